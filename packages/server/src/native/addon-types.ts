@@ -1,0 +1,89 @@
+/**
+ * What the addon exports. Every call is synchronous and may come from any thread: objects live
+ * once in the process, behind handles. Failures are `Error`s whose message is `CODE: text`.
+ */
+
+/** Names a table, a set of evaluation keys or a ticket, until `release`. */
+export type Handle = number
+
+/**
+ * Rows end to end, each `u32le key length, u32le value length, key, value`.
+ * A value length of 0xffffffff, with no value, deletes the key.
+ */
+export type RowChunk = Uint8Array
+
+export interface PlanRequest {
+  preset: string
+  /** Fresh for each layout: 32 hex digits. */
+  salt: string
+  shards: number
+  /** `[value length, rows]` over the whole table, all shards together. */
+  lengths: number[][]
+  /** 0 at first. Each time the rows do not fit, plan again with one more. */
+  attempt: number
+}
+
+export interface Plan {
+  /** A `Layout` as JSON. */
+  layout: string
+  /** What one shard will hold in memory, and needs at the peak of its build. */
+  memoryBytes: number
+  buildBytes: number
+  /** A rough time for one lookup in one shard on one thread. */
+  lookupMilliseconds: number
+}
+
+export interface Lookup {
+  keys: Handle
+  /** One or more queries, end to end. */
+  queries: Uint8Array
+  /** Releasing the ticket abandons the lookup, which then ends as `ABORTED`. */
+  ticket: Handle
+}
+
+export interface Outcome {
+  /** The replies, end to end. With more than one shard, this shard's part, for `combine`. */
+  replies?: Uint8Array
+  /** `CODE: text`. One bad lookup does not fail the others. */
+  error?: string
+}
+
+export interface Answers {
+  /** The one version of the table that every outcome comes from. */
+  version: number
+  outcomes: Outcome[]
+}
+
+export interface Addon {
+  /** Threads that share the work inside a job. Each engine has its own set. */
+  setThreads(threads: number): void
+  /** `avx512`, `avx2` or `portable`. `BLINDKV_KERNEL` picks a lesser one than the CPU allows. */
+  kernelName(): string
+  planLayout(request: PlanRequest): Plan
+  /** The same figures for a layout that was planned earlier. */
+  describeLayout(layout: string, lengths: number[][]): Plan
+
+  beginTable(layout: string, shard: number): Handle
+  /** Keys must be distinct, in any order. Rows of other shards are skipped. */
+  addRows(table: Handle, rows: RowChunk): void
+  /** False if the rows do not fit the layout: release the table and plan again. */
+  finishTable(table: Handle, version: number): boolean
+  /**
+   * Applies puts and deletes in order, all or none, while lookups go on. False, with nothing
+   * changed, if they do not fit: plan again and build a new table. Skips other shards' rows.
+   */
+  writeRows(table: Handle, rows: RowChunk, version: number): boolean
+  /** Bytes that a table or a set of keys holds now. */
+  memoryBytes(handle: Handle): number
+
+  /** Checks an upload of evaluation keys and expands it. */
+  loadKeys(preset: string, upload: Uint8Array): Handle
+  openTicket(): Handle
+  /** Lookups in one call share passes over a bucket table. */
+  answer(table: Handle, lookups: Lookup[]): Answers
+  /** Adds every shard's part into the replies to `queries`. Needs no table and no keys. */
+  combine(layout: string, queries: Uint8Array, parts: Uint8Array[]): Uint8Array
+
+  /** Forgets a handle. Calls that already use the object keep it alive until they return. */
+  release(handle: Handle): void
+}

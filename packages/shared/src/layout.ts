@@ -1,0 +1,56 @@
+import * as v from 'valibot'
+import { FORMAT } from './format.ts'
+
+const { bucket, equality } = FORMAT
+const integer = (min: number, max: number) =>
+  v.pipe(v.number(), v.integer(), v.minValue(min), v.maxValue(max))
+
+const common = {
+  salt: v.pipe(v.string(), v.regex(new RegExp(`^[0-9a-f]{${2 * FORMAT.saltBytes}}$`))),
+  shards: integer(1, FORMAT.maxShards),
+}
+
+const gridSchema = v.object({
+  /** A value lives in the first grid whose longest value is long enough. */
+  longestValue: integer(0, bucket.longestValue + bucket.valueHeadroom),
+  /** Rows in each shard. */
+  rows: integer(1, bucket.maxRows),
+  /** Columns in each of the two halves. */
+  columns: integer(1, bucket.maxColumns),
+  /** Polynomials in each bucket. */
+  depth: integer(1, bucket.maxDepth),
+  plainBits: integer(bucket.minPlainBits, bucket.maxPlainBits),
+})
+
+const bucketLayoutSchema = v.object({
+  engine: v.literal('bucket'),
+  preset: v.literal('bucket'),
+  ...common,
+  grids: v.pipe(v.array(gridSchema), v.minLength(1), v.maxLength(bucket.maxClasses)),
+})
+
+const equalityLayoutSchema = v.object({
+  engine: v.literal('equality'),
+  preset: v.picklist(['equality-simd', 'equality-seal']),
+  ...common,
+  /** Ciphertexts in a reply. */
+  planes: integer(1, equality.maxPlanes),
+  /** Columns in each plane. Only the server uses it. */
+  columns: integer(1, 2 ** 14),
+})
+
+export const layoutSchema = v.pipe(
+  v.variant('engine', [bucketLayoutSchema, equalityLayoutSchema]),
+  v.check(
+    (layout) =>
+      layout.engine === 'equality' ||
+      layout.grids.every((grid) => grid.rows * layout.shards <= bucket.maxRows),
+    `a grid has more than ${bucket.maxRows} rows`,
+  ),
+)
+
+export type Grid = v.InferOutput<typeof gridSchema>
+export type BucketLayout = v.InferOutput<typeof bucketLayoutSchema>
+export type EqualityLayout = v.InferOutput<typeof equalityLayoutSchema>
+/** The public shape of a table: all that a client needs to form a query and read its reply. */
+export type Layout = BucketLayout | EqualityLayout

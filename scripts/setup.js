@@ -1,0 +1,21 @@
+// Plain JavaScript, because it runs before anything is installed.
+import { createHash } from 'node:crypto'
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { fail, ROOT, run } from './run.js'
+
+const [major, minor] = process.versions.node.split('.').map(Number)
+if (major < 20 || (major === 20 && minor < 19)) {
+  fail(`blindkv needs Node.js 20.19 or later, and this is ${process.version}: https://nodejs.org`)
+}
+
+const stamp = join(ROOT, 'node_modules', '.blindkv-lock-hash')
+const lockHash = createHash('sha256')
+  .update(readFileSync(join(ROOT, 'package-lock.json')))
+  .digest('hex')
+if (!existsSync(stamp) || readFileSync(stamp, 'utf8') !== lockHash) {
+  // Every native dependency comes prebuilt, and the caller builds the workspace itself.
+  const command = existsSync(join(ROOT, 'node_modules')) ? 'install' : 'ci'
+  run('npm', [command, '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'])
+  writeFileSync(stamp, lockHash)
+}

@@ -1,0 +1,86 @@
+import { Mutex } from 'async-mutex'
+import { openDatabase, storageError } from './database.ts'
+import { Reader } from './reader.ts'
+import { type Change, infoChange, lengthChange, rowKey, rowValue, stateKey } from './records.ts'
+import { bufferOf, decodeRows, type Row } from './row-chunk.ts'
+import type { Batch, Table, TableInfo, TableLocation } from './types.ts'
+
+export class LiveTable extends Reader implements Table {
+  readonly name: string
+  readonly #turn = new Mutex()
+  #histogram: Map<number, number> | undefined
+
+  constructor(name: string, location: TableLocation) {
+    super(location, openDatabase(location))
+    this.name = name
+  }
+
+  write(batch: Batch): Promise<TableInfo> {
+    return this.#turn.runExclusive(() => this.#apply(batch))
+  }
+
+  /** Closes once earlier writes are done. `last` runs first, with no write beside it. */
+  retire(last?: () => Promise<void>): Promise<void> {
+    return this.#turn.runExclusive(async () => {
+      await last?.()
+      await this.close()
+    })
+  }
+
+  async #apply(batch: Batch): Promise<TableInfo> {
+    this.#histogram ??= new Map(this.lengths() as [number, number][])
+    const histogram = this.#histogram
+    const counts = new Map<number, number>()
+    let { rows, valueBytes } = this.info
+    const count = (value: Uint8Array | undefined, step: number): void => {
+      if (!value) return
+      const { length } = value
+      counts.set(length, (counts.get(length) ?? histogram.get(length) ?? 0) + step)
+      rows += step
+      valueBytes += step * length
+    }
+
+    const changes: Change[] = []
+    for (const { key, value } of lastForEachKey(batch.rows)) {
+      count(this.get(key), -1)
+      count(value, 1)
+      changes.push([rowKey(key), value && rowValue(key, value)])
+    }
+    for (const [name, value] of batch.state ?? []) {
+      changes.push([stateKey(name), value ?? undefined])
+    }
+    for (const [length, total] of counts) changes.push(lengthChange(length, total))
+    const version = batch.version ?? this.info.version + (batch.rows ? 1 : 0)
+    const layout = batch.layout ?? this.info.layout
+    const info = { ...this.info, version, rows, valueBytes, layout }
+    changes.push(infoChange(info))
+
+    await this.#commit(changes)
+    for (const [length, total] of counts) histogram.set(length, total)
+    this.info = info
+    return info
+  }
+
+  /** One transaction, which LMDB's own thread writes and syncs. */
+  async #commit(changes: readonly Change[]): Promise<void> {
+    const { database } = this
+    try {
+      await database.batch(() => {
+        for (const [key, value] of changes) {
+          if (value) database.put(key, value)
+          else database.remove(key)
+        }
+      })
+    } catch (error) {
+      // lmdb gives the cause of a failed commit as a second promise.
+      const { commitError } = error as { commitError?: Promise<never> }
+      throw storageError((await commitError?.catch((cause: unknown) => cause)) ?? error)
+    }
+  }
+}
+
+function lastForEachKey(chunk: Uint8Array = new Uint8Array()): Iterable<Row> {
+  const rows = new Map<string, Row>()
+  for (const row of decodeRows(chunk)) rows.set(bufferOf(row.key).toString('latin1'), row)
+  return rows.values()
+}

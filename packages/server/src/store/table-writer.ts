@@ -1,0 +1,129 @@
+import { mkdirSync, statfsSync } from 'node:fs'
+import { BlindKvError } from '@blindkv/shared'
+import { ABORT } from 'lmdb'
+import type { RowChunk } from '../native/addon-types.ts'
+import { type Database, diskFull, openDatabase, storageError } from './database.ts'
+import { dataFile, OWNER_ONLY, syncPath } from './folder.ts'
+import { checkRowSize } from './limits.ts'
+import { type Change, infoChange, lengthChange, rowKey, rowValue, stateKey } from './records.ts'
+import { bufferOf, decodeRows } from './row-chunk.ts'
+import type {
+  AddResult,
+  StateChanges,
+  TableInfo,
+  TableLocation,
+  TableSettings,
+  TableWriter,
+} from './types.ts'
+
+/** LMDB maps its lock file, and touching a mapped page that the disk cannot hold kills a process. */
+const ROOM_TO_OPEN = 2 ** 18
+const APPEND = { append: true }
+const IF_NEW = { noOverwrite: true }
+
+/** The whole table is one transaction, so that no page is copied or written twice. */
+class StagedWriter implements TableWriter {
+  readonly #location: TableLocation
+  readonly #settings: TableSettings
+  readonly #database: Database
+  readonly #histogram = new Map<number, number>()
+  readonly #transaction: Promise<unknown>
+  #endTransaction: ((outcome: unknown) => void) | undefined
+  /** While keys come in order they are appended, which is faster and fills each page. */
+  #sorted = true
+
+  constructor(location: TableLocation, settings: TableSettings) {
+    this.#location = location
+    this.#settings = settings
+    this.#database = openDatabase(location, { noSync: true })
+    this.#transaction = this.#database.transactionSync(
+      () =>
+        new Promise((resolve) => {
+          this.#endTransaction = resolve
+        }),
+    )
+  }
+
+  add(key: Uint8Array, value: Uint8Array): AddResult {
+    checkRowSize(key.length, value.length)
+    const storedKey = rowKey(key)
+    const stored = rowValue(key, value)
+    this.#sorted &&= this.#put(storedKey, stored, APPEND)
+    if (!this.#sorted && !this.#put(storedKey, stored, IF_NEW)) {
+      const first = this.#database.get(storedKey) as Uint8Array
+      return bufferOf(first).equals(stored) ? 'repeated' : 'conflict'
+    }
+    this.#histogram.set(value.length, (this.#histogram.get(value.length) ?? 0) + 1)
+    return 'added'
+  }
+
+  addChunk(rows: RowChunk): void {
+    for (const { key, value } of decodeRows(rows)) {
+      if (!value) throw new BlindKvError('BAD_ROWS', 'a whole table cannot hold a delete')
+      if (this.add(key, value) !== 'conflict') continue
+      const shown = JSON.stringify(bufferOf(key).toString('utf8', 0, 80))
+      throw new BlindKvError('DUPLICATE_KEY', `the key ${shown} has two different values`)
+    }
+  }
+
+  setState(changes: StateChanges): void {
+    for (const [name, value] of changes) this.#change([stateKey(name), value ?? undefined])
+  }
+
+  async finish(): Promise<TableInfo> {
+    let rows = 0
+    let valueBytes = 0
+    for (const [length, count] of this.#histogram) {
+      rows += count
+      valueBytes += length * count
+      this.#change(lengthChange(length, count))
+    }
+    const { engine, ignoreCase, access } = this.#settings
+    const info = { engine, ignoreCase, access, version: 1, rows, valueBytes }
+    this.#change(infoChange(info))
+    try {
+      await this.#close(undefined)
+      await syncPath(dataFile(this.#location))
+    } catch (error) {
+      throw storageError(error)
+    }
+    return info
+  }
+
+  abandon(): Promise<void> {
+    return this.#close(ABORT)
+  }
+
+  async #close(outcome: unknown): Promise<void> {
+    if (!this.#endTransaction) return
+    this.#endTransaction(outcome)
+    this.#endTransaction = undefined
+    await this.#transaction.finally(() => this.#database.close())
+  }
+
+  #change([key, value]: Change): void {
+    if (value) this.#put(key, value, {})
+    else this.#database.removeSync(key)
+  }
+
+  #put(key: Uint8Array, value: Uint8Array, condition: object): boolean {
+    try {
+      // lmdb's types omit the result, which says whether the condition held.
+      return this.#database.putSync(key, value, condition) as unknown as boolean
+    } catch (error) {
+      throw storageError(error)
+    }
+  }
+}
+
+/** Starts a table at a location from `Store.stage`. Call `finish` or `abandon` on this thread. */
+export function createTableWriter(location: TableLocation, settings: TableSettings): TableWriter {
+  try {
+    mkdirSync(location, { mode: OWNER_ONLY })
+    const { bavail, bsize } = statfsSync(location)
+    if (bavail * bsize < ROOM_TO_OPEN) throw diskFull()
+    return new StagedWriter(location, settings)
+  } catch (error) {
+    throw storageError(error)
+  }
+}

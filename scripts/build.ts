@@ -10,6 +10,7 @@ const PARTS: Readonly<Record<string, () => void | Promise<void>>> = {
   client: buildClient,
   server: buildServer,
   demo: buildDemo,
+  types: async () => (await import('./build/types.ts')).buildTypes(),
 }
 
 // The SEAL addon is under the GPL, so it is built only when it is named.

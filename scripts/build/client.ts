@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { bundle, type Files, inRoot, publish } from './files.ts'
+import { licenceFiles } from './licences.ts'
 
 const SOURCE = inRoot('packages/client-wasm/src')
 const DIST = inRoot('packages/client-wasm/dist')
@@ -19,7 +20,7 @@ export async function nodeWorkerFiles(outdir: string): Promise<Files> {
 }
 
 /** What the SDK's browser entry needs, but for seal.wasm. */
-export function browserFiles(outdir: string): Promise<Files> {
+function browserFiles(outdir: string): Promise<Files> {
   return bundle({
     entryPoints: {
       index: join(SOURCE, 'browser.ts'),
@@ -36,6 +37,7 @@ export async function buildClient(): Promise<void> {
     bundle({ entryPoints: [join(SOURCE, 'node.ts')], platform: 'node', outdir: DIST }),
     nodeWorkerFiles(DIST),
     browserFiles(DIST),
+    licenceFiles(DIST),
   ])
   publish(DIST, new Map(parts.flatMap((files) => [...files])))
 }

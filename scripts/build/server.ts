@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { nodeWorkerFiles } from './client.ts'
 import { bundle, filesUnder, inRoot, publish } from './files.ts'
+import { licenceFiles } from './licences.ts'
 
 const PACKAGE = inRoot('packages/server')
 const DIST = join(PACKAGE, 'dist')
@@ -21,5 +22,5 @@ export async function buildServer(): Promise<void> {
     splitting: true,
     outdir: DIST,
   })
-  publish(DIST, new Map([...files, ...(await nodeWorkerFiles(DIST))]))
+  publish(DIST, new Map([...files, ...(await nodeWorkerFiles(DIST)), ...licenceFiles(DIST)]))
 }

@@ -1,3 +1,14 @@
 import type { ErrorSection } from './entry.ts'
 
-export const CLIENT_ERRORS = {} as const satisfies ErrorSection
+export const CLIENT_ERRORS = {
+  BAD_OPTION: { meaning: 'The URL, the table name or an option given to the SDK is not valid.' },
+  BAD_VALUE: { meaning: 'The value was found, but is not the text, JSON or count asked for.' },
+  CLOSED: { meaning: 'The client was closed.' },
+  TIMEOUT: { meaning: 'The call ran out of time.' },
+  NETWORK_ERROR: { meaning: 'The server could not be reached, or the connection broke.' },
+  UNEXPECTED_RESPONSE: { meaning: 'Something other than a blindkv server answered.' },
+  KEY_STORE_FAILED: { meaning: 'The key store that the app supplied threw an error.' },
+  WASM_BLOCKED: { meaning: 'The content security policy forbids WebAssembly.' },
+  WASM_UNAVAILABLE: { meaning: 'seal.wasm is missing, damaged, or served as another type.' },
+  WORKER_FAILED: { meaning: 'The worker that does the cryptography did not start, or stopped.' },
+} as const satisfies ErrorSection

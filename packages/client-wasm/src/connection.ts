@@ -1,0 +1,97 @@
+import { BlindKvError, PRESET_NAMES, type PresetName } from '@blindkv/shared'
+import { abortError, withDeadline } from './cancellation.ts'
+import { Transport } from './http/transport.ts'
+import { KeyRing } from './keys/key-ring.ts'
+import { KeySlot } from './keys/key-slot.ts'
+import type { KeyStore } from './keys/key-store.ts'
+import { ManifestCache } from './manifest-cache.ts'
+import { type ConnectOptions, checkPositive, type LookupOptions } from './options.ts'
+import type { Platform } from './platform.ts'
+import type { Caller } from './progress.ts'
+import { CryptoWorker } from './worker/crypto-worker.ts'
+
+/** The store that other clients may share, or undefined if keys stay in this client's memory. */
+function sharedStore({ keyStore }: ConnectOptions, platform: Platform): KeyStore | undefined {
+  if (keyStore === 'memory') return undefined
+  if (keyStore === undefined) return platform.indexedDb
+  const store = keyStore === 'indexeddb' ? platform.indexedDb : keyStore
+  if (store && [store.get, store.set, store.delete].every((m) => typeof m === 'function')) {
+    return store
+  }
+  const choices = `'memory', 'indexeddb' (in a browser), or an object with get, set and delete`
+  throw new BlindKvError('BAD_OPTION', `keyStore must be ${choices}`)
+}
+
+/** The state that a client's tables share. */
+export class Connection {
+  readonly transport: Transport
+  readonly worker: CryptoWorker
+  readonly keyRings: Readonly<Record<PresetName, KeyRing>>
+  readonly #options: ConnectOptions
+  readonly #manifests = new Map<string, ManifestCache>()
+  readonly #calls = new Set<AbortController>()
+  #closed?: BlindKvError
+
+  constructor(url: string | URL, options: ConnectOptions, platform: Platform) {
+    const { rotation = {}, signal } = options
+    checkPositive('timeout', options.timeout)
+    checkPositive('rotation.lookups', rotation.lookups)
+    checkPositive('rotation.milliseconds', rotation.milliseconds)
+    if (signal?.aborted) throw abortError(signal)
+    const transport = new Transport(url, options)
+    const worker = new CryptoWorker(platform)
+    const shared = sharedStore(options, platform)
+    const store = shared ?? new Map<string, string>()
+    const rings = PRESET_NAMES.map((preset) => {
+      const name = `blindkv ${preset} ${transport.serverUrl}`
+      const slot = new KeySlot(store, name, shared && platform.locks)
+      return [preset, new KeyRing({ preset, slot, rotation, transport, worker })]
+    })
+    this.transport = transport
+    this.worker = worker
+    this.keyRings = Object.fromEntries(rings)
+    this.#options = options
+    signal?.addEventListener('abort', this.#abort)
+  }
+
+  manifestCache(table: string): ManifestCache {
+    const cache = this.#manifests.get(table) ?? new ManifestCache(this.transport)
+    this.#manifests.set(table, cache)
+    return cache
+  }
+
+  /**
+   * Runs one call of the app's, until it ends, is aborted, runs out of time, or the client closes.
+   * Its timer is also all that keeps a Node program alive while the worker computes.
+   */
+  async call<Result>(
+    table: string,
+    options: LookupOptions,
+    work: (caller: Caller) => Promise<Result>,
+  ): Promise<Result> {
+    if (this.#closed) throw this.#closed
+    checkPositive('timeout', options.timeout)
+    const timeout = options.timeout ?? this.#options.timeout ?? Number.POSITIVE_INFINITY
+    const listeners = [this.#options.onProgress, options.onProgress].filter((each) => !!each)
+    const closing = new AbortController()
+    const signals = options.signal ? [closing.signal, options.signal] : [closing.signal]
+    this.#calls.add(closing)
+    try {
+      return await withDeadline('the lookup', timeout, signals, (signal) =>
+        work({ table, signal, listeners }),
+      )
+    } finally {
+      this.#calls.delete(closing)
+    }
+  }
+
+  async close(reason: BlindKvError): Promise<void> {
+    this.#closed ??= reason
+    this.#options.signal?.removeEventListener('abort', this.#abort)
+    for (const call of this.#calls) call.abort(reason)
+    await this.worker.stop(reason)
+  }
+
+  readonly #abort = (event: Event): Promise<void> =>
+    this.close(abortError(event.target as AbortSignal))
+}

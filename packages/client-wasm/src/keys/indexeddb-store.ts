@@ -1,0 +1,31 @@
+import { createStore, del, get, set } from 'idb-keyval'
+import type { KeyStore } from './key-store.ts'
+
+const database = createStore('blindkv', 'keys')
+
+/** Stands in while the browser refuses storage, as it may in a sandboxed frame or on a full disk. */
+const unsaved = new Map<string, string>()
+
+export const indexedDbStore: KeyStore = {
+  async get(name) {
+    try {
+      return unsaved.get(name) ?? (await get<string>(name, database))
+    } catch {
+      return undefined
+    }
+  },
+
+  async set(name, value) {
+    try {
+      await set(name, value, database)
+      unsaved.delete(name)
+    } catch {
+      unsaved.set(name, value)
+    }
+  },
+
+  async delete(name) {
+    unsaved.delete(name)
+    if (await this.get(name)) await del(name, database)
+  },
+}

@@ -1,0 +1,155 @@
+import type { PresetName } from '@blindkv/shared'
+import * as v from 'valibot'
+import { bodyBytes } from '../body.ts'
+import { abortable } from '../cancellation.ts'
+import { parseJson, unexpectedResponse } from '../http/response.ts'
+import type { Transport } from '../http/transport.ts'
+import type { Rotation } from '../options.ts'
+import { beginStage, type Caller, duringStage } from '../progress.ts'
+import { SharedWork } from '../shared-work.ts'
+import type { CryptoWorker } from '../worker/crypto-worker.ts'
+import type { NewKeys } from '../worker/operations.ts'
+import type { SecretKey } from '../worker/sessions.ts'
+import { type KeyRecord, type KeySlot, keyIdSchema } from './key-slot.ts'
+
+const DEFAULT_LOOKUPS = 10_000
+const DEFAULT_MILLISECONDS = 7 * 24 * 3600 * 1000
+const MAX_RECEIPT_BYTES = 4096
+
+const receiptSchema = v.object({ keyId: keyIdSchema })
+
+export interface RegisteredKey {
+  readonly key: SecretKey
+  readonly keyId: string
+}
+
+export interface KeyRingParts {
+  readonly preset: PresetName
+  readonly slot: KeySlot
+  readonly rotation: Rotation
+  readonly transport: Transport
+  readonly worker: CryptoWorker
+}
+
+/**
+ * The keys for one server and preset. They change with their count and age, or when the server
+ * has lost them, and never because of anything in a reply.
+ */
+export class KeyRing {
+  readonly #parts: KeyRingParts
+  readonly #waiting = new Set<Caller>()
+  readonly #registering = new SharedWork<KeyRecord>()
+  /** Kept until the server takes them, so that an abandoned call wastes no work. */
+  #unsent?: Promise<NewKeys>
+  #restoredSecret?: string
+
+  constructor(parts: KeyRingParts) {
+    this.#parts = parts
+  }
+
+  /** Keys for this many queries, which count as made from now on. */
+  async take(queries: number, caller: Caller): Promise<RegisteredKey> {
+    this.#waiting.add(caller)
+    try {
+      let record = await this.#count(queries, caller.signal)
+      if (!record) {
+        const fresh = await this.#registering.join(caller, (signal) => this.#register(signal))
+        record = (await this.#count(queries, caller.signal)) ?? fresh
+      }
+      return { key: { preset: this.#parts.preset, secret: record.secret }, keyId: record.keyId }
+    } finally {
+      this.#waiting.delete(caller)
+    }
+  }
+
+  /** Does the next query's key-independent work. Call it only while waiting for the server. */
+  prepareQuery(key: SecretKey): void {
+    // Whatever fails here fails again, in the open, when the query is made.
+    this.#parts.worker.call('prepareQuery', key).catch(() => {})
+  }
+
+  /** Drops keys that the server has lost, unless another call has replaced them already. */
+  discard(keyId: string, signal: AbortSignal): Promise<void> {
+    const { slot } = this.#parts
+    return slot.exclusively(async () => {
+      if ((await slot.read())?.keyId === keyId) await slot.clear()
+    }, signal)
+  }
+
+  forget(): Promise<void> {
+    const { slot } = this.#parts
+    return slot.exclusively(() => {
+      this.#unsent = undefined
+      this.#restoredSecret = undefined
+      return slot.clear()
+    })
+  }
+
+  #count(queries: number, signal: AbortSignal): Promise<KeyRecord | undefined> {
+    const { slot } = this.#parts
+    return slot.exclusively(async () => {
+      const record = await this.#readUsable()
+      if (record) await slot.write({ ...record, lookups: record.lookups + queries })
+      return record
+    }, signal)
+  }
+
+  async #readUsable(): Promise<KeyRecord | undefined> {
+    const { slot, rotation, preset, worker } = this.#parts
+    const { lookups = DEFAULT_LOOKUPS, milliseconds = DEFAULT_MILLISECONDS } = rotation
+    const record = await slot.read()
+    if (!record || record.lookups >= lookups) return undefined
+    // A clock that was set back must not keep keys young.
+    if (Math.abs(Date.now() - record.createdAt) >= milliseconds) return undefined
+    const { secret } = record
+    if (secret !== this.#restoredSecret) {
+      if (!(await worker.call('restoreKey', { preset, secret }))) return undefined
+      this.#restoredSecret = secret
+    }
+    return record
+  }
+
+  #register(signal: AbortSignal): Promise<KeyRecord> {
+    const { slot } = this.#parts
+    return slot.exclusively(async () => {
+      const fromAnotherTab = await this.#readUsable()
+      if (fromAnotherTab) return fromAnotherTab
+      this.#unsent ??= this.#generate()
+      const keys = await abortable(this.#unsent, signal)
+      const keyId = await this.#upload(keys, signal)
+      const { secret } = keys.key
+      const record = { format: 1, secret, keyId, createdAt: Date.now(), lookups: 0 } as const
+      this.#unsent = undefined
+      this.#restoredSecret = secret
+      await slot.write(record)
+      return record
+    }, signal)
+  }
+
+  async #generate(): Promise<NewKeys> {
+    const { worker, preset } = this.#parts
+    try {
+      return await duringStage('keygen', this.#waiting, ({ advance }) =>
+        worker.call('generateKeys', preset, advance),
+      )
+    } catch (error) {
+      this.#unsent = undefined
+      throw error
+    }
+  }
+
+  async #upload({ key, upload }: NewKeys, signal: AbortSignal): Promise<string> {
+    const stage = beginStage('upload', this.#waiting)
+    this.prepareQuery(key)
+    const { url, body } = await this.#parts.transport.send({
+      path: `v1/keys/${key.preset}`,
+      body: upload,
+      maxBytes: MAX_RECEIPT_BYTES,
+      signal,
+    })
+    const receipt = parseJson(body)
+    if (!v.is(receiptSchema, receipt)) throw unexpectedResponse(url, 'no key identifier')
+    stage.finish({ sentBytes: bodyBytes(upload), receivedBytes: body.length })
+    return receipt.keyId
+  }
+}

@@ -1,0 +1,44 @@
+import { BlindKvError } from '@blindkv/shared'
+import type { AccessOptions } from './access/index.ts'
+import type { KeyStore } from './keys/key-store.ts'
+import type { ProgressListener } from './progress.ts'
+
+/** Keys are replaced when they reach either limit. */
+export interface Rotation {
+  /** Queries made with one set of keys. 10,000 by default. */
+  readonly lookups?: number
+  /** The age of a set of keys. Seven days by default. */
+  readonly milliseconds?: number
+}
+
+export interface ConnectOptions {
+  /** Sends every request to the blindkv server. */
+  readonly fetch?: (url: string, init: RequestInit) => Promise<Response>
+  /** Sent with every request to the blindkv server. */
+  readonly headers?: RequestInit['headers']
+  /** Aborting it ends every call, and the client. */
+  readonly signal?: AbortSignal
+  /** Milliseconds allowed for each call, unless the call says otherwise. */
+  readonly timeout?: number
+  readonly onProgress?: ProgressListener
+  /** Where secret keys are kept: IndexedDB in a browser, and memory in Node, by default. */
+  readonly keyStore?: 'indexeddb' | 'memory' | KeyStore
+  readonly rotation?: Rotation
+  /** Where a page finds `worker.js`, if the bundler does not follow `new URL`. */
+  readonly workerUrl?: string | URL
+  /** Where a page finds `seal.wasm`, if the bundler does not follow `new URL`. */
+  readonly wasmUrl?: string | URL
+}
+
+export interface LookupOptions extends AccessOptions {
+  readonly signal?: AbortSignal
+  /** Milliseconds allowed for the whole call, key upload and retries included. */
+  readonly timeout?: number
+  readonly onProgress?: ProgressListener
+}
+
+export function checkPositive(name: string, value: number | undefined): void {
+  if (value !== undefined && !(typeof value === 'number' && value > 0)) {
+    throw new BlindKvError('BAD_OPTION', `${name} must be a number above 0, not ${String(value)}`)
+  }
+}

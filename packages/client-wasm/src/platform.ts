@@ -1,0 +1,23 @@
+import type { BlindKvError } from '@blindkv/shared'
+import type { KeyStore } from './keys/key-store.ts'
+import type { AnswerMessage, CallMessage } from './worker/messages.ts'
+
+export interface Thread {
+  post(message: CallMessage, transfer: ArrayBuffer[]): void
+  terminate(): unknown
+}
+
+export interface ThreadEvents {
+  onMessage(message: AnswerMessage): void
+  onFailure(error: BlindKvError): void
+}
+
+/** All that differs between a browser and Node. */
+export interface Platform {
+  compileWasm(signal: AbortSignal): Promise<WebAssembly.Module>
+  startThread(events: ThreadEvents): Thread
+  /** The store that outlives the client, if there is one. */
+  readonly indexedDb?: KeyStore
+  /** Locks that other tabs share, if there are any. */
+  readonly locks?: LockManager
+}

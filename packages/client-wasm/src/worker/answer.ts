@@ -1,0 +1,17 @@
+import { toErrorBody } from '@blindkv/shared'
+import type { AnswerMessage, CallMessage } from './messages.ts'
+import { OPERATIONS, type Operations } from './operations.ts'
+
+/** Runs one call in the worker. No error escapes, so nothing in a reply can stop the worker. */
+export async function answer(
+  { id, name, args, reportsProgress }: CallMessage,
+  post: (message: AnswerMessage) => void,
+): Promise<void> {
+  const operation = OPERATIONS[name as keyof Operations] as (...args: unknown[]) => unknown
+  const callbacks = reportsProgress ? [(fraction: number) => post({ id, fraction })] : []
+  try {
+    post({ id, result: await operation(...args, ...callbacks) })
+  } catch (error) {
+    post({ id, error: toErrorBody(error) })
+  }
+}

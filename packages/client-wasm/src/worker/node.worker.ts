@@ -1,0 +1,4 @@
+import { parentPort } from 'node:worker_threads'
+import { answer } from './answer.ts'
+
+parentPort?.on('message', (call) => answer(call, (message) => parentPort?.postMessage(message)))

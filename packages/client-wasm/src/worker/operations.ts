@@ -1,0 +1,75 @@
+import {
+  decodeLookupRequest,
+  encodeLookupRequest,
+  type Layout,
+  type LookupRequest,
+  type PresetName,
+} from '@blindkv/shared'
+import { ACCESS_OPERATIONS } from '../access/operations.ts'
+import { type Body, fromBody, toBody } from '../body.ts'
+import { loadCryptography } from '../crypto/index.ts'
+import { type SecretKey, Sessions } from './sessions.ts'
+
+export interface NewKeys {
+  readonly key: SecretKey
+  readonly upload: Body
+}
+
+/** What a query is made from, and what its reply is read with. */
+export interface Question {
+  readonly key: SecretKey
+  readonly layout: Layout
+  readonly locators: readonly Uint8Array[]
+}
+
+let sessions: Sessions
+
+/** All that the main thread can ask of the worker. `load` comes first. */
+export const OPERATIONS = {
+  async load(wasm: WebAssembly.Module): Promise<void> {
+    sessions = new Sessions(await loadCryptography(wasm))
+  },
+
+  generateKeys(preset: PresetName, onProgress: (fraction: number) => void): NewKeys {
+    const key = sessions.create(preset)
+    return { key, upload: toBody(sessions.get(key).evaluationKeys(onProgress)) }
+  },
+
+  /** Whether a stored secret can be used. */
+  restoreKey(key: SecretKey): boolean {
+    try {
+      sessions.get(key)
+      return true
+    } catch {
+      return false
+    }
+  },
+
+  prepareQuery(key: SecretKey): void {
+    sessions.get(key).prepare()
+  },
+
+  encrypt({ key, layout, locators }: Question, header: Omit<LookupRequest, 'queries'>): Body {
+    const queries = sessions.get(key).encryptQueries(layout, locators)
+    return toBody(encodeLookupRequest({ ...header, queries }))
+  },
+
+  async decrypt(
+    { key, layout, locators }: Question,
+    request: Body,
+    replies: Uint8Array,
+  ): Promise<(Uint8Array | undefined)[]> {
+    const { queries } = decodeLookupRequest(await fromBody(request))
+    const values = sessions.get(key).decryptReplies(layout, locators, queries, replies)
+    // A view would carry its whole buffer to the app.
+    return values.map((value) => value?.slice())
+  },
+
+  forgetKeys(): void {
+    sessions.closeAllBut(0)
+  },
+
+  ...ACCESS_OPERATIONS,
+}
+
+export type Operations = typeof OPERATIONS

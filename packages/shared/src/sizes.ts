@@ -61,7 +61,7 @@ export function replyBytes(layout: Layout): number {
 }
 
 const MAX_KEYS_PER_LOOKUP = 256
-const MAX_LOOKUP_BYTES = 128 * 2 ** 20
+export const MAX_LOOKUP_BYTES = 128 * 2 ** 20
 
 /** How many keys one request may ask for. */
 export function maxKeysPerLookup(layout: Layout): number {

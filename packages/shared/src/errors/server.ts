@@ -1,6 +1,16 @@
 import type { ErrorSection } from './entry.ts'
 
 export const SERVER_ERRORS = {
+  BAD_REQUEST: { status: 400, meaning: 'A request is malformed, or its body was cut off.' },
+  UNAUTHORIZED: { status: 401, meaning: "The admin token or the app's own check refused this." },
+  ADMIN_DISABLED: {
+    status: 403,
+    meaning: 'The server was started without BLINDKV_ADMIN_TOKEN, so it takes no writes.',
+  },
+  UNKNOWN_ROUTE: { status: 404, meaning: 'The server has no such route.' },
+  BODY_TOO_LARGE: { status: 413, meaning: "A request's body is over its route's limit." },
   RATE_LIMITED: { status: 429, meaning: 'This client sent too many requests. See Retry-After.' },
-  BUSY: { status: 503, meaning: 'The queue is full. See Retry-After.' },
+  BUSY: { status: 503, meaning: 'The server cannot take this now. See Retry-After.' },
+  BAD_OPTION: { meaning: 'An option of the server is out of range, or its port is taken.' },
+  ADDON_MISSING: { meaning: 'The native addon is not built or installed for this machine.' },
 } as const satisfies ErrorSection

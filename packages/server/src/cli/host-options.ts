@@ -1,0 +1,40 @@
+import { type Command, Option } from 'commander'
+import type { BlindKvOptions } from '../options.ts'
+import { integer } from './options.ts'
+
+const MEBIBYTE = 2 ** 20
+const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent']
+
+export interface HostFlags {
+  readonly threads?: number
+  readonly maxQueue?: number
+  readonly tableMemory?: number
+  readonly keyMemory?: number
+  readonly logLevel: string
+}
+
+export function mebibytesOption(flag: string, description: string): Option {
+  const parse = integer(1, 2 ** 30)
+  return new Option(`${flag} <MiB>`, description).argParser((text) => parse(text) * MEBIBYTE)
+}
+
+/** The options of any process that holds tables. */
+export function addHostOptions(command: Command): Command {
+  return command
+    .option('--threads <n>', 'threads for each engine (default: every core)', integer(1, 1024))
+    .option('--max-queue <n>', 'lookups that may wait in a lane (default: 256)', integer(1, 1e6))
+    .addOption(mebibytesOption('--table-memory', "for tables (default: 80% of the machine's)"))
+    .addOption(
+      mebibytesOption('--key-memory', "for each engine's evaluation keys (default: up to 1024)"),
+    )
+    .addOption(
+      new Option('--log-level <level>', 'JSON logs, on standard error')
+        .choices(LOG_LEVELS)
+        .default('info'),
+    )
+}
+
+export function hostOptions(flags: HostFlags): BlindKvOptions {
+  const { threads, maxQueue, tableMemory, keyMemory } = flags
+  return { threads, maxQueue, tableMemoryBytes: tableMemory, keyMemoryBytes: keyMemory }
+}

@@ -1,0 +1,25 @@
+import { BlindKvError, isErrorCode } from '@blindkv/shared'
+
+/** A refusal that tells the client when to come back. */
+export class TryLater extends BlindKvError {
+  readonly seconds: number
+
+  constructor(code: 'BUSY' | 'RATE_LIMITED', message: string, milliseconds: number) {
+    super(code, message)
+    this.seconds = Math.max(1, Math.ceil(milliseconds / 1000))
+  }
+}
+
+/** Gives a code to anything thrown. The addon writes its own as `CODE: text`. */
+export function codedError(thrown: unknown): BlindKvError {
+  if (thrown instanceof BlindKvError) return thrown
+  const message = thrown instanceof Error ? thrown.message : String(thrown)
+  const [, code, text] = /^([A-Z_]+): (.*)$/s.exec(message) ?? []
+  return isErrorCode(code)
+    ? new BlindKvError(code, text)
+    : new BlindKvError('INTERNAL', message, { cause: thrown })
+}
+
+export function mebibytes(bytes: number): string {
+  return `${Math.ceil(bytes / 2 ** 20).toLocaleString('en')} MiB`
+}

@@ -1,0 +1,30 @@
+import type { FastifySchema } from 'fastify'
+import type { Settings } from '../options.ts'
+import type { Service } from '../service.ts'
+import type { Bodies } from './bodies.ts'
+import type { Guards } from './guards.ts'
+import type { Metrics } from './metrics.ts'
+import type { RateLimiter } from './rate-limiter.ts'
+
+/** What each group of routes is given. */
+export interface RouteContext {
+  readonly service: Service
+  readonly settings: Settings
+  readonly guards: Guards
+  readonly limiter: RateLimiter
+  readonly bodies: Bodies
+  readonly metrics: Metrics
+}
+
+export interface TableRoute {
+  Params: { table: string }
+}
+
+export const BINARY = 'application/octet-stream'
+
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    /** For the OpenAPI description alone. Routes check their own bodies, which are streams. */
+    openapi?: FastifySchema
+  }
+}

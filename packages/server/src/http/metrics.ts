@@ -1,0 +1,55 @@
+import { Counter, exponentialBuckets, Gauge, Histogram, Registry } from 'prom-client'
+import type { Service } from '../service.ts'
+import type { Bodies } from './bodies.ts'
+
+/** Counts, sizes and times. None depends on what a query holds, or on who sent it. */
+export class Metrics {
+  readonly registry = new Registry()
+  readonly responses = this.#counter('responses', 'Responses sent', ['route', 'status'])
+  readonly keyUploads = this.#counter('key_uploads', 'Evaluation keys registered', ['preset'])
+  readonly writes = this.#counter('writes', 'Batches written over HTTP', ['table'])
+  readonly #queries = this.#counter('queries', 'Keys looked up', ['table'])
+  readonly #lookupSeconds = new Histogram({
+    name: 'blindkv_lookup_seconds',
+    help: 'Time from the last byte of a lookup to its reply, the queue included',
+    labelNames: ['table'],
+    buckets: exponentialBuckets(0.002, 2, 15),
+    registers: [this.registry],
+  })
+
+  constructor(service: Service, bodies: Bodies) {
+    this.#gauge('queue_requests', 'Lookups that wait', 'lane', () =>
+      [...service.scheduler.lanes].map(([name, lane]) => [name, lane.waiting]),
+    )
+    this.#gauge('in_flight_bytes', 'Bytes held for requests', 'kind', () => bodies.inFlight)
+    this.#gauge('memory_bytes', 'Memory of tables and evaluation keys', 'use', () =>
+      Object.entries(service.memoryUse()),
+    )
+  }
+
+  countLookup(table: string, queries: number, milliseconds: number): void {
+    this.#queries.inc({ table }, queries)
+    this.#lookupSeconds.observe({ table }, milliseconds / 1000)
+  }
+
+  #counter(name: string, help: string, labelNames: string[]): Counter {
+    return new Counter({
+      name: `blindkv_${name}_total`,
+      help,
+      labelNames,
+      registers: [this.registry],
+    })
+  }
+
+  #gauge(name: string, help: string, label: string, read: () => Iterable<[string, number]>): void {
+    new Gauge({
+      name: `blindkv_${name}`,
+      help,
+      labelNames: [label],
+      registers: [this.registry],
+      collect() {
+        for (const [key, value] of read()) this.set({ [label]: key }, value)
+      },
+    })
+  }
+}

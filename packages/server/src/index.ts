@@ -1,0 +1,7 @@
+export { BlindKvError, type ErrorCode } from '@blindkv/shared'
+export type { BlindKv, WritableTable } from './node-api.ts'
+export type { Authenticate, BlindKvOptions, Intent } from './options.ts'
+export { blindkv, blindkv as default } from './plugin.ts'
+export { createServer, type ServerOptions } from './server.ts'
+export type { ReplaceOptions, TableSummary } from './service.ts'
+export type { Put, Value, Write } from './tables/writes.ts'

@@ -1,0 +1,97 @@
+import { randomBytes } from 'node:crypto'
+import { BlindKvError, PRESET_NAMES, type PresetName } from '@blindkv/shared'
+import { Semaphore } from 'async-mutex'
+import { LRUCache } from 'lru-cache'
+import type { Resource } from '../native/resource.ts'
+import type { Pool } from '../pool/pool.ts'
+import type { KeyArchive, KeyLimits } from './key-archive.ts'
+
+const KEY_ID_BYTES = 32
+/** Expanded keys are several times their upload, so few are made at once. */
+const EXPANSIONS_AT_ONCE = 2
+
+interface Shelf {
+  readonly keys: LRUCache<string, Resource>
+  readonly expansions: Semaphore
+}
+
+/** Expanded evaluation keys in memory, in front of an archive of their uploads. */
+export class KeyCache {
+  readonly #pool: Pool
+  readonly #archive: KeyArchive
+  readonly #shelves = {} as Record<PresetName, Shelf>
+  readonly #restoring = new Map<string, Promise<boolean>>()
+
+  constructor(pool: Pool, archive: KeyArchive, limits: KeyLimits) {
+    this.#pool = pool
+    this.#archive = archive
+    for (const preset of PRESET_NAMES) {
+      const keys = new LRUCache<string, Resource>({
+        maxSize: limits.keyMemoryBytes,
+        // Keys larger than the whole allowance take all of it, so that one client always fits.
+        sizeCalculation: ({ handle }) =>
+          Math.min(pool.addon(preset).memoryBytes(handle), limits.keyMemoryBytes),
+        ttl: limits.keyLifetimeSeconds * 1000,
+        ttlAutopurge: true,
+        dispose: (resource) => resource.letGo(),
+      })
+      this.#shelves[preset] = { keys, expansions: new Semaphore(EXPANSIONS_AT_ONCE) }
+    }
+  }
+
+  /** Checks and keeps an upload, and returns its new identifier. */
+  async register(preset: PresetName, upload: Uint8Array): Promise<string> {
+    const keyId = randomBytes(KEY_ID_BYTES).toString('hex')
+    await this.#archive.put(preset, keyId, await this.#expand(preset, keyId, upload))
+    return keyId
+  }
+
+  /** The caller lets go of the result. */
+  async hold(preset: PresetName, keyId: string): Promise<Resource> {
+    do {
+      const resource = this.#shelves[preset].keys.get(keyId)
+      if (resource?.hold()) return resource
+    } while (await this.#restoreOnce(preset, keyId))
+    throw new BlindKvError('UNKNOWN_EVALUATION_KEYS')
+  }
+
+  memoryUse(): Record<string, number> {
+    return Object.fromEntries(
+      PRESET_NAMES.map((preset) => [`keys ${preset}`, this.#shelves[preset].keys.calculatedSize]),
+    )
+  }
+
+  close(): void {
+    for (const { keys } of Object.values(this.#shelves)) keys.clear()
+  }
+
+  #restoreOnce(preset: PresetName, keyId: string): Promise<boolean> {
+    const name = `${preset}/${keyId}`
+    const restoring =
+      this.#restoring.get(name) ??
+      this.#restore(preset, keyId).finally(() => this.#restoring.delete(name))
+    this.#restoring.set(name, restoring)
+    return restoring
+  }
+
+  async #restore(preset: PresetName, keyId: string): Promise<boolean> {
+    const archived = await this.#archive.get(preset, keyId)
+    if (!archived || archived.millisecondsLeft < 1) return false
+    await this.#expand(preset, keyId, archived.upload, Math.ceil(archived.millisecondsLeft))
+    return true
+  }
+
+  async #expand(
+    preset: PresetName,
+    keyId: string,
+    upload: Uint8Array,
+    ttl?: number,
+  ): Promise<Uint8Array> {
+    const { keys, expansions } = this.#shelves[preset]
+    const { result, lent } = await expansions.runExclusive(() =>
+      this.#pool.loadKeys(preset, upload),
+    )
+    keys.set(keyId, this.#pool.own(preset, result), { ttl })
+    return lent
+  }
+}

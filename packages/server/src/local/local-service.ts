@@ -1,0 +1,193 @@
+import { join } from 'node:path'
+import type { PresetName } from '@blindkv/shared'
+import { Semaphore } from 'async-mutex'
+import type { FastifyBaseLogger } from 'fastify'
+import { type AccessState, accessStateFor, openEdition } from '../access/edition.ts'
+import { TryLater } from '../errors.ts'
+import { KeyCache } from '../keys/key-cache.ts'
+import { KeyFolder } from '../keys/key-folder.ts'
+import type { Answerer } from '../lookup/answerer.ts'
+import { Scheduler } from '../lookup/scheduler.ts'
+import { loadAddon, presetOf } from '../native/addon.ts'
+import type { RowChunk } from '../native/addon-types.ts'
+import type { Settings } from '../options.ts'
+import { Pool } from '../pool/pool.ts'
+import {
+  type AccessChange,
+  type ReplaceOptions,
+  type Service,
+  settingsFor,
+  type TableSummary,
+} from '../service.ts'
+import {
+  checkTableName,
+  openSnapshot,
+  openStore,
+  type Store,
+  unknownTable,
+} from '../store/index.ts'
+import { MemoryBudget } from '../tables/memory-budget.ts'
+import { admitRows, type Chunks, mapChunks } from '../tables/rows.ts'
+import { Turns } from '../tables/turns.ts'
+import { buildTable, commitBuild, type LocalHost } from './build.ts'
+import { ServedTable } from './served-table.ts'
+import { stageTable } from './staging.ts'
+
+const UPLOADS_AT_ONCE = 4
+
+/** One machine: tables in a data folder, answered by this process's threads. */
+export class LocalService implements Service {
+  readonly pool: Pool
+  readonly scheduler: Scheduler
+  readonly loaded: Promise<void>
+  readonly #store: Store
+  readonly #keyFolder: KeyFolder
+  readonly #host: LocalHost
+  readonly #log: FastifyBaseLogger
+  readonly #tables = new Map<string, ServedTable>()
+  readonly #turns = new Turns()
+  readonly #uploads = new Semaphore(UPLOADS_AT_ONCE)
+  #ready = false
+
+  static async open(settings: Settings, log: FastifyBaseLogger): Promise<LocalService> {
+    loadAddon('bucket')
+    loadAddon(presetOf('equality', settings.backend))
+    const store = await openStore(settings.data)
+    const keyFolder = await KeyFolder.open(join(store.directory, 'keys'), settings, log)
+    return new LocalService(store, keyFolder, settings, log)
+  }
+
+  private constructor(
+    store: Store,
+    keyFolder: KeyFolder,
+    settings: Settings,
+    log: FastifyBaseLogger,
+  ) {
+    this.pool = new Pool(settings.threads)
+    // The addon spreads one job over all its threads, so each lane runs one at a time.
+    this.scheduler = new Scheduler(settings.maxQueue, 1)
+    this.#store = store
+    this.#keyFolder = keyFolder
+    this.#log = log
+    this.#host = {
+      pool: this.pool,
+      keys: new KeyCache(this.pool, keyFolder, settings),
+      memory: new MemoryBudget(settings.tableMemoryBytes),
+      backend: settings.backend,
+    }
+    this.loaded = this.#load()
+  }
+
+  async #load(): Promise<void> {
+    for (const stored of this.#store.tables())
+      this.#serve(await ServedTable.load(this.#host, stored))
+    this.#ready = true
+  }
+
+  async checkReady(): Promise<void> {
+    if (!this.#ready) throw new TryLater('BUSY', 'the tables are not loaded', 0)
+  }
+
+  memoryUse(): Record<string, number> {
+    return { tables: this.#host.memory.used, ...this.#host.keys.memoryUse() }
+  }
+
+  async answerer(name: string): Promise<Answerer> {
+    return this.#table(name).resident
+  }
+
+  registerKeys(preset: PresetName, upload: Uint8Array): Promise<string> {
+    return this.#host.keys.register(preset, upload)
+  }
+
+  async tables(): Promise<TableSummary[]> {
+    return [...this.#tables.keys()].sort().map((name) => this.#table(name).summary)
+  }
+
+  write(name: string, rows: RowChunk): Promise<number> {
+    return this.#turns.take(name, () => this.#table(name).write(rows))
+  }
+
+  async replace(name: string, options: ReplaceOptions, chunks: Chunks): Promise<TableSummary> {
+    checkTableName(name)
+    const previous = (): AccessState | undefined => this.#tables.get(name)?.state
+    const settings = settingsFor(options, previous())
+    const admitting = accessStateFor(settings.access, previous())
+    const edition = openEdition(admitting, this.pool)
+    const rows = mapChunks(chunks, (chunk) => admitRows(chunk, settings, edition))
+    const location = this.#store.stage()
+    try {
+      await this.#uploads.runExclusive(() => stageTable(location, settings, rows))
+      return await this.#turns.take(name, async () => {
+        // Epochs and revocations have gone on during the upload.
+        const state = edition.frozen ? accessStateFor(settings.access, previous()) : admitting
+        const build = await buildTable(this.#host, { name, location, state })
+        const stored = await commitBuild(build, () =>
+          this.#store.install(name, location, build.batch),
+        )
+        return this.#serve(new ServedTable(this.#host, stored, build))
+      })
+    } finally {
+      await this.#store.discard(location)
+    }
+  }
+
+  async *export(name: string): AsyncGenerator<RowChunk> {
+    const { snapshot, edition } = await this.#turns.take(name, async () => {
+      const { stored, resident } = this.#table(name)
+      return { snapshot: openSnapshot(stored.location), edition: resident.edition }
+    })
+    try {
+      yield* mapChunks(snapshot.chunks(), (chunk) => edition.reveal(chunk))
+    } finally {
+      await snapshot.close()
+    }
+  }
+
+  drop(name: string): Promise<void> {
+    return this.#turns.take(name, async () => {
+      const table = this.#table(name)
+      await this.#store.drop(name)
+      this.#tables.delete(name)
+      table.resident.letGo()
+    })
+  }
+
+  async accessState(name: string): Promise<AccessState> {
+    return this.#table(name).state
+  }
+
+  rebuild(name: string, change: AccessChange): Promise<AccessState> {
+    return this.#turns.take(name, async () => {
+      const table = this.#table(name)
+      await table.rebuild(await change(table.state))
+      return table.state
+    })
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([this.loaded])
+    await this.#turns.finish()
+    for (const { resident } of this.#tables.values()) resident.letGo()
+    this.#tables.clear()
+    this.#host.keys.close()
+    this.#keyFolder.close()
+    await this.pool.threads.close()
+    await this.#store.close()
+  }
+
+  #table(name: string): ServedTable {
+    const table = this.#tables.get(name)
+    if (!table) throw unknownTable(name)
+    return table
+  }
+
+  #serve(table: ServedTable): TableSummary {
+    const { summary } = table
+    this.#tables.get(summary.name)?.resident.letGo()
+    this.#tables.set(summary.name, table)
+    const { name, engine, rows, memoryBytes } = summary
+    this.#log.info({ table: name, engine, rows, memoryBytes }, 'table loaded')
+    return summary
+  }
+}

@@ -1,0 +1,107 @@
+import { isDeepStrictEqual } from 'node:util'
+import type { AccessState } from '../access/edition.ts'
+import type { RowChunk } from '../native/addon-types.ts'
+import type { TableSummary } from '../service.ts'
+import { decodeRows, encodeRows } from '../store/row-chunk.ts'
+import type { Table } from '../store/types.ts'
+import { lengthsWith, planLayout } from '../tables/layouts.ts'
+import type { ResidentTable } from '../tables/resident-table.ts'
+import { admitRows } from '../tables/rows.ts'
+import { type Build, buildTable, commitBuild, type LocalHost, storedAccessState } from './build.ts'
+import { WriteFence } from './write-fence.ts'
+
+/** Keeps a stored table and its copy in memory alike. The caller makes one change at a time. */
+export class ServedTable {
+  readonly stored: Table
+  readonly #host: LocalHost
+  #build: Build
+  #fence: WriteFence
+
+  constructor(host: LocalHost, stored: Table, build: Build) {
+    this.#host = host
+    this.stored = stored
+    this.#build = build
+    this.#fence = new WriteFence(build.resident)
+  }
+
+  static async load(host: LocalHost, stored: Table): Promise<ServedTable> {
+    const { name, location } = stored
+    const state = storedAccessState(stored)
+    const build = await buildTable(host, { name, location, state, reuseLayout: true })
+    // Most restarts write nothing, and so work on a full disk.
+    const unchanged =
+      isDeepStrictEqual(build.batch.layout, stored.info.layout) &&
+      isDeepStrictEqual(build.state, state)
+    if (!unchanged) await commitBuild(build, () => stored.write(build.batch))
+    return new ServedTable(host, stored, build)
+  }
+
+  get resident(): ResidentTable {
+    return this.#build.resident
+  }
+
+  get state(): AccessState {
+    return this.#build.state
+  }
+
+  get summary(): TableSummary {
+    const { engine, ignoreCase, access, rows, version } = this.stored.info
+    const { memoryBytes, lookupMilliseconds } = this.resident.plan
+    const { layout } = this.resident.manifest
+    const { name } = this.stored
+    return {
+      name,
+      engine,
+      ignoreCase,
+      access,
+      rows,
+      version,
+      layout,
+      memoryBytes,
+      lookupMilliseconds,
+    }
+  }
+
+  async write(given: RowChunk): Promise<number> {
+    const { edition } = this.resident
+    const rows = await admitRows(given, this.stored.info, edition)
+    if (edition.frozen) await this.#storeForNextBuild(rows)
+    else if (!(await this.#writeInPlace(rows))) await this.rebuild(this.state, rows)
+    return this.stored.info.version
+  }
+
+  /** Builds beside the table that serves, and switches when the new one is stored. */
+  async rebuild(state: AccessState, pending?: RowChunk): Promise<void> {
+    const { name, location } = this.stored
+    const build = await buildTable(this.#host, { name, location, state, pending })
+    await commitBuild(build, () => this.stored.write({ ...build.batch, rows: pending }))
+    this.resident.letGo()
+    this.#build = build
+    this.#fence = new WriteFence(build.resident)
+  }
+
+  /** Memory goes first, since only it can tell whether the rows fit. */
+  async #writeInPlace(rows: RowChunk): Promise<boolean> {
+    if (this.#fence.broken) return false
+    return this.#fence.guard({
+      apply: (version) => this.resident.write(rows, version),
+      store: () => this.stored.write({ rows }),
+      undo: (version) => this.resident.write(this.#storedRowsOf(rows), version),
+    })
+  }
+
+  #storedRowsOf(rows: RowChunk): RowChunk {
+    return encodeRows(
+      Array.from(decodeRows(rows), ({ key }) => ({ key, value: this.stored.get(key) })),
+    )
+  }
+
+  async #storeForNextBuild(rows: RowChunk): Promise<void> {
+    const { edition, manifest } = this.resident
+    const lengths = edition.lengths(lengthsWith(this.stored.lengths(), rows))
+    const shape = { preset: manifest.layout.preset, shards: 1, lengths }
+    const plan = await planLayout(this.#host.pool, shape, 0)
+    this.#host.memory.check(this.stored.name, plan.buildBytes)
+    await this.stored.write({ rows })
+  }
+}

@@ -1,0 +1,22 @@
+import { consumeOverlapped } from '../pool/overlap.ts'
+import { Threads } from '../pool/threads.ts'
+import type { TableLocation, TableSettings } from '../store/types.ts'
+import type { Chunks } from '../tables/rows.ts'
+import type { StagingJob } from './staging.worker.ts'
+
+/** Stores a whole table aside. Its writer is synchronous, so it gets a thread to itself. */
+export async function stageTable(
+  location: TableLocation,
+  settings: TableSettings,
+  chunks: Chunks,
+): Promise<void> {
+  const thread = new Threads('staging', 1, 1)
+  const run = (job: StagingJob): Promise<void> => thread.run(job)
+  try {
+    await run({ step: 'begin', location, settings })
+    await consumeOverlapped(chunks, (rows) => run({ step: 'add', rows }))
+    await run({ step: 'finish' })
+  } finally {
+    await run({ step: 'abandon' }).finally(() => thread.close())
+  }
+}

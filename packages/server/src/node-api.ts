@@ -1,0 +1,62 @@
+import type { Registry } from 'prom-client'
+import type { ReplaceOptions, Service, TableSummary } from './service.ts'
+import { checkBatchSize } from './tables/rows.ts'
+import {
+  encodePuts,
+  encodeWrites,
+  type Put,
+  parseReplaceOptions,
+  type Value,
+  type Write,
+} from './tables/writes.ts'
+
+/** Each write resolves to the table's new version, once it is on disk and lookups see it. */
+export interface WritableTable {
+  put(key: string, value: Value): Promise<number>
+  delete(key: string): Promise<number>
+  /** All or none. */
+  batch(writes: readonly Write[]): Promise<number>
+  /** Creates the table or replaces it whole, while lookups go on. */
+  replace(rows: Iterable<Put> | AsyncIterable<Put>, options?: ReplaceOptions): Promise<TableSummary>
+  drop(): Promise<void>
+}
+
+/** `app.blindkv`. */
+export interface BlindKv {
+  /** Settles when the tables are in memory. Calls and requests wait for it by themselves. */
+  readonly loaded: Promise<void>
+  readonly metrics: Registry
+  /** Throws if a lookup could not be answered now. */
+  checkReady(): Promise<void>
+  table(name: string): WritableTable
+  tables(): Promise<TableSummary[]>
+}
+
+function writableTable(service: Service, name: string): WritableTable {
+  async function batch(writes: readonly Write[]): Promise<number> {
+    const rows = encodeWrites(writes)
+    checkBatchSize(rows)
+    await service.loaded
+    return service.write(name, rows)
+  }
+  return {
+    batch,
+    put: (key, value) => batch([{ key, value }]),
+    delete: (key) => batch([{ key, delete: true }]),
+    async replace(rows, options = {}) {
+      await service.loaded
+      return service.replace(name, parseReplaceOptions(options), encodePuts(rows))
+    },
+    drop: () => service.loaded.then(() => service.drop(name)),
+  }
+}
+
+export function createNodeApi(service: Service, metrics: Registry): BlindKv {
+  return {
+    loaded: service.loaded,
+    metrics,
+    checkReady: () => service.checkReady(),
+    table: (name) => writableTable(service, name),
+    tables: () => service.loaded.then(() => service.tables()),
+  }
+}

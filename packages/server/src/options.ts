@@ -1,0 +1,76 @@
+import { availableParallelism } from 'node:os'
+import { BlindKvError } from '@blindkv/shared'
+import type { FastifyRequest } from 'fastify'
+import * as v from 'valibot'
+import { BACKENDS, type Backend } from './native/addon.ts'
+import { machineMemory } from './tables/memory-budget.ts'
+
+export interface Intent {
+  /** `read` is a manifest, a key upload or a lookup. `write` is any admin route. */
+  readonly action: 'read' | 'write'
+  readonly table?: string
+}
+
+export type Authenticate = (request: FastifyRequest, intent: Intent) => boolean | Promise<boolean>
+
+/** Explained in docs/operating.md. */
+export interface BlindKvOptions {
+  /** The data folder. */
+  readonly data?: string
+  readonly threads?: number
+  readonly backend?: Backend
+  /** Turns the admin routes on. */
+  readonly adminToken?: string
+  /** Runs before every route. Admin routes need the token as well. */
+  readonly authenticate?: Authenticate
+  /** Origins whose pages may call the server, or `*`. */
+  readonly cors?: readonly string[]
+  /** Keys that one client may look up in a minute. 0 sets no limit. */
+  readonly rateLimit?: number
+  /** Requests that may wait in each lane. */
+  readonly maxQueue?: number
+  readonly tableMemoryBytes?: number
+  readonly keyMemoryBytes?: number
+  readonly keyDiskBytes?: number
+  readonly keyLifetimeSeconds?: number
+}
+
+const GIBIBYTE = 2 ** 30
+/** Timers hold 31 bits of milliseconds. */
+const LONGEST_KEY_LIFETIME = 24 * 86_400
+
+const whole = (min: number, fallback: number | (() => number), max = Number.MAX_SAFE_INTEGER) =>
+  v.optional(v.pipe(v.number(), v.integer(), v.minValue(min), v.maxValue(max)), fallback)
+
+const origin = v.pipe(
+  v.string(),
+  v.check(
+    (text) => text === '*' || (URL.canParse(text) && new URL(text).origin !== 'null'),
+    'give an origin such as https://example.com, or *',
+  ),
+  v.transform((text) => (text === '*' ? text : new URL(text).origin)),
+)
+
+const schema = v.object({
+  data: v.optional(v.string(), 'blindkv-data'),
+  threads: whole(1, availableParallelism, 1024),
+  backend: v.optional(v.picklist(BACKENDS), 'simd'),
+  adminToken: v.optional(v.string('give a string')),
+  authenticate: v.optional(v.custom<Authenticate>((value) => typeof value === 'function')),
+  cors: v.optional(v.array(origin), []),
+  rateLimit: whole(0, 1200),
+  maxQueue: whole(1, 256),
+  tableMemoryBytes: whole(1, () => Math.floor(0.8 * machineMemory())),
+  keyMemoryBytes: whole(1, () => Math.min(GIBIBYTE, Math.floor(machineMemory() / 16))),
+  keyDiskBytes: whole(1, 2 * GIBIBYTE),
+  keyLifetimeSeconds: whole(1, 86_400, LONGEST_KEY_LIFETIME),
+})
+
+export type Settings = v.InferOutput<typeof schema>
+
+export function settingsOf(options: BlindKvOptions): Settings {
+  const result = v.safeParse(schema, options)
+  if (result.success) return result.output
+  const [issue] = result.issues
+  throw new BlindKvError('BAD_OPTION', `option ${v.getDotPath(issue)}: ${issue.message}`)
+}

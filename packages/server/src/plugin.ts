@@ -1,0 +1,38 @@
+import type { FastifyPluginAsync } from 'fastify'
+import fastifyPlugin from 'fastify-plugin'
+import { Bodies } from './http/bodies.ts'
+import { createGuards } from './http/guards.ts'
+import { Metrics } from './http/metrics.ts'
+import { RateLimiter } from './http/rate-limiter.ts'
+import { routes } from './http/routes.ts'
+import { LocalService } from './local/local-service.ts'
+import { type BlindKv, createNodeApi } from './node-api.ts'
+import { type BlindKvOptions, settingsOf } from './options.ts'
+
+declare module 'fastify' {
+  interface FastifyInstance {
+    blindkv: BlindKv
+  }
+}
+
+const plugin: FastifyPluginAsync<BlindKvOptions & { prefix?: string }> = async (app, options) => {
+  const settings = settingsOf(options)
+  const service = await LocalService.open(settings, app.log)
+  app.addHook('onClose', () => service.close())
+  // Tables load in the background, since Fastify gives a plugin only ten seconds to start.
+  service.loaded.catch((error) => app.log.error({ err: error }, 'the tables did not load'))
+
+  const limiter = new RateLimiter(settings.rateLimit)
+  const guards = createGuards(settings, limiter, service.loaded)
+  const bodies = new Bodies()
+  const metrics = new Metrics(service, bodies)
+  app.decorate('blindkv', createNodeApi(service, metrics.registry))
+  const prefix = `${options.prefix?.replace(/\/$/, '') ?? ''}/v1`
+  await app.register(routes, {
+    prefix,
+    context: { service, settings, guards, limiter, bodies, metrics },
+  })
+}
+
+/** Adds the lookup and admin routes to a Fastify app, and `app.blindkv` for writes from Node. */
+export const blindkv = fastifyPlugin(plugin, { name: 'blindkv', fastify: '5.x' })

@@ -1,0 +1,82 @@
+import type { PresetName } from '@blindkv/shared'
+import { loadAddon } from '../native/addon.ts'
+import type { Addon, Handle } from '../native/addon-types.ts'
+import { Resource } from '../native/resource.ts'
+import { ownedBuffers } from './job.ts'
+import { Threads } from './threads.ts'
+
+type Name = keyof Addon
+type Arguments<N extends Name> = Parameters<Addon[N]>
+type Result<N extends Name> = ReturnType<Addon[N]>
+
+export interface AddonJob {
+  readonly preset: PresetName
+  readonly name: Name
+  readonly args: unknown[]
+  /** An argument that moves to the thread and back. */
+  readonly lent?: Uint8Array
+}
+
+// The addon's own threads do the arithmetic. These mostly wait for them, so there are enough
+// that a lookup in each lane, builds, writes and key uploads never wait for one another.
+const FEWEST_THREADS = 3
+const MOST_THREADS = 16
+
+/** Runs the addon's synchronous calls in worker threads, so that the event loop stays free. */
+export class Pool {
+  readonly threads: Threads
+  readonly #parallelism: number
+  readonly #tuned = new Set<Addon>()
+
+  constructor(parallelism: number) {
+    this.#parallelism = parallelism
+    this.addon('bucket')
+    this.threads = new Threads('addon', FEWEST_THREADS, MOST_THREADS)
+  }
+
+  /** For instant calls. An addon that only workers have loaded can also crash at exit. */
+  addon(preset: PresetName): Addon {
+    const addon = loadAddon(preset)
+    if (!this.#tuned.has(addon)) addon.setThreads(this.#parallelism)
+    this.#tuned.add(addon)
+    return addon
+  }
+
+  /** Calls the main addon with copies of the arguments. */
+  call<N extends Name>(name: N, ...args: Arguments<N>): Promise<Result<N>> {
+    return this.callFor('bucket', name, args)
+  }
+
+  /** Calls the addon of a preset. The `moved` buffers are the caller's no longer. */
+  async callFor<N extends Name>(
+    preset: PresetName,
+    name: N,
+    args: Arguments<N>,
+    moved?: Iterable<ArrayBuffer>,
+  ): Promise<Result<N>> {
+    return (await this.#run<Result<N>>({ preset, name, args }, moved)).result
+  }
+
+  /** Expands evaluation keys without a copy. The upload is emptied, and returned as `lent`. */
+  loadKeys(preset: PresetName, upload: Uint8Array): Promise<{ result: Handle; lent: Uint8Array }> {
+    const job: AddonJob = { preset, name: 'loadKeys', args: [preset, upload], lent: upload }
+    return this.#run(job, ownedBuffers(upload))
+  }
+
+  /** Takes charge of a handle. Freeing gigabytes takes a while, so a thread does it. */
+  own(preset: PresetName, handle: Handle, onReleased?: () => void): Resource {
+    return new Resource(handle, () => {
+      this.callFor(preset, 'release', [handle])
+        .catch(() => this.addon(preset).release(handle))
+        .then(onReleased)
+    })
+  }
+
+  async #run<T>(
+    job: AddonJob,
+    moved?: Iterable<ArrayBuffer>,
+  ): Promise<{ result: T; lent: Uint8Array }> {
+    this.addon(job.preset)
+    return this.threads.run(job, moved)
+  }
+}

@@ -1,0 +1,41 @@
+import { BlindKvError } from '@blindkv/shared'
+import { Piscina } from 'piscina'
+import { TryLater } from '../errors.ts'
+import { workerFile } from '../package-files.ts'
+import type { JobResult } from './job.ts'
+
+const IDLE_MILLISECONDS = 60_000
+
+/** Worker threads that run one `*.worker.ts` file. Piscina replaces any that crash. */
+export class Threads {
+  readonly piscina: Piscina
+
+  constructor(name: string, minThreads: number, maxThreads: number) {
+    this.piscina = new Piscina({
+      filename: workerFile(name),
+      minThreads,
+      maxThreads,
+      idleTimeout: IDLE_MILLISECONDS,
+      recordTiming: false,
+      // The host's loaders and `--input-type` do not suit a built file.
+      execArgv: [],
+    })
+    // An idle thread's crash fails no job, and must not end the process.
+    this.piscina.on('error', () => {})
+  }
+
+  async run<T>(job: unknown, moved: Iterable<ArrayBuffer> = []): Promise<T> {
+    const result: JobResult<T> = await this.piscina
+      .run(job, { transferList: [...moved] as never })
+      .catch((error: Error) => {
+        throw new TryLater('BUSY', `a worker thread failed: ${error.message}`, 0)
+      })
+    if (result.error) throw new BlindKvError(result.error.code, result.error.message)
+    return result.value as T
+  }
+
+  /** Lets running jobs end first. */
+  close(): Promise<void> {
+    return this.piscina.close({ force: true })
+  }
+}

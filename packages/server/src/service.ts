@@ -1,0 +1,66 @@
+import type { Engine, Layout, PresetName } from '@blindkv/shared'
+import type { AccessState } from './access/edition.ts'
+import type { Answerer } from './lookup/answerer.ts'
+import type { Scheduler } from './lookup/scheduler.ts'
+import type { RowChunk } from './native/addon-types.ts'
+import type { Pool } from './pool/pool.ts'
+import type { AccessMode, TableSettings } from './store/types.ts'
+import type { Chunks } from './tables/rows.ts'
+
+export interface TableSummary extends TableSettings {
+  readonly name: string
+  readonly rows: number
+  /** Rises with each write and each replacement. */
+  readonly version: number
+  readonly layout: Layout
+  /** Held by each shard. */
+  readonly memoryBytes: number
+  /** A rough time for one lookup on one thread. */
+  readonly lookupMilliseconds: number
+}
+
+export interface ReplaceOptions {
+  /** `bucket` by default. */
+  readonly engine?: Engine
+  readonly ignoreCase?: boolean
+  /** By default what the table had, so that a replacement never opens it by accident. */
+  readonly access?: AccessMode
+}
+
+export function settingsFor(options: ReplaceOptions, previous?: AccessState): TableSettings {
+  const { engine = 'bucket', ignoreCase = false, access = previous?.mode ?? 'public' } = options
+  return { engine, ignoreCase, access }
+}
+
+export type AccessChange = (state: AccessState) => AccessState | Promise<AccessState>
+
+/** All that the routes and the Node API need, from one machine or from a cluster. */
+export interface Service {
+  readonly pool: Pool
+  readonly scheduler: Scheduler
+  /** Settles when the tables are loaded. Only then may they be read or changed. */
+  readonly loaded: Promise<void>
+  /** Throws if a lookup could not be answered now. */
+  checkReady(): Promise<void>
+  /** Bytes in this process, by what they hold. */
+  memoryUse(): Record<string, number>
+
+  /** The table's present layout. One that passes `suffices` may come from a cache instead. */
+  answerer(table: string, suffices?: (cached: Answerer) => boolean): Promise<Answerer>
+  registerKeys(preset: PresetName, upload: Uint8Array): Promise<string>
+
+  tables(): Promise<TableSummary[]>
+  /** Resolves to the new version, once it is durable and the next lookup will see it. */
+  write(table: string, rows: RowChunk): Promise<number>
+  /** Creates the table or replaces it whole. If it fails, the old table stays. */
+  replace(table: string, options: ReplaceOptions, rows: Chunks): Promise<TableSummary>
+  /** One version of the table. */
+  export(table: string): AsyncIterable<RowChunk>
+  drop(table: string): Promise<void>
+
+  accessState(table: string): Promise<AccessState>
+  /** Builds the table anew. `change` may run twice. Resolves to the state that lookups now use. */
+  rebuild(table: string, change: AccessChange): Promise<AccessState>
+
+  close(): Promise<void>
+}

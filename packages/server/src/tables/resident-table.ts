@@ -1,0 +1,169 @@
+import {
+  type BlindKvError,
+  type Layout,
+  type Manifest,
+  manifestId,
+  PROTOCOL_VERSION,
+} from '@blindkv/shared'
+import type { Edition } from '../access/edition.ts'
+import { codedError } from '../errors.ts'
+import type { KeyCache } from '../keys/key-cache.ts'
+import type { Answerer, PendingLookup } from '../lookup/answerer.ts'
+import type { Lookup, Plan, RowChunk } from '../native/addon-types.ts'
+import type { Resource } from '../native/resource.ts'
+import { consumeOverlapped } from '../pool/overlap.ts'
+import type { Pool } from '../pool/pool.ts'
+import type { MemoryBudget } from './memory-budget.ts'
+import type { Chunks } from './rows.ts'
+
+/** What the tables of one process share. */
+export interface Host {
+  readonly pool: Pool
+  readonly keys: KeyCache
+  readonly memory: MemoryBudget
+}
+
+export interface Blueprint {
+  readonly name: string
+  readonly ignoreCase: boolean
+  readonly edition: Edition
+  readonly plan: Plan
+  readonly shard: number
+  readonly version: number
+}
+
+export function manifestOf(ignoreCase: boolean, edition: Edition, layout: Layout): Manifest {
+  return { protocol: PROTOCOL_VERSION, ignoreCase, access: edition.access, layout }
+}
+
+/** One build of a table, or of a shard, in this process's memory. */
+export class ResidentTable implements Answerer {
+  readonly manifest: Manifest
+  readonly manifestId: string
+  readonly edition: Edition
+  readonly plan: Plan
+  /** Lets the owner hold back replies from a version, or refuse them by throwing. */
+  confirm?: (version: number) => Promise<void>
+  readonly #host: Host
+  readonly #table: Resource
+  #countedBytes = 0
+
+  private constructor(host: Host, { ignoreCase, edition, plan, shard }: Blueprint) {
+    const layout: Layout = JSON.parse(plan.layout)
+    this.manifest = manifestOf(ignoreCase, edition, layout)
+    this.manifestId = manifestId(this.manifest)
+    this.edition = edition
+    this.plan = plan
+    this.#host = host
+    const handle = host.pool.addon(layout.preset).beginTable(plan.layout, shard)
+    this.#table = host.pool.own(layout.preset, handle, () => this.#count(0))
+    this.#count(plan.buildBytes)
+  }
+
+  /** Takes stored rows. Undefined if they do not fit the layout. */
+  static async build(
+    host: Host,
+    blueprint: Blueprint,
+    chunks: Chunks,
+  ): Promise<ResidentTable | undefined> {
+    host.memory.check(blueprint.name, blueprint.plan.buildBytes)
+    const table = new ResidentTable(host, blueprint)
+    let fits = false
+    try {
+      fits = await table.#fill(table.#encodeAll(chunks, blueprint.shard), blueprint.version)
+    } finally {
+      if (fits) table.#count(blueprint.plan.memoryBytes)
+      else table.discard()
+    }
+    return fits ? table : undefined
+  }
+
+  async *#encodeAll(chunks: Chunks, shard: number): AsyncGenerator<RowChunk> {
+    const encoder = await this.edition.beginBuild({ shard, shards: this.manifest.layout.shards })
+    try {
+      for await (const chunk of chunks) yield await encoder.encode(chunk)
+      yield* encoder.finish()
+    } finally {
+      encoder.close()
+    }
+  }
+
+  async #fill(chunks: AsyncIterable<RowChunk>, version: number): Promise<boolean> {
+    const { pool } = this.#host
+    const { preset } = this.manifest.layout
+    const { handle } = this.#table
+    await consumeOverlapped(chunks, (rows) => pool.callFor(preset, 'addRows', [handle, rows]))
+    return pool.callFor(preset, 'finishTable', [handle, version])
+  }
+
+  /** Takes stored rows. False, with nothing changed, if they do not fit the layout. */
+  async write(rows: RowChunk, version: number): Promise<boolean> {
+    const encoded = await this.edition.encode(rows)
+    const { preset } = this.manifest.layout
+    return this.#host.pool.callFor(preset, 'writeRows', [this.#table.handle, encoded, version])
+  }
+
+  async answer(lookups: readonly PendingLookup[]): Promise<(Uint8Array | BlindKvError)[]> {
+    const { pool, keys } = this.#host
+    const { preset } = this.manifest.layout
+    const addon = pool.addon(preset)
+    const held = await Promise.all(
+      lookups.map(({ keyId }) => keys.hold(preset, keyId).catch(codedError)),
+    )
+    const calls: Lookup[] = []
+    const cleanUps: (() => void)[] = []
+    for (const [index, { queries, signal }] of lookups.entries()) {
+      const resource = held[index]
+      if (resource instanceof Error) continue
+      const ticket = addon.openTicket()
+      const abandon = (): void => addon.release(ticket)
+      if (signal.aborted) abandon()
+      signal.addEventListener('abort', abandon)
+      calls.push({ keys: resource.handle, queries, ticket })
+      cleanUps.push(() => {
+        signal.removeEventListener('abort', abandon)
+        if (!signal.aborted) abandon()
+        resource.letGo()
+      })
+    }
+    try {
+      const outcomes = (await this.#call(calls)).values()
+      return held.map((entry) =>
+        entry instanceof Error ? entry : (outcomes.next().value as never),
+      )
+    } finally {
+      for (const cleanUp of cleanUps) cleanUp()
+    }
+  }
+
+  async #call(calls: Lookup[]): Promise<(Uint8Array | BlindKvError)[]> {
+    if (calls.length === 0) return []
+    const { version, outcomes } = await this.#host.pool.callFor(
+      this.manifest.layout.preset,
+      'answer',
+      [this.#table.handle, calls],
+      new Set(calls.map(({ queries }) => queries.buffer as ArrayBuffer)),
+    )
+    await this.confirm?.(version)
+    return outcomes.map(({ replies, error }) => replies ?? codedError(error))
+  }
+
+  hold(): boolean {
+    return this.#table.hold()
+  }
+
+  letGo(): void {
+    this.#table.letGo()
+  }
+
+  /** Lets go of a table that never served. Its memory counts as free for the next attempt. */
+  discard(): void {
+    this.#count(0)
+    this.letGo()
+  }
+
+  #count(bytes: number): void {
+    this.#host.memory.add(bytes - this.#countedBytes)
+    this.#countedBytes = bytes
+  }
+}

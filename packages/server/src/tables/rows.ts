@@ -1,0 +1,53 @@
+import { isAscii, isUtf8 } from 'node:buffer'
+import { BlindKvError, keyBytes } from '@blindkv/shared'
+import type { Edition } from '../access/edition.ts'
+import type { RowChunk } from '../native/addon-types.ts'
+import { checkRowSize } from '../store/limits.ts'
+import { bufferOf, decodeRows, encodeRows } from '../store/row-chunk.ts'
+import type { TableSettings } from '../store/types.ts'
+
+export type Chunks = Iterable<RowChunk> | AsyncIterable<RowChunk>
+
+export const LONGEST_BATCH_BYTES = 32 * 2 ** 20
+export const MOST_BATCH_WRITES = 100_000
+
+export async function* mapChunks(
+  chunks: Chunks,
+  change: (rows: RowChunk) => Promise<RowChunk>,
+): AsyncGenerator<RowChunk> {
+  for await (const chunk of chunks) yield await change(chunk)
+}
+
+export function checkBatchSize(rows: RowChunk): void {
+  let count = 0
+  for (const _ of decodeRows(rows)) if (++count > MOST_BATCH_WRITES) break
+  if (count <= MOST_BATCH_WRITES && rows.length <= LONGEST_BATCH_BYTES) return
+  throw new BlindKvError(
+    'BODY_TOO_LARGE',
+    `a batch holds at most ${MOST_BATCH_WRITES} writes and 32 MiB: split it, or import the table`,
+  )
+}
+
+/** The one place where users' rows become stored rows: checked, with their keys normalised. */
+export function admitRows(
+  chunk: RowChunk,
+  { engine, ignoreCase }: TableSettings,
+  edition: Edition,
+): Promise<RowChunk> {
+  let changed = false
+  const rows = Array.from(decodeRows(chunk), ({ key: given, value }) => {
+    const key = normalized(given, ignoreCase)
+    changed ||= key !== given
+    checkRowSize(key.length, value?.length ?? 0, engine)
+    return { key, value }
+  })
+  return edition.admit(changed ? encodeRows(rows) : chunk)
+}
+
+function normalized(key: Uint8Array, ignoreCase: boolean): Uint8Array {
+  if (isAscii(key) && !(ignoreCase && key.some(isUpperCase))) return key
+  if (!isUtf8(key)) throw new BlindKvError('BAD_KEY', 'a key is not UTF-8 text')
+  return keyBytes(bufferOf(key).toString(), ignoreCase)
+}
+
+const isUpperCase = (byte: number): boolean => byte >= 0x41 && byte <= 0x5a

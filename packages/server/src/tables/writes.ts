@@ -1,0 +1,86 @@
+import { BlindKvError, keyBytes } from '@blindkv/shared'
+import * as v from 'valibot'
+import type { RowChunk } from '../native/addon-types.ts'
+import type { ReplaceOptions } from '../service.ts'
+import { CHUNK_BYTES, encodeRows, ROW_HEADER_BYTES, type Row } from '../store/row-chunk.ts'
+import { ACCESS_MODES } from '../store/types.ts'
+
+/** A string is stored as its UTF-8 bytes. */
+export type Value = string | Uint8Array
+export interface Put {
+  readonly key: string
+  readonly value: Value
+}
+export type Write = Put | { readonly key: string; readonly delete: true }
+
+const writeSchema = v.pipe(
+  v.strictObject({
+    key: v.string(),
+    value: v.optional(v.union([v.string(), v.instance(Uint8Array)])),
+    valueBase64: v.optional(v.pipe(v.string(), v.check(isBase64, 'this is not base64'))),
+    delete: v.optional(v.literal(true)),
+  }),
+  v.check(
+    (write) =>
+      [write.value, write.valueBase64, write.delete].filter((part) => part !== undefined).length ===
+      1,
+    'give one of value, valueBase64 and delete',
+  ),
+)
+
+const replaceSchema = v.strictObject({
+  engine: v.optional(v.picklist(['bucket', 'equality'])),
+  ignoreCase: v.optional(v.boolean()),
+  access: v.optional(v.picklist(ACCESS_MODES)),
+})
+
+/** Node's decoder skips what it does not know, which would store other bytes than were meant. */
+function isBase64(text: string): boolean {
+  return Buffer.from(text, 'base64').toString('base64') === text
+}
+
+function parse<T>(schema: v.GenericSchema<unknown, T>, input: unknown, subject: string): T {
+  const result = v.safeParse(schema, input, { abortEarly: true })
+  if (result.success) return result.output
+  const [issue] = result.issues
+  const place = [subject, v.getDotPath(issue)].filter(Boolean).join(', ')
+  throw new BlindKvError('BAD_REQUEST', `${place}: ${issue.message}`.slice(0, 300))
+}
+
+export function parseReplaceOptions(options: unknown): ReplaceOptions {
+  return parse(replaceSchema, options, 'options')
+}
+
+function toRow(input: unknown, index: number): Row {
+  const { key, value, valueBase64 } = parse(writeSchema, input, `write ${index + 1}`)
+  // Bytes are copied, since a generator may fill the same array for its next row.
+  const bytes = value === undefined ? undefined : Buffer.from(value)
+  return {
+    key: keyBytes(key, false),
+    value: valueBase64 === undefined ? bytes : Buffer.from(valueBase64, 'base64'),
+  }
+}
+
+/** Checks writes from JSON or from Node code. */
+export function encodeWrites(writes: unknown): RowChunk {
+  if (!Array.isArray(writes)) throw new BlindKvError('BAD_REQUEST', 'writes must be an array')
+  return encodeRows(writes.map(toRow))
+}
+
+export async function* encodePuts(
+  puts: Iterable<Put> | AsyncIterable<Put>,
+): AsyncGenerator<RowChunk> {
+  let rows: Row[] = []
+  let bytes = 0
+  let index = 0
+  for await (const put of puts) {
+    const row = toRow(put, index++)
+    rows.push(row)
+    bytes += ROW_HEADER_BYTES + row.key.length + (row.value?.length ?? 0)
+    if (bytes < CHUNK_BYTES) continue
+    yield encodeRows(rows)
+    rows = []
+    bytes = 0
+  }
+  if (rows.length > 0) yield encodeRows(rows)
+}

@@ -1,0 +1,3 @@
+export * from './processes.ts'
+export * from './requests.ts'
+export * from './server.ts'

@@ -7,37 +7,32 @@ import { licenceFiles } from './licences.ts'
 const SOURCE = inRoot('packages/client-wasm/src')
 const DIST = inRoot('packages/client-wasm/dist')
 
+// node-seal computes a URL for its .wasm that it never fetches, and an app's bundler would follow it.
+const WORKER_OPTIONS = { minify: true, define: { 'import.meta.url': '"file:///"' } }
+
+// Before version 8, Vite's development server moves .js entries away from the files beside them.
+const DEVELOPMENT_ENTRY: Files = new Map([
+  [join(DIST, 'development.jsx'), "export * from './index.js'\n"],
+])
+
 /** What the SDK's Node entry looks for beside itself. */
 export async function nodeWorkerFiles(outdir: string): Promise<Files> {
-  const files = await bundle({
-    entryPoints: { 'crypto.worker': join(SOURCE, 'worker/node.worker.ts') },
-    platform: 'node',
-    minify: true,
-    outdir,
-  })
+  const entryPoints = { 'crypto.worker': join(SOURCE, 'worker/node.worker.ts') }
+  const files = await bundle({ ...WORKER_OPTIONS, entryPoints, platform: 'node', outdir })
   const wasm = createRequire(SOURCE).resolve('node-seal/seal_throws_wasm_cf_worker.wasm')
   return files.set(join(outdir, 'seal.wasm'), readFileSync(wasm))
 }
 
-/** What the SDK's browser entry needs, but for seal.wasm. */
-function browserFiles(outdir: string): Promise<Files> {
-  return bundle({
-    entryPoints: {
-      index: join(SOURCE, 'browser.ts'),
-      worker: join(SOURCE, 'worker/browser.worker.ts'),
-    },
-    platform: 'browser',
-    minify: true,
-    outdir,
-  })
-}
-
 export async function buildClient(): Promise<void> {
+  const outdir = DIST
+  const worker = join(SOURCE, 'worker/browser.worker.ts')
   const parts = await Promise.all([
-    bundle({ entryPoints: [join(SOURCE, 'node.ts')], platform: 'node', outdir: DIST }),
-    nodeWorkerFiles(DIST),
-    browserFiles(DIST),
-    licenceFiles(DIST),
+    bundle({ entryPoints: { node: join(SOURCE, 'node.ts') }, platform: 'node', outdir }),
+    bundle({ entryPoints: { index: join(SOURCE, 'browser.ts') }, minify: true, outdir }),
+    bundle({ ...WORKER_OPTIONS, entryPoints: { worker }, outdir }),
+    nodeWorkerFiles(outdir),
+    licenceFiles(outdir),
+    DEVELOPMENT_ENTRY,
   ])
-  publish(DIST, new Map(parts.flatMap((files) => [...files])))
+  publish(outdir, new Map(parts.flatMap((files) => [...files])))
 }

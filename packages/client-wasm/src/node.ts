@@ -13,7 +13,8 @@ async function compileWasm(): Promise<WebAssembly.Module> {
   try {
     return await WebAssembly.compile(await readFile(new URL('../dist/seal.wasm', import.meta.url)))
   } catch (cause) {
-    throw new BlindKvError('WASM_UNAVAILABLE', `seal.wasm did not load: ${cause}`, { cause })
+    const message = `seal.wasm did not load. If server code is bundled, leave this package out. ${cause}`
+    throw new BlindKvError('WASM_UNAVAILABLE', message, { cause })
   }
 }
 

@@ -1,0 +1,51 @@
+import { cpSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from '../sdk/fixtures.ts'
+import { run, whileServing } from '../sdk/shell.ts'
+import { whileHosting } from '../sdk/site.ts'
+
+test.describe.configure({ timeout: 300_000 })
+
+async function expectLookup(page, url: string, server: string) {
+  await page.goto(`${url}/?server=${server}`)
+  await expect(page.locator('output')).not.toBeEmpty({ timeout: 60_000 })
+  expect(await page.locator('output').textContent()).toBe('red')
+}
+
+for (const vite of ['vite', 'vite7']) {
+  const command = ['node', `node_modules/${vite}/bin/vite.js`]
+
+  test(`${vite} dev`, ({ page, apps, server }) =>
+    whileServing(apps, [...command, '--host', '127.0.0.1', '--port', '0'], (url) =>
+      expectLookup(page, url, server),
+    ))
+
+  test(`${vite} build`, async ({ page, apps, server }) => {
+    await run(apps, [...command, 'build', '--outDir', `built-by-${vite}`])
+    await whileHosting(join(apps, `built-by-${vite}`), ({ url }) => expectLookup(page, url, server))
+  })
+}
+
+for (const mode of ['development', 'production']) {
+  test(`webpack in ${mode}`, async ({ page, apps, server }) => {
+    // In development, webpack's own source maps use eval, which the strict policy forbids.
+    const configuration = JSON.stringify({ mode, entry: './main.js', devtool: false })
+    const build = `require('webpack')(${configuration}, (error, stats) => {
+      if (error || stats.hasErrors()) throw error ?? new Error(stats.toString())
+    })`
+    await run(apps, ['node', '--input-type=commonjs', '-e', build])
+    cpSync(join(apps, 'index.html'), join(apps, 'dist/index.html'))
+    await whileHosting(join(apps, 'dist'), ({ url }) => expectLookup(page, url, server))
+  })
+}
+
+test('Next.js, in a rendered page and in a route handler', async ({ page, apps, server }) => {
+  const next = ['node', 'node_modules/next/dist/bin/next']
+  await run(apps, [...next, 'build', 'next'])
+  const start = [...next, 'start', 'next', '--hostname', '127.0.0.1', '--port', '0']
+  const visit = async (url) => {
+    await expectLookup(page, url, server)
+    expect(await (await fetch(`${url}/api`)).text()).toBe('red')
+  }
+  await whileServing(apps, start, visit, { BLINDKV_URL: server })
+})

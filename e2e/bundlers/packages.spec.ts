@@ -1,0 +1,107 @@
+import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { CLI, expect, FRUIT_CSV, test } from '../sdk/fixtures.ts'
+import { inScratchFolder, install, ROOT, run, whileServing } from '../sdk/shell.ts'
+
+test.describe.configure({ timeout: 600_000 })
+
+async function expectImportServeGet(project: string, node = 'node') {
+  writeFileSync(join(project, 'rows.csv'), FRUIT_CSV)
+  const data = ['--data', 'rows-data']
+  await run(project, [node, CLI, 'import', 'rows', 'rows.csv', ...data])
+  await whileServing(project, [node, CLI, 'serve', '--port', '0', ...data], async (url) => {
+    const row = await run(project, [node, CLI, 'get', 'rows', 'banana', '--url', url])
+    expect(JSON.parse(row)).toEqual({ name: 'banana', colour: 'yellow' })
+  })
+}
+
+for (const major of [20, 22, 24]) {
+  test(`the SDK and the server run on Node ${major}`, ({ apps, server, serverProject }) =>
+    inScratchFolder(async (folder) => {
+      const binary = `node-${process.platform === 'darwin' ? 'bin-' : ''}${process.platform}-${process.arch}`
+      await install(folder, [`${binary}@${major}`])
+      const node = join(folder, 'node_modules', binary, 'bin/node')
+      const program = `
+        const { connect } = require('@blindkv/client-wasm')
+        connect('${server}')
+          .then((client) => client.table('fruit').getText('apple'))
+          .then((colour) => console.log(parseInt(process.versions.node), colour))`
+      expect(await run(apps, [node, '--input-type=commonjs', '-e', program])).toBe(`${major} red\n`)
+      await expectImportServeGet(serverProject, node)
+    }))
+}
+
+test('importing the SDK and connecting read no file and start no thread', async ({ apps }) => {
+  const entry = join(apps, 'node_modules/@blindkv/client-wasm/dist/node.js')
+  cpSync(entry, join(apps, 'alone/node.js'))
+  const program = `
+    import { createHook } from 'node:async_hooks'
+    const { connect } = await import('./alone/node.js')
+    const started = new Set()
+    createHook({ init: (_, type) => started.add(type) }).enable()
+    globalThis.fetch = () => started.add('fetch')
+    const client = await connect('http://127.0.0.1')
+    client.table('fruit')
+    console.log([...started].join())`
+  expect(await run(apps, ['node', '--input-type=module', '-e', program])).toBe('PROMISE\n')
+})
+
+test('the types are right, and need no other package', async ({ apps, tarballs }) => {
+  for (const tarball of [tarballs.client, tarballs.server]) {
+    expect(await run(apps, ['npx', 'publint', '--strict', tarball])).toContain('All good')
+    const assets = ['--exclude-entrypoints', 'worker.js', 'seal.wasm']
+    await run(apps, ['npx', 'attw', tarball, '--profile', 'esm-only', ...assets])
+  }
+  const tsc = join(ROOT, 'node_modules/.bin/tsc')
+  expect(await run(apps, [tsc, '--strict', '--noEmit', '--module', 'nodenext', 'types.ts'])).toBe(
+    '',
+  )
+})
+
+test("the server's tarball holds the addon, and nothing under the GPL", async ({ tarballs }) => {
+  const addonsIn = async (tarball) =>
+    (await run('/', ['tar', '-tzf', tarball])).match(/.*\.node$/gm)
+  expect(await addonsIn(tarballs.server)).toEqual([expect.stringMatching(/^package\/blindkv\./)])
+  expect(await addonsIn(tarballs.addon)).toEqual(await addonsIn(tarballs.server))
+})
+
+test("without an addon of its own, the server uses its platform's package", ({ tarballs }) =>
+  inScratchFolder(async (project) => {
+    await install(project, [tarballs.server, tarballs.addon])
+    await run(project, ['sh', '-c', 'rm node_modules/@blindkv/server/*.node'])
+    await expectImportServeGet(project)
+  }))
+
+test("the repository's own package needs what the server needs", () => {
+  const read = (path) => JSON.parse(readFileSync(join(ROOT, path), 'utf8')).dependencies
+  expect(read('package.json')).toEqual(read('packages/server/package.json'))
+})
+
+test('the server installs from a git URL', () =>
+  inScratchFolder(async (folder) => {
+    const [repository, project, target] = ['repository', 'project', 'target'].map((name) =>
+      join(folder, name),
+    )
+    const files = await run(ROOT, ['git', 'ls-files', '-z', '-co', '--exclude-standard'])
+    for (const file of files.split('\0').filter((file) => file && existsSync(join(ROOT, file)))) {
+      cpSync(join(ROOT, file), join(repository, file))
+    }
+    const author = ['-c', 'user.name=test', '-c', 'user.email=test@example.com']
+    for (const args of [['init'], ['add', '.'], [...author, 'commit', '-m', 'Test']]) {
+      await run(repository, ['git', ...args])
+    }
+    // The same sources were compiled minutes ago. Dated later than the clone, that work is reused.
+    mkdirSync(target)
+    await run(folder, ['cp', '-R', join(ROOT, 'packages/server/native/target/release'), target])
+    await run(target, ['find', '.', '-exec', 'touch', '-t', '209901010000', '{}', '+'])
+
+    mkdirSync(project)
+    await install(project, [`git+file://${repository}`], { CARGO_TARGET_DIR: target })
+    await expectImportServeGet(project)
+    const program = `
+      const [server, client] = await Promise.all([import('blindkv'), import('blindkv/client')])
+      console.log(typeof server.createServer, typeof client.connect)`
+    expect(await run(project, ['node', '--input-type=module', '-e', program])).toBe(
+      'function function\n',
+    )
+  }))

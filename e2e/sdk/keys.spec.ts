@@ -1,0 +1,62 @@
+import { expect, lookUpApple, test } from './fixtures.ts'
+
+function countUploads(context) {
+  const uploads = { count: 0 }
+  context.on('request', (request) => {
+    if (request.method() === 'POST' && request.url().includes('/v1/keys/')) uploads.count++
+  })
+  return uploads
+}
+
+test('tabs register once between them, and again once one forgets', async ({
+  context,
+  site,
+  server,
+}) => {
+  const uploads = countUploads(context)
+  const tabs = await Promise.all([1, 2, 3].map(() => context.newPage()))
+  await Promise.all(tabs.map((tab) => tab.goto(site.url)))
+  const inEveryTab = () => Promise.all(tabs.map((tab) => lookUpApple(tab, server)))
+  expect(await inEveryTab()).toEqual(['red', 'red', 'red'])
+  expect(uploads.count).toBe(1)
+  await tabs[0].evaluate(() => client.forgetKeys())
+  expect(await lookUpApple(tabs[1], server)).toBe('red')
+  expect(uploads.count).toBe(2)
+  expect(await inEveryTab()).toEqual(['red', 'red', 'red'])
+  expect(uploads.count).toBe(2)
+})
+
+for (const [keyStore, uploadsInTwoVisits, databases] of [
+  [undefined, 1, ['blindkv']],
+  ['memory', 2, []],
+] as const) {
+  test(`two visits with keyStore ${keyStore}`, async ({ page, context, site, server }) => {
+    const uploads = countUploads(context)
+    for (const visit of [1, 2]) {
+      await page.goto(`${site.url}/?visit=${visit}`)
+      expect(await lookUpApple(page, server, { keyStore })).toBe('red')
+    }
+    expect(uploads.count).toBe(uploadsInTwoVisits)
+    const stored = await page.evaluate(() => indexedDB.databases())
+    expect(stored.map(({ name }) => name)).toEqual(databases)
+  })
+}
+
+test('where the browser refuses storage, keys last for the visit', async ({
+  page,
+  context,
+  site,
+  server,
+}) => {
+  const uploads = countUploads(context)
+  await page.addInitScript(() => {
+    const refusal = new DOMException('Access is denied.', 'SecurityError')
+    navigator.locks.request = () => Promise.reject(refusal)
+    indexedDB.open = () => {
+      throw refusal
+    }
+  })
+  await page.goto(site.url)
+  expect([await lookUpApple(page, server), await lookUpApple(page, server)]).toEqual(['red', 'red'])
+  expect(uploads.count).toBe(1)
+})

@@ -1,0 +1,61 @@
+import { brotliCompressSync } from 'node:zlib'
+import { expect, lookUpApple, test } from './fixtures.ts'
+
+test('a plain module script works under the strict policy, in 400 KB loaded on first use', async ({
+  page,
+  site,
+  server,
+}) => {
+  const scripts = () => site.requested.filter((path) => /\.(js|wasm)$/.test(path)).sort()
+  await page.goto(site.url)
+  await page.evaluate(async (server) => {
+    window.client = await sdk.connect(server)
+  }, server)
+  expect(scripts()).toEqual(['/index.js', '/main.js'])
+  expect(await lookUpApple(page, server)).toBe('red')
+  expect(scripts()).toEqual(['/index.js', '/main.js', '/seal.wasm', '/worker.js'])
+  let bytes = 0
+  for (const path of scripts()) {
+    bytes += brotliCompressSync(await (await fetch(site.url + path)).arrayBuffer()).length
+  }
+  expect(bytes).toBeLessThanOrEqual(400_000)
+})
+
+for (const [policy, error] of [
+  ["script-src 'self'", /^WASM_BLOCKED: .*'wasm-unsafe-eval'/],
+  ["script-src 'self' 'wasm-unsafe-eval'; worker-src 'none'", /^WORKER_FAILED: .*worker-src/],
+  ['connect-src SERVER', /^WASM_UNAVAILABLE: .*connect-src/],
+] as const) {
+  test(`under "${policy}" the error says what to change`, async ({ page, site, server }) => {
+    site.policy = policy.replace('SERVER', server)
+    await page.goto(site.url)
+    expect(await lookUpApple(page, server)).toMatch(error)
+  })
+}
+
+test('a mis-served file is named, and the same client works once it is served well', async ({
+  page,
+  site,
+  server,
+}) => {
+  const as = (type) => (response) => response.setHeader('content-type', type).end('\0asm')
+  const missing = (response) => response.writeHead(404).end()
+  await page.goto(site.url)
+  for (const [overrides, error] of [
+    [{ '/seal.wasm': missing }, /^WASM_UNAVAILABLE: .*seal.wasm.*404/],
+    [{ '/seal.wasm': as('text/html') }, /^WASM_UNAVAILABLE: .*web page/],
+    [{ '/seal.wasm': as('application/octet-stream') }, /^WASM_UNAVAILABLE: .*application\/wasm/],
+    [{ '/seal.wasm': as('application/wasm') }, /^WASM_UNAVAILABLE: .*damaged/],
+  ] as const) {
+    site.overrides = overrides
+    expect(await lookUpApple(page, server)).toMatch(error)
+  }
+  site.overrides = {}
+  expect(await lookUpApple(page, server)).toBe('red')
+
+  site.overrides = { '/worker.js': missing }
+  await page.reload()
+  expect(await lookUpApple(page, server)).toMatch(/^WORKER_FAILED: worker.js/)
+  site.overrides = {}
+  expect(await lookUpApple(page, server)).toBe('red')
+})

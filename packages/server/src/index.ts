@@ -1,4 +1,12 @@
 export { BlindKvError, type ErrorCode } from '@blindkv/shared'
+export type {
+  Audiences,
+  Granted,
+  GroupEdit,
+  NewEpoch,
+  Revoked,
+  TableGrants,
+} from './access/table-grants.ts'
 export type { BlindKv, WritableTable } from './node-api.ts'
 export type { Authenticate, BlindKvOptions, Intent } from './options.ts'
 export { blindkv, blindkv as default } from './plugin.ts'

@@ -1,4 +1,6 @@
 import type { Registry } from 'prom-client'
+import type { Epochs } from './access/epochs.ts'
+import { type TableGrants, tableGrants } from './access/table-grants.ts'
 import type { ReplaceOptions, Service, TableSummary } from './service.ts'
 import { checkBatchSize } from './tables/rows.ts'
 import {
@@ -11,7 +13,7 @@ import {
 } from './tables/writes.ts'
 
 /** Each write resolves to the table's new version, once it is on disk and lookups see it. */
-export interface WritableTable {
+export interface WritableTable extends TableGrants {
   put(key: string, value: Value): Promise<number>
   delete(key: string): Promise<number>
   /** All or none. */
@@ -32,7 +34,7 @@ export interface BlindKv {
   tables(): Promise<TableSummary[]>
 }
 
-function writableTable(service: Service, name: string): WritableTable {
+function writableTable(service: Service, epochs: Epochs, name: string): WritableTable {
   async function batch(writes: readonly Write[]): Promise<number> {
     const rows = encodeWrites(writes)
     checkBatchSize(rows)
@@ -40,6 +42,7 @@ function writableTable(service: Service, name: string): WritableTable {
     return service.write(name, rows)
   }
   return {
+    ...tableGrants(service, epochs, name),
     batch,
     put: (key, value) => batch([{ key, value }]),
     delete: (key) => batch([{ key, delete: true }]),
@@ -51,12 +54,12 @@ function writableTable(service: Service, name: string): WritableTable {
   }
 }
 
-export function createNodeApi(service: Service, metrics: Registry): BlindKv {
+export function createNodeApi(service: Service, epochs: Epochs, metrics: Registry): BlindKv {
   return {
     loaded: service.loaded,
     metrics,
     checkReady: () => service.checkReady(),
-    table: (name) => writableTable(service, name),
+    table: (name) => writableTable(service, epochs, name),
     tables: () => service.loaded.then(() => service.tables()),
   }
 }

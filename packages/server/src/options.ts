@@ -27,6 +27,8 @@ export interface BlindKvOptions {
   readonly cors?: readonly string[]
   /** Keys that one client may look up in a minute. 0 sets no limit. */
   readonly rateLimit?: number
+  /** Between the epochs of `grants` tables. With 0, only grants and revocations start them. */
+  readonly epochSeconds?: number
   /** Requests that may wait in each lane. */
   readonly maxQueue?: number
   readonly tableMemoryBytes?: number
@@ -59,6 +61,7 @@ const schema = v.object({
   authenticate: v.optional(v.custom<Authenticate>((value) => typeof value === 'function')),
   cors: v.optional(v.array(origin), []),
   rateLimit: whole(0, 1200),
+  epochSeconds: whole(0, 60, 86_400),
   maxQueue: whole(1, 256),
   tableMemoryBytes: whole(1, () => Math.floor(0.8 * machineMemory())),
   keyMemoryBytes: whole(1, () => Math.min(GIBIBYTE, Math.floor(machineMemory() / 16))),

@@ -1,5 +1,6 @@
 import type { FastifyPluginAsync } from 'fastify'
 import fastifyPlugin from 'fastify-plugin'
+import { Epochs } from './access/epochs.ts'
 import { Bodies } from './http/bodies.ts'
 import { createGuards } from './http/guards.ts'
 import { Metrics } from './http/metrics.ts'
@@ -22,15 +23,19 @@ const plugin: FastifyPluginAsync<BlindKvOptions & { prefix?: string }> = async (
   // Tables load in the background, since Fastify gives a plugin only ten seconds to start.
   service.loaded.catch((error) => app.log.error({ err: error }, 'the tables did not load'))
 
+  const epochs = new Epochs(service)
+  epochs.repeat(settings.epochSeconds, app.log)
+  app.addHook('onClose', async () => epochs.stop())
+
   const limiter = new RateLimiter(settings.rateLimit)
   const guards = createGuards(settings, limiter, service.loaded)
   const bodies = new Bodies()
   const metrics = new Metrics(service, bodies)
-  app.decorate('blindkv', createNodeApi(service, metrics.registry))
+  app.decorate('blindkv', createNodeApi(service, epochs, metrics.registry))
   const prefix = `${options.prefix?.replace(/\/$/, '') ?? ''}/v1`
   await app.register(routes, {
     prefix,
-    context: { service, settings, guards, limiter, bodies, metrics },
+    context: { service, epochs, settings, guards, limiter, bodies, metrics },
   })
 }
 

@@ -1,3 +1,6 @@
+export * from './access/credentials.ts'
+export * from './access/grant.ts'
+export * from './access/modes.ts'
 export * from './bucket/shape.ts'
 export * from './errors/index.ts'
 export * from './format.ts'

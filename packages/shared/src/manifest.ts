@@ -1,6 +1,7 @@
 import { blake3 } from '@noble/hashes/blake3.js'
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js'
 import * as v from 'valibot'
+import { accessSchema } from './access/modes.ts'
 import { BlindKvError } from './errors/index.ts'
 import { layoutSchema } from './layout.ts'
 
@@ -9,7 +10,7 @@ export const PROTOCOL_VERSION = 1
 const manifestSchema = v.object({
   protocol: v.literal(PROTOCOL_VERSION),
   ignoreCase: v.boolean(),
-  access: v.object({ mode: v.literal('public') }),
+  access: accessSchema,
   layout: layoutSchema,
 })
 

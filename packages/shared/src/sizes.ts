@@ -60,7 +60,7 @@ export function replyBytes(layout: Layout): number {
   return ciphertextBytes + FORMAT.checksumBytes
 }
 
-const MAX_KEYS_PER_LOOKUP = 256
+export const MAX_KEYS_PER_LOOKUP = 256
 export const MAX_LOOKUP_BYTES = 128 * 2 ** 20
 
 /** How many keys one request may ask for. */

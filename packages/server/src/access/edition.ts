@@ -1,12 +1,13 @@
-import { BlindKvError, type Manifest } from '@blindkv/shared'
+import type { Manifest } from '@blindkv/shared'
+import { loadAddon } from '../native/addon.ts'
 import type { RowChunk } from '../native/addon-types.ts'
 import type { Pool } from '../pool/pool.ts'
-import type { AccessMode } from '../store/types.ts'
+import type { AccessState, GrantsState, KnownKeysState } from './state.ts'
 
-/** All that access control remembers of a table, as one JSON value. */
-export interface AccessState {
-  readonly mode: 'public'
-}
+export { type AccessState, accessStateFor, nextAccessState } from './state.ts'
+
+/** Runs the addon's calls, on a pool or on the calling thread. */
+export type Runner = Pick<Pool, 'call'>
 
 /** Turns a whole table's stored rows into the engine's rows. */
 export interface BuildEncoder {
@@ -21,7 +22,7 @@ export interface Edition {
   /** Writes are stored, but lookups see them only in the next build. */
   readonly frozen: boolean
   /** The engine's value lengths, from the stored ones. */
-  lengths(stored: number[][]): number[][]
+  lengths(stored: number[][], shards?: number): number[][]
   /** Uploaded rows to stored rows. */
   admit(rows: RowChunk): Promise<RowChunk>
   beginBuild(place: { shard: number; shards: number }): Promise<BuildEncoder>
@@ -31,25 +32,61 @@ export interface Edition {
   reveal(rows: RowChunk): Promise<RowChunk>
 }
 
-export function accessStateFor(mode: AccessMode, _previous?: AccessState): AccessState {
-  if (mode !== 'public') throw new BlindKvError('BAD_REQUEST', `unknown access mode ${mode}`)
-  return { mode }
-}
+const unchanged = async (rows: RowChunk): Promise<RowChunk> => rows
 
-/** The state for a new build, whose rows may differ from the last one's. */
-export function nextAccessState(state: AccessState, _storedLengths: number[][]): AccessState {
-  return state
-}
-
-export function openEdition(state: AccessState, _pool: Pool): Edition {
-  const unchanged = async (rows: RowChunk): Promise<RowChunk> => rows
+/** For tables whose rows are encoded alike in a build and in a live write. */
+function rowByRow(encode: Edition['encode']): Pick<Edition, 'frozen' | 'encode' | 'beginBuild'> {
   return {
-    access: { mode: state.mode },
     frozen: false,
-    lengths: (stored) => stored,
-    admit: unchanged,
-    beginBuild: async () => ({ encode: unchanged, finish: () => [], close() {} }),
-    encode: unchanged,
-    reveal: unchanged,
+    encode,
+    beginBuild: async () => ({ encode, finish: () => [], close() {} }),
   }
+}
+
+const PUBLIC_EDITION: Edition = {
+  access: { mode: 'public' },
+  lengths: (stored) => stored,
+  admit: unchanged,
+  reveal: unchanged,
+  ...rowByRow(unchanged),
+}
+
+function knownKeysEdition(state: KnownKeysState, runner: Runner): Edition {
+  const seed = Buffer.from(state.seed, 'hex')
+  const publicKey = Buffer.from(loadAddon().oprfPublicKey(seed)).toString('hex')
+  return {
+    access: { mode: state.mode, publicKey },
+    lengths: (stored) => loadAddon().knownKeysLengths(stored),
+    admit: (rows) => runner.call('admitKnownKeys', seed, rows),
+    reveal: (rows) => runner.call('revealKnownKeys', rows),
+    ...rowByRow((rows) => runner.call('sealKnownKeys', seed, rows)),
+  }
+}
+
+function grantsEdition(state: GrantsState, runner: Runner): Edition {
+  const { mode, epoch, widths, rules, census } = state
+  return {
+    access: { mode, epoch },
+    frozen: true,
+    lengths: (stored, shards = 1) => loadAddon().grantsLengths(census, widths, stored, shards),
+    admit: unchanged,
+    reveal: unchanged,
+    encode: () => Promise.reject(new Error('a write within an epoch would show which row changed')),
+    async beginBuild({ shard, shards }) {
+      const handle = await runner.call('beginEpoch', rules, epoch, widths)
+      return {
+        encode: (rows) => runner.call('sealEpoch', handle, rows),
+        async *finish() {
+          yield await runner.call('finishEpoch', handle, shard, shards)
+        },
+        // Freeing a million audiences takes a while, so a thread does it while there is one.
+        close: () => void runner.call('release', handle).catch(() => loadAddon().release(handle)),
+      }
+    },
+  }
+}
+
+export function openEdition(state: AccessState, runner: Runner): Edition {
+  if (state.mode === 'known-keys') return knownKeysEdition(state, runner)
+  return state.mode === 'grants' ? grantsEdition(state, runner) : PUBLIC_EDITION
 }

@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer'
 import { Readable } from 'node:stream'
 import { BlindKvError, FORMAT } from '@blindkv/shared'
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify'
@@ -6,7 +5,7 @@ import type { RowChunk } from '../native/addon-types.ts'
 import { wholeChunks } from '../store/row-chunk.ts'
 import { checkBatchSize, LONGEST_BATCH_BYTES } from '../tables/rows.ts'
 import { encodeWrites, parseReplaceOptions } from '../tables/writes.ts'
-import { bodyStream, cutOff } from './bodies.ts'
+import { bodyStream, cutOff, parseJson } from './bodies.ts'
 import { BINARY, type RouteContext, type TableRoute } from './context.ts'
 import { OPERATIONS } from './operations.ts'
 
@@ -72,15 +71,6 @@ export async function adminRoutes(app: FastifyInstance, context: RouteContext): 
 
 function isBinary(request: FastifyRequest): boolean {
   return request.headers['content-type']?.toLowerCase().startsWith(BINARY) ?? false
-}
-
-function parseJson(body: Buffer): { writes?: unknown } | null {
-  if (!isUtf8(body)) throw new BlindKvError('BAD_REQUEST', 'the body is not UTF-8 text')
-  try {
-    return JSON.parse(new TextDecoder().decode(body))
-  } catch (error) {
-    throw new BlindKvError('BAD_REQUEST', `the body is not JSON: ${(error as Error).message}`)
-  }
 }
 
 /** Leaves the connection open when reading stops, so that a refusal can still be sent. */

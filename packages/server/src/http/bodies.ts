@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer'
 import type { Readable } from 'node:stream'
 import { BlindKvError } from '@blindkv/shared'
 import type { FastifyReply, FastifyRequest } from 'fastify'
@@ -93,6 +94,15 @@ export class Bodies {
       total += bytes
       add(bytes)
     }
+  }
+}
+
+export function parseJson(body: Buffer): Record<string, unknown> | null {
+  if (!isUtf8(body)) throw new BlindKvError('BAD_REQUEST', 'the body is not UTF-8 text')
+  try {
+    return JSON.parse(new TextDecoder().decode(body))
+  } catch (error) {
+    throw new BlindKvError('BAD_REQUEST', `the body is not JSON: ${(error as Error).message}`)
   }
 }
 

@@ -1,4 +1,5 @@
 import type { FastifySchema } from 'fastify'
+import type { Epochs } from '../access/epochs.ts'
 import type { Settings } from '../options.ts'
 import type { Service } from '../service.ts'
 import type { Bodies } from './bodies.ts'
@@ -9,6 +10,7 @@ import type { RateLimiter } from './rate-limiter.ts'
 /** What each group of routes is given. */
 export interface RouteContext {
   readonly service: Service
+  readonly epochs: Epochs
   readonly settings: Settings
   readonly guards: Guards
   readonly limiter: RateLimiter

@@ -6,7 +6,7 @@ import { BINARY } from './context.ts'
 type Schema = Record<string, unknown>
 
 export const TEXT = { type: 'string' }
-const INTEGER = { type: 'integer' }
+export const INTEGER = { type: 'integer' }
 const BOOLEAN = { type: 'boolean' }
 const ENGINE = { type: 'string', enum: ['bucket', 'equality'] }
 const ACCESS = { type: 'string', enum: ACCESS_MODES }
@@ -17,7 +17,7 @@ export const object = (properties: Schema, required = Object.keys(properties)): 
   properties,
   required,
 })
-const list = (items: Schema): Schema => ({ type: 'array', items })
+export const list = (items: Schema): Schema => ({ type: 'array', items })
 export const binary = (description: string): Schema => ({
   description,
   content: { [BINARY]: { schema: { type: 'string', format: 'binary' } } },

@@ -1,5 +1,6 @@
 import cors from '@fastify/cors'
 import type { FastifyInstance } from 'fastify'
+import { evaluateRoute, grantRoutes } from '../access/routes.ts'
 import { adminRoutes } from './admin-routes.ts'
 import type { RouteContext } from './context.ts'
 import { sendError } from './error-handler.ts'
@@ -29,5 +30,7 @@ export async function routes(
     })
   }
   await app.register(lookupRoutes, context)
+  await app.register(evaluateRoute, context)
   await app.register(adminRoutes, context)
+  await app.register(grantRoutes, context)
 }

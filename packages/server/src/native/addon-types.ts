@@ -3,6 +3,8 @@
  * once in the process, behind handles. Failures are `Error`s whose message is `CODE: text`.
  */
 
+import type { AccessAddon } from './access-types.ts'
+
 /** Names a table, a set of evaluation keys or a ticket, until `release`. */
 export type Handle = number
 
@@ -54,7 +56,7 @@ export interface Answers {
   outcomes: Outcome[]
 }
 
-export interface Addon {
+export interface Addon extends AccessAddon {
   /** Threads that share the work inside a job. Each engine has its own set. */
   setThreads(threads: number): void
   /** `avx512`, `avx2` or `portable`. `BLINDKV_KERNEL` picks a lesser one than the CPU allows. */

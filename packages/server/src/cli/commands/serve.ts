@@ -10,6 +10,7 @@ interface ServeFlags extends HostFlags {
   readonly port: number
   readonly backend: Backend
   readonly rateLimit?: number
+  readonly epochSeconds?: number
   readonly cors?: string[]
   readonly trustProxy?: string
   readonly keyDisk?: number
@@ -38,6 +39,11 @@ export function registerServe(program: Command): void {
       'keys a client may look up in a minute; 0 for any number (default: 1200)',
       integer(0, 1e9),
     )
+    .option(
+      '--epoch-seconds <n>',
+      'between the epochs of grants tables; 0 for no timer (default: 60)',
+      integer(0, 86_400),
+    )
     .option('--cors <origins>', 'origins whose pages may call the server, or *', commaList)
     .option('--trust-proxy <addresses>', 'proxies whose X-Forwarded-For names the client')
     .addOption(mebibytesOption('--key-disk', "for each engine's evaluation keys (default: 2048)"))
@@ -56,6 +62,7 @@ async function serve(flags: ServeFlags): Promise<void> {
     rateLimit,
     cors,
     trustProxy,
+    epochSeconds: flags.epochSeconds,
     keyDiskBytes: flags.keyDisk,
     keyLifetimeSeconds: flags.keyLifetime,
     adminToken: process.env.BLINDKV_ADMIN_TOKEN,

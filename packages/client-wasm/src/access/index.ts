@@ -1,0 +1,65 @@
+// Access control sits between the app's keys and values and the engines' own. What it sends is
+// the same for every key and every grant, live or dead.
+import { BlindKvError, ELEMENT_BYTES, PROOF_BYTES } from '@blindkv/shared'
+import { concatBytes, hexToBytes } from '@noble/hashes/utils.js'
+import type { LookupContext } from '../lookup-context.ts'
+import { tablePath } from '../manifest-cache.ts'
+import type { Values } from './operations.ts'
+import { engineKey } from './row-key.ts'
+
+export interface AccessOptions {
+  /** From `blindkv grant`. In `getMany`, one grant for all the keys, or one for each. */
+  readonly grant?: string | readonly string[]
+}
+
+export interface LocatedRows {
+  /** The keys to ask the engine for. */
+  readonly locators: Uint8Array[]
+  /** Turns the engine's answers into the app's values. */
+  open(found: Values): Promise<Values>
+}
+
+function grantForEach({ grant }: AccessOptions, count: number): readonly (string | undefined)[] {
+  if (!Array.isArray(grant)) return Array(count).fill(grant)
+  if (grant.length === count) return grant
+  throw new BlindKvError('BAD_GRANT', `${grant.length} grants were given for ${count} keys`)
+}
+
+async function evaluateKeys(
+  { table, transport, worker, signal }: LookupContext,
+  publicKey: Uint8Array,
+  keys: Uint8Array[],
+): Promise<Uint8Array[]> {
+  const blindings = await worker.call('blindKeys', keys)
+  const { body } = await transport.send({
+    path: `${tablePath(table)}/evaluate`,
+    body: concatBytes(publicKey, ...blindings.map(({ blinded }) => blinded)),
+    maxBytes: keys.length * ELEMENT_BYTES + PROOF_BYTES,
+    signal,
+  })
+  return worker.call('knownRowKeys', blindings, publicKey, body)
+}
+
+async function locateByMode(context: LookupContext, keys: Uint8Array[]): Promise<LocatedRows> {
+  const { manifest, options, worker } = context
+  const { access } = manifest
+  if (access.mode === 'public') return { locators: keys, open: async (found) => found }
+  const isKnown = access.mode === 'known-keys'
+  const rowKeys = await (isKnown
+    ? evaluateKeys(context, hexToBytes(access.publicKey), keys)
+    : worker.call('grantedRowKeys', keys, grantForEach(options, keys.length), access.epoch))
+  return {
+    locators: keys.map((key, index) => engineKey(key, rowKeys[index])),
+    open: (found) => worker.call(isKnown ? 'openKnownRows' : 'openGrantedRows', rowKeys, found),
+  }
+}
+
+export async function locateRows(context: LookupContext, keys: Uint8Array[]): Promise<LocatedRows> {
+  const rows = await locateByMode(context, keys)
+  const { mode } = context.manifest.access
+  if (context.options.grant === undefined || mode === 'grants') return rows
+  // Whoever gives a grant expects a value that the grant authenticates. The refusal waits for the
+  // reply, because only a lookup shows whether the cached manifest is still the table's.
+  const message = `a grant was given, but the access of "${context.table}" is ${mode}`
+  return { ...rows, open: () => Promise.reject(new BlindKvError('WRONG_ACCESS_MODE', message)) }
+}

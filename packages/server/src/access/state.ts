@@ -1,0 +1,52 @@
+import { randomBytes } from 'node:crypto'
+import { BlindKvError, LAST_EPOCH } from '@blindkv/shared'
+import type { Census, GroupSummary } from '../native/access-types.ts'
+import { loadAddon } from '../native/addon.ts'
+import type { AccessMode } from '../store/types.ts'
+
+const SEED_BYTES = 32
+
+export interface KnownKeysState {
+  readonly mode: 'known-keys'
+  /** Secret: the OPRF's key comes from it. Hex. */
+  readonly seed: string
+}
+
+export interface GrantsState {
+  readonly mode: 'grants'
+  /** The latest epoch that may have been served. 0 before the first build. */
+  readonly epoch: number
+  /** The lengths to which this epoch pads values. */
+  readonly widths: number[]
+  /** Secret: the audiences and their seeds, which only the addon reads. */
+  readonly rules: string
+  readonly census: Census
+  readonly groups: GroupSummary[]
+}
+
+/** All that access control remembers of a table, as one JSON value. Never log or export it. */
+export type AccessState = { readonly mode: 'public' } | KnownKeysState | GrantsState
+
+/** A replacement in the same mode keeps the state, so grants outlive a daily import. */
+export function accessStateFor(mode: AccessMode, previous?: AccessState): AccessState {
+  if (previous?.mode === mode) return previous
+  if (mode === 'public') return { mode }
+  if (mode === 'known-keys') return { mode, seed: randomBytes(SEED_BYTES).toString('hex') }
+  const census = { keys: 0, extraCopies: 0, mostCopies: 0 }
+  return { mode, epoch: 0, widths: [], rules: '', census, groups: [] }
+}
+
+/** The state for a new build, whose rows may differ from the last one's. */
+export function nextAccessState(state: AccessState, storedLengths: number[][]): AccessState {
+  if (state.mode !== 'grants') return state
+  if (state.epoch === LAST_EPOCH) {
+    throw new BlindKvError('INTERNAL', 'the table has used its last epoch: export and drop it')
+  }
+  const widths = loadAddon().nextWidths(state.widths, storedLengths)
+  return { ...state, epoch: state.epoch + 1, widths }
+}
+
+export function wrongMode(table: string, actual: AccessMode, needed: AccessMode): BlindKvError {
+  const message = `the access of "${table}" is ${actual}; this needs \`import --access ${needed}\``
+  return new BlindKvError('WRONG_ACCESS_MODE', message)
+}

@@ -1,0 +1,125 @@
+import { BlindKvError, encodeGrant, normalizeKey } from '@blindkv/shared'
+import * as v from 'valibot'
+import type { GroupSummary, RuleChange } from '../native/access-types.ts'
+import type { Service } from '../service.ts'
+import { checkRowSize } from '../store/limits.ts'
+import { type Epochs, grantsState } from './epochs.ts'
+
+export const MOST_AUDIENCES_AT_ONCE = 10_000
+
+/** Single rows by their keys, and groups by their names. */
+export interface Audiences {
+  readonly keys?: readonly string[]
+  readonly groups?: readonly string[]
+}
+
+export interface GroupEdit {
+  readonly add?: readonly string[]
+  readonly remove?: readonly string[]
+}
+
+export interface NewEpoch {
+  readonly epoch: number
+}
+
+export interface Granted extends NewEpoch {
+  /** One for each key, then one for each group. */
+  readonly grants: string[]
+}
+
+export interface Revoked extends NewEpoch {
+  /** Keys that had no live grant of their own. */
+  readonly notGranted: string[]
+  /** Groups whose holders can still read one of the keys. */
+  readonly openGroups: string[]
+}
+
+/** For `grants` tables. Each change starts an epoch, and resolves once lookups come from it. */
+export interface TableGrants {
+  grant(audiences: Audiences): Promise<Granted>
+  /** Kills every grant that was given for these keys and groups. */
+  revoke(audiences: Audiences): Promise<Revoked>
+  /** Makes a group, or replaces its keys. Its grants stay live. */
+  setGroup(name: string, keys: readonly string[]): Promise<NewEpoch>
+  editGroup(name: string, edit: GroupEdit): Promise<NewEpoch>
+  deleteGroup(name: string): Promise<NewEpoch>
+  groups(): Promise<GroupSummary[]>
+  /** Makes waiting writes visible now. */
+  startEpoch(): Promise<NewEpoch>
+}
+
+const groupName = v.pipe(
+  v.string(),
+  v.regex(/^\w[\w.-]{0,63}$/, 'a group name is up to 64 letters, digits, dots, - and _'),
+)
+const keyList = v.array(v.string())
+
+const audiencesSchema = v.pipe(
+  v.strictObject({ keys: v.optional(keyList, []), groups: v.optional(v.array(groupName), []) }),
+  v.check(({ keys, groups }) => keys.length + groups.length > 0, 'name a key or a group'),
+  v.check(
+    ({ keys, groups }) => keys.length + groups.length <= MOST_AUDIENCES_AT_ONCE,
+    `name at most ${MOST_AUDIENCES_AT_ONCE} keys and groups at once`,
+  ),
+)
+const editSchema = v.strictObject({ add: v.optional(keyList, []), remove: v.optional(keyList, []) })
+
+function parse<Schema extends v.GenericSchema>(
+  what: string,
+  schema: Schema,
+  input: unknown,
+): v.InferOutput<Schema> {
+  const result = v.safeParse(schema, input, { abortEarly: true })
+  if (result.success) return result.output
+  const [issue] = result.issues
+  throw new BlindKvError('BAD_REQUEST', `${v.getDotPath(issue) ?? what}: ${issue.message}`)
+}
+
+export function tableGrants(service: Service, epochs: Epochs, table: string): TableGrants {
+  async function normalize(keys: string[]): Promise<string[]> {
+    await service.loaded
+    const { ignoreCase } = (await service.answerer(table)).manifest
+    return keys.map((text) => {
+      const key = normalizeKey(text, ignoreCase)
+      checkRowSize(Buffer.byteLength(key), 0)
+      return key
+    })
+  }
+
+  async function about(kind: 'grant' | 'revoke', audiences: Audiences): Promise<RuleChange> {
+    const { keys, groups } = parse(kind, audiencesSchema, audiences)
+    return { kind, keys: await normalize(keys), groups }
+  }
+
+  async function edit(group: string, replace: boolean, given: GroupEdit): Promise<NewEpoch> {
+    const name = parse('group', groupName, group)
+    const lists = parse('edit', editSchema, given)
+    const [add, remove] = await Promise.all([lists.add, lists.remove].map(normalize))
+    const { epoch } = await epochs.change(table, { kind: 'editGroup', name, replace, add, remove })
+    return { epoch }
+  }
+
+  return {
+    async grant(audiences) {
+      const change = await about('grant', audiences)
+      const { epoch, firstEpoch, grants } = await epochs.change(table, change)
+      return { epoch, grants: grants.map((nodes) => encodeGrant({ firstEpoch, nodes })) }
+    },
+    async revoke(audiences) {
+      const change = await about('revoke', audiences)
+      const { epoch, notGranted, openGroups } = await epochs.change(table, change)
+      return { epoch, notGranted, openGroups }
+    },
+    setGroup: async (name, keys) => edit(name, true, { add: parse('keys', keyList, keys) }),
+    editGroup: (name, given) => edit(name, false, given),
+    async deleteGroup(group) {
+      const name = parse('group', groupName, group)
+      return { epoch: (await epochs.change(table, { kind: 'deleteGroup', name })).epoch }
+    },
+    async groups() {
+      await service.loaded
+      return structuredClone(grantsState(table, await service.accessState(table)).groups)
+    },
+    startEpoch: async () => ({ epoch: await epochs.start(table) }),
+  }
+}

@@ -15,6 +15,9 @@ const PRESENT: Readonly<Record<string, () => boolean>> = {
     succeeds('sh', ['-c', 'ls /usr/lib/llvm-*/lib/libclang.so || ls /usr/lib*/libclang.so']),
   iproute2: () => onPath('ip'),
   nftables: () => onPath('nft'),
+  'util-linux': () => onPath('unshare') && onPath('nsenter'),
+  mount: () => onPath('mount'),
+  openssl: () => onPath('openssl'),
 }
 
 const missing = Object.keys(PRESENT).filter((name) => !PRESENT[name]())

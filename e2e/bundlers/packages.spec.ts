@@ -48,9 +48,11 @@ test('importing the SDK and connecting read no file and start no thread', async 
 
 test('the types are right, and need no other package', async ({ apps, tarballs }) => {
   for (const tarball of [tarballs.client, tarballs.server]) {
-    expect(await run(apps, ['npx', 'publint', '--strict', tarball])).toContain('All good')
+    expect(await run(apps, ['node_modules/.bin/publint', '--strict', tarball])).toContain(
+      'All good',
+    )
     const assets = ['--exclude-entrypoints', 'worker.js', 'seal.wasm']
-    await run(apps, ['npx', 'attw', tarball, '--profile', 'esm-only', ...assets])
+    await run(apps, ['node_modules/.bin/attw', tarball, '--profile', 'esm-only', ...assets])
   }
   const tsc = join(ROOT, 'node_modules/.bin/tsc')
   expect(await run(apps, [tsc, '--strict', '--noEmit', '--module', 'nodenext', 'types.ts'])).toBe(

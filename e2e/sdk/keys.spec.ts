@@ -60,3 +60,30 @@ test('where the browser refuses storage, keys last for the visit', async ({
   expect([await lookUpApple(page, server), await lookUpApple(page, server)]).toEqual(['red', 'red'])
   expect(uploads.count).toBe(1)
 })
+
+test('a large upload reports its progress, and can be aborted', async ({ page, site, server }) => {
+  test.setTimeout(300_000)
+  const network = await page.context().newCDPSession(page)
+  await network.send('Network.enable')
+  await network.send('Network.emulateNetworkConditions', {
+    offline: false,
+    latency: 0,
+    downloadThroughput: -1,
+    uploadThroughput: 2 ** 20,
+  })
+  await page.goto(site.url)
+  const cancelled = page.waitForEvent('requestfailed', { timeout: 0 })
+  const code = await page.evaluate(async (server) => {
+    const controller = new AbortController()
+    const onProgress = ({ stage, fraction }) => {
+      if (stage === 'upload' && fraction > 0 && fraction < 1) controller.abort()
+    }
+    const client = await sdk.connect(server, { onProgress, signal: controller.signal })
+    return client
+      .table('slow')
+      .get('apple')
+      .catch(({ code }) => code)
+  }, server)
+  expect(code).toBe('ABORTED')
+  expect((await cancelled).url()).toContain('/v1/keys/equality')
+})

@@ -47,7 +47,7 @@ function rollUp(name: string, entry: string): void {
 
 export function buildTypes(): void {
   try {
-    run('npx', ['tsc', '-p', 'tsconfig.types.json', '--outDir', DECLARATIONS])
+    run('npx', ['--no', '--', 'tsc', '-p', 'tsconfig.types.json', '--outDir', DECLARATIONS])
     rollUp('client-wasm', 'node')
     rollUp('server', 'index')
   } finally {

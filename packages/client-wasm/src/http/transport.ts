@@ -3,6 +3,7 @@ import { type Body, bodyBytes } from '../body.ts'
 import { sleep, withDeadline } from '../cancellation.ts'
 import type { ConnectOptions } from '../options.ts'
 import { readAtMost, readError, requestedWait, unexpectedResponse } from './response.ts'
+import { uploadWithProgress } from './upload.ts'
 
 const MAX_RETRIES = 5
 const MAX_WAIT_MILLISECONDS = 60_000
@@ -19,6 +20,8 @@ export interface ServerRequest {
   /** A longer response is refused, unread. */
   readonly maxBytes: number
   readonly signal: AbortSignal
+  /** Told of a large body's progress, where that can be known. */
+  readonly onSent?: (bytes: number) => void
   readonly onReceived?: (bytes: number) => void
 }
 
@@ -88,17 +91,19 @@ export class Transport {
     }
   }
 
-  async #exchange(url: string, request: ServerRequest): Promise<ServerResponse | Refusal> {
-    const { fetch = globalThis.fetch } = this.#options
+  #fetch(url: string, { body, signal, onSent }: ServerRequest): Promise<Response> {
     const headers = new Headers(this.#options.headers)
-    if (request.body) headers.set('content-type', 'application/octet-stream')
-    const response = await fetch(url, {
-      method: request.body ? 'POST' : 'GET',
-      headers,
-      body: request.body as BodyInit | undefined,
-      cache: 'no-store',
-      signal: request.signal,
-    })
+    if (body) headers.set('content-type', 'application/octet-stream')
+    if (body instanceof Blob && onSent && !this.#options.fetch) {
+      return uploadWithProgress(url, { body, headers, signal }, onSent)
+    }
+    const { fetch = globalThis.fetch } = this.#options
+    const method = body ? 'POST' : 'GET'
+    return fetch(url, { method, headers, body: body as BodyInit, cache: 'no-store', signal })
+  }
+
+  async #exchange(url: string, request: ServerRequest): Promise<ServerResponse | Refusal> {
+    const response = await this.#fetch(url, request)
     if (!response.ok) {
       return { error: await readError(url, response), wait: requestedWait(response) }
     }

@@ -146,6 +146,7 @@ export class KeyRing {
       body: upload,
       maxBytes: MAX_RECEIPT_BYTES,
       signal,
+      onSent: (sentBytes) => stage.advance(sentBytes / bodyBytes(upload), { sentBytes }),
     })
     const receipt = parseJson(body)
     if (!v.is(receiptSchema, receipt)) throw unexpectedResponse(url, 'no key identifier')

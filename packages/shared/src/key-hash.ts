@@ -30,7 +30,12 @@ export function hashKey(salt: string, key: Uint8Array): KeyHash {
   }
 }
 
-/** The shard that holds a key. It is unsalted, so a new layout moves no row between machines. */
+/**
+ * The shard that holds a key. It ignores the salt, and the locator that access control appends
+ * after a 0xff byte, so a row never moves between machines.
+ */
 export function shardOf(key: Uint8Array, shards: number): number {
-  return shards === 1 ? 0 : viewOf(blake3(key)).getUint32(0, true) % shards
+  if (shards === 1) return 0
+  const end = key.indexOf(0xff)
+  return viewOf(blake3(end < 0 ? key : key.subarray(0, end))).getUint32(0, true) % shards
 }

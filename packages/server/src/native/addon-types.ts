@@ -75,6 +75,8 @@ export interface Addon extends AccessAddon {
    * changed, if they do not fit: plan again and build a new table. Skips other shards' rows.
    */
   writeRows(table: Handle, rows: RowChunk, version: number): boolean
+  /** The rows that belong to one shard. */
+  selectShard(rows: RowChunk, shard: number, shards: number): RowChunk
   /** Bytes that a table or a set of keys holds now. */
   memoryBytes(handle: Handle): number
 

@@ -5,7 +5,7 @@ import { PRESETS } from '../presets.ts'
 const { gadgetBits, leavesPerQuery, replyGuardBits } = FORMAT.bucket
 const { degree } = PRESETS.bucket
 
-/** Sizes that follow from a grid. Mirrors `bucket/grid_shape.rs`. */
+/** Sizes that follow from a grid. Mirrors `bucket/shape.rs`. */
 export interface GridShape {
   /** Bits in a column number. */
   readonly columnBits: number

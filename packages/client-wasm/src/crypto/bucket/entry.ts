@@ -1,0 +1,48 @@
+/** A row inside a bucket. Mirrors `bucket/entry.rs`, which describes the format. */
+
+import { FORMAT, type KeyHash, viewOf } from '@blindkv/shared'
+import { blake3 } from '@noble/hashes/blake3.js'
+import { concatBytes } from '@noble/hashes/utils.js'
+import { damaged, sameBytes } from '../checks.ts'
+
+const WRITTEN = 2
+
+/** The value of the entry with this key's tag, in a bucket's nonce and entries. */
+export function findValue(bucket: Uint8Array, hash: KeyHash): Uint8Array | undefined {
+  const nonce = bucket.subarray(0, FORMAT.bucket.nonceBytes)
+  let offset = nonce.length
+  const varint = (): number => {
+    let number = 0
+    for (let scale = 1; scale < Number.MAX_SAFE_INTEGER; scale *= 128) {
+      const byte = bucket[offset++] ?? 0
+      number += (byte & 127) * scale
+      if (byte < 128) return number
+    }
+    throw damaged('an entry has an endless number')
+  }
+  while (offset + FORMAT.tagBytes < bucket.length) {
+    const tag = bucket.subarray(offset, offset + FORMAT.tagBytes)
+    offset += tag.length
+    const header = varint()
+    if (header === 0) break
+    const writeNumber = header % 4 === WRITTEN ? varint() : 0
+    const start = offset
+    offset += Math.floor(header / 4)
+    if (offset > bucket.length) throw damaged('an entry runs past its bucket')
+    if (sameBytes(tag, hash.tag))
+      return unmask(bucket.subarray(start, offset), hash, nonce, writeNumber)
+  }
+  return undefined
+}
+
+function unmask(
+  masked: Uint8Array,
+  hash: KeyHash,
+  nonce: Uint8Array,
+  writeNumber: number,
+): Uint8Array {
+  const number = new Uint8Array(8)
+  viewOf(number).setBigUint64(0, BigInt(writeNumber), true)
+  const mask = blake3.create({ key: hash.maskKey }).update(concatBytes(nonce, number))
+  return mask.xof(masked.length).map((byte, index) => byte ^ masked[index])
+}

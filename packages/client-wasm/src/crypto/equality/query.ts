@@ -1,0 +1,33 @@
+import { type EqualityLayout, hashKey } from '@blindkv/shared'
+import { addPolynomial } from '../ntt.ts'
+import { packSeeded } from '../packing.ts'
+import type { Secret } from '../secret.ts'
+
+/** Slots that repeat with period 4 make a polynomial in X^(N/8). */
+const COEFFICIENTS = 8
+
+/** One ciphertext whose slots repeat the four chunks of the key's fingerprint. */
+export function encryptEqualityQuery(
+  secret: Secret,
+  layout: EqualityLayout,
+  key: Uint8Array,
+): Uint8Array[] {
+  const { preset, reply } = secret.parameters
+  const { degree, primes, scheme } = preset
+  const { fingerprint } = hashKey(layout.salt, key)
+  const slots = new Uint32Array(degree).map((_, slot) => fingerprint[slot % fingerprint.length])
+  const plaintext = reply.encodeSlots(slots)
+
+  // BGV keeps its message in the low bits, and BFV in the high ones.
+  const modulus = primes.reduce((product, prime) => product * BigInt(prime), 1n)
+  const message = Array.from({ length: COEFFICIENTS }, (_, index) => {
+    const coefficient = BigInt(plaintext[(index * degree) / COEFFICIENTS])
+    return scheme === 'bgv' ? coefficient : (coefficient * modulus) / BigInt(preset.plainModulus)
+  })
+  const query = secret.encryptZero()
+  for (const [index, prime] of primes.entries()) {
+    const residues = message.map((coefficient) => Number(coefficient % BigInt(prime)))
+    addPolynomial(query.limbs[index], residues, prime)
+  }
+  return packSeeded(query, primes)
+}

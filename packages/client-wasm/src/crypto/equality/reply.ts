@@ -1,0 +1,63 @@
+/** Reads a row out of FastPIR's reply. `equality/record.rs` describes the format. */
+
+import { bitLength, type EqualityLayout, FORMAT, hashKey, viewOf } from '@blindkv/shared'
+import { damaged, sameBytes } from '../checks.ts'
+import { subMod } from '../modular.ts'
+import type { Limb } from '../ntt.ts'
+import { unpack } from '../packing.ts'
+import type { Secret } from '../secret.ts'
+
+const { missPattern, startMarker } = FORMAT.equality
+const LENGTH_BYTES = 4
+const HEADER_BYTES = LENGTH_BYTES + FORMAT.tagBytes
+
+/** Each plane's slots, less the miss pattern. */
+function decryptPlanes(secret: Secret, planes: number, reply: Uint8Array): Limb[] {
+  const { degree, primes, plainModulus } = secret.parameters.preset
+  const residues = unpack(reply, bitLength(primes[0]))
+  if (residues.some((residue) => residue >= primes[0])) throw damaged('a residue is out of range')
+  const part = (index: number): Limb => residues.subarray(index * degree, (index + 1) * degree)
+  return Array.from({ length: planes }, (_, plane) =>
+    secret
+      .decryptSlots([part(2 * plane), part(2 * plane + 1)])
+      .map((slot) => subMod(slot, missPattern, plainModulus)),
+  )
+}
+
+export function decryptEqualityReply(
+  secret: Secret,
+  layout: EqualityLayout,
+  key: Uint8Array,
+  reply: Uint8Array,
+): Uint8Array | undefined {
+  const planes = decryptPlanes(secret, layout.planes, reply)
+  const cycle = planes[0].length / 2
+  // The row starts at its marker, goes to the planes in turn, and runs leftwards round its cycle.
+  const marker = planes[0].indexOf(startMarker)
+  const start = Math.max(marker, 0)
+  const record = new Uint8Array(2 * (planes.length * cycle - 1))
+  const view = viewOf(record)
+  let stray = 0
+  for (let word = 0; word < planes.length * cycle; word++) {
+    const plane = planes[word % planes.length]
+    const slot = (start & cycle) + ((start - Math.floor(word / planes.length)) & (cycle - 1))
+    stray |= plane[slot ^ cycle]
+    if (word === 0) stray |= marker < 0 ? plane[slot] : 0
+    else {
+      stray |= plane[slot] & startMarker
+      view.setUint16(2 * (word - 1), plane[slot], true)
+    }
+  }
+
+  // Garbage decrypts without complaint, so every slot outside the row must be exactly zero.
+  const end = marker < 0 ? 0 : HEADER_BYTES + view.getUint32(0, true)
+  if (stray !== 0 || end > record.length || record.subarray(end).some((byte) => byte !== 0)) {
+    throw damaged('it decrypts to neither a row nor the pattern for a miss')
+  }
+  // Another key's row comes back if the two share a fingerprint.
+  const isOurs = sameBytes(
+    record.subarray(LENGTH_BYTES, HEADER_BYTES),
+    hashKey(layout.salt, key).tag,
+  )
+  return marker >= 0 && isOurs ? record.slice(HEADER_BYTES, end) : undefined
+}

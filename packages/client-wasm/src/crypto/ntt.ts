@@ -1,0 +1,66 @@
+/** SEAL's NTT form, for the few polynomials that are added to SEAL's ciphertexts from outside. */
+
+import { addMod, mulMod, powMod, subMod } from './modular.ts'
+
+/** A polynomial's residues modulo one prime. */
+export type Limb = Float64Array
+
+function bitReverse(index: number, length: number): number {
+  let reversed = 0
+  for (let bit = 1; bit < length; bit *= 2) reversed = 2 * reversed + +((index & bit) !== 0)
+  return reversed
+}
+
+const roots = new Map<string, number>()
+
+/** SEAL uses the smallest root of unity of order 2N. */
+function rootOf(prime: number, degree: number): number {
+  const known = roots.get(`${prime} ${degree}`)
+  if (known) return known
+  let root = 1
+  for (let base = 2; powMod(root, degree, prime) !== prime - 1; base++) {
+    root = powMod(base, (prime - 1) / (2 * degree), prime)
+  }
+  const square = mulMod(root, root, prime)
+  for (let step = 1, power = root; step < degree; step++) {
+    power = mulMod(power, square, prime)
+    root = Math.min(root, power)
+  }
+  roots.set(`${prime} ${degree}`, root)
+  return root
+}
+
+/**
+ * Adds the polynomial with these n coefficients, taken as those of X^(N/n), to a limb in NTT form.
+ * Such a polynomial has only n distinct values, so a sparse one costs little.
+ */
+export function addPolynomial(limb: Limb, coefficients: ArrayLike<number>, prime: number): void {
+  const values = Float64Array.from(coefficients)
+  const count = values.length
+  const run = limb.length / count
+  const root = powMod(rootOf(prime, limb.length), run, prime)
+  for (let blocks = 1, half = count / 2; blocks < count; blocks *= 2, half /= 2) {
+    let twiddle = powMod(root, half, prime)
+    const step = mulMod(twiddle, twiddle, prime)
+    for (let block = 0; block < blocks; block++) {
+      const start = 2 * half * bitReverse(block, blocks)
+      for (let at = start; at < start + half; at++) {
+        const product = mulMod(values[at + half], twiddle, prime)
+        values[at + half] = subMod(values[at], product, prime)
+        values[at] = addMod(values[at], product, prime)
+      }
+      twiddle = mulMod(twiddle, step, prime)
+    }
+  }
+  const shift = Math.log2(run)
+  for (let at = 0; at < limb.length; at++) limb[at] = addMod(limb[at], values[at >> shift], prime)
+}
+
+/** For each position in NTT form, where X -> X^exponent takes its value from. */
+export function automorphismSources(exponent: number, degree: number): Uint32Array {
+  // Position i holds the value at root^(2 * bitReverse(i) + 1).
+  return new Uint32Array(degree).map((_, position) => {
+    const point = ((2 * bitReverse(position, degree) + 1) * exponent) % (2 * degree)
+    return bitReverse(point >> 1, degree)
+  })
+}

@@ -1,0 +1,80 @@
+/** SEAL 4.1's uncompressed serialisation: the only way to and from its objects' coefficients. */
+
+import { FORMAT, viewOf } from '@blindkv/shared'
+import { concatBytes } from '@noble/hashes/utils.js'
+import type { Limb } from './ntt.ts'
+import type { Seeded } from './packing.ts'
+
+/** Magic number, header length, version 4.1, no compression, two reserved bytes. */
+const HEADER_START = Uint8Array.of(0x5e, 0xa1, 0x10, 4, 1, 0, 0, 0)
+const HEADER_BYTES = 16
+const PARAMETER_ID_BYTES = 32
+/** Where the coefficients start: after the fields, and a nested array's header and length. */
+const PLAINTEXT_DATA = HEADER_BYTES + PARAMETER_ID_BYTES + 16 + HEADER_BYTES + 8
+const CIPHERTEXT_DATA = HEADER_BYTES + PARAMETER_ID_BYTES + 41 + HEADER_BYTES + 8
+/** The scale, which only CKKS uses, as the double 1.0. */
+const UNIT_SCALE = Uint8Array.of(0, 0, 0, 0, 0, 0, 0xf0, 0x3f)
+const WORD = 2 ** 32
+
+function writeWords(numbers: ArrayLike<number>): Uint8Array {
+  const bytes = new Uint8Array(8 * numbers.length)
+  const view = viewOf(bytes)
+  for (let index = 0; index < numbers.length; index++) {
+    view.setUint32(8 * index, numbers[index], true)
+    view.setUint32(8 * index + 4, numbers[index] / WORD, true)
+  }
+  return bytes
+}
+
+/** Words past the end read as zero, because SEAL drops a plaintext's leading zeros. */
+function readLimbs(bytes: Uint8Array, start: number, count: number, degree: number): Limb[] {
+  return Array.from({ length: count }, (_, index) => {
+    const view = viewOf(bytes.subarray(start + 8 * index * degree))
+    const limb = new Float64Array(degree)
+    const present = Math.min(degree, view.byteLength / 8)
+    for (let at = 0; at < present; at++) {
+      limb[at] = view.getUint32(8 * at, true) + view.getUint32(8 * at + 4, true) * WORD
+    }
+    return limb
+  })
+}
+
+function frame(...fields: Uint8Array[]): Uint8Array {
+  const length = fields.reduce((total, field) => total + field.length, HEADER_BYTES)
+  return concatBytes(HEADER_START, writeWords([length]), ...fields)
+}
+
+function frameArray(limbs: readonly Limb[]): Uint8Array {
+  return frame(writeWords([limbs.length * limbs[0].length]), ...limbs.map(writeWords))
+}
+
+export function frameSecretKey(parameterId: Uint8Array, limbs: readonly Limb[]): Uint8Array {
+  const count = writeWords([limbs.length * limbs[0].length])
+  return frame(parameterId, count, UNIT_SCALE, frameArray(limbs))
+}
+
+/** A ciphertext under one prime. */
+export function frameCiphertext(
+  parameterId: Uint8Array,
+  parts: readonly Limb[],
+  isNttForm: boolean,
+): Uint8Array {
+  const sizes = writeWords([parts.length, parts[0].length, 1])
+  const correctionFactor = writeWords([1])
+  const form = Uint8Array.of(+isNttForm)
+  return frame(parameterId, form, sizes, UNIT_SCALE, correctionFactor, frameArray(parts))
+}
+
+/** A secret key is saved as a plaintext too. */
+export function readPlaintext(bytes: Uint8Array, primes: number, degree: number): Limb[] {
+  return readLimbs(bytes, PLAINTEXT_DATA, primes, degree)
+}
+
+/** The limbs of c0. */
+export function readCiphertext(bytes: Uint8Array, primes: number, degree: number): Limb[] {
+  return readLimbs(bytes, CIPHERTEXT_DATA, primes, degree)
+}
+
+export function readSeeded(bytes: Uint8Array, primes: number, degree: number): Seeded {
+  return { seed: bytes.slice(-FORMAT.seedBytes), limbs: readCiphertext(bytes, primes, degree) }
+}

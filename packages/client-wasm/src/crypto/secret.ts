@@ -1,0 +1,84 @@
+import { BlindKvError, FORMAT, type Preset } from '@blindkv/shared'
+import { concatBytes } from '@noble/hashes/utils.js'
+import { checksumOf, sameBytes } from './checks.ts'
+import { addPolynomial, type Limb } from './ntt.ts'
+import { pack, type Seeded, unpack } from './packing.ts'
+import { type Library, SealContext } from './seal.ts'
+
+/** A preset in SEAL. Replies have one prime, and decrypting them needs a context of their own. */
+export class Parameters {
+  readonly preset: Preset
+  readonly full: SealContext
+  readonly reply: SealContext
+
+  constructor(seal: Library, preset: Preset) {
+    this.preset = preset
+    this.full = new SealContext(seal, preset, [...preset.primes, ...preset.specialPrimes])
+    this.reply = new SealContext(seal, preset, [preset.primes[0]])
+  }
+}
+
+/** A secret key, and the two things that SEAL does with it. */
+export class Secret {
+  readonly parameters: Parameters
+  /** In NTT form, under every prime. */
+  readonly limbs: readonly Limb[]
+  readonly #encryptor: ReturnType<SealContext['encryptor']>
+  readonly #decryptor: ReturnType<SealContext['decryptor']>
+  #spareZero: Seeded | undefined
+
+  constructor(parameters: Parameters, exported?: Uint8Array) {
+    this.parameters = parameters
+    this.limbs = exported ? restore(parameters, exported) : parameters.full.sampleSecret()
+    this.#encryptor = parameters.full.encryptor(this.limbs)
+    this.#decryptor = parameters.reply.decryptor(this.limbs[0])
+  }
+
+  /** Two bits a coefficient, after a check: a damaged secret could be a weak one. */
+  export(): Uint8Array {
+    const { reply, preset } = this.parameters
+    const codes = reply.fromNtt(this.limbs[0]).map((residue) => (residue + 1) % preset.primes[0])
+    const packed = pack(codes, 2)
+    return concatBytes(checksumOf(packed), packed)
+  }
+
+  prepare(): void {
+    this.#spareZero ??= this.#encryptor.zero()
+  }
+
+  /** A fresh encryption of zero, to which the caller adds a message. None is given out twice. */
+  encryptZero(): Seeded {
+    const zero = this.#spareZero ?? this.#encryptor.zero()
+    this.#spareZero = undefined
+    return zero
+  }
+
+  decryptCoefficients(parts: readonly Limb[]): Limb {
+    return this.#decryptor.decrypt(parts, this.parameters.preset.scheme === 'bgv', false)
+  }
+
+  decryptSlots(parts: readonly Limb[]): Limb {
+    return this.#decryptor.decrypt(parts, this.parameters.preset.scheme === 'bgv', true)
+  }
+
+  close(): void {
+    this.#encryptor.delete()
+    this.#decryptor.delete()
+    for (const limb of this.limbs) limb.fill(0)
+  }
+}
+
+function restore({ full, preset }: Parameters, exported: Uint8Array): Limb[] {
+  const packed = exported.subarray(FORMAT.checksumBytes)
+  const isWhole = sameBytes(checksumOf(packed), exported.subarray(0, FORMAT.checksumBytes))
+  if (packed.length !== preset.degree / 4 || !isWhole) {
+    throw new BlindKvError('INTERNAL', 'the stored secret key is damaged')
+  }
+  const codes = unpack(packed, 2)
+  return full.primes.map((prime) => {
+    const limb = new Float64Array(preset.degree)
+    const coefficients = codes.map((code) => code - 1 + prime * +(code === 0))
+    addPolynomial(limb, coefficients, prime)
+    return limb
+  })
+}

@@ -1,0 +1,89 @@
+//! Evaluation keys and lookups.
+
+use std::sync::Arc;
+
+use blindkv_engines::{Keys, Pool};
+use napi::Result;
+use napi::bindgen_prelude::{Env, Uint8ArraySlice};
+use napi_derive::napi;
+
+use crate::convert::{coded, read_layout, transferable};
+use crate::engines::engine;
+use crate::handles::{self, Handle};
+use crate::tables::Shard;
+
+/// Stands for someone waiting for a reply.
+struct Ticket;
+
+#[napi(object, object_to_js = false)]
+pub struct Lookup<'env> {
+    pub keys: Handle,
+    pub queries: Uint8ArraySlice<'env>,
+    pub ticket: Handle,
+}
+
+#[napi(object, object_from_js = false)]
+pub struct Outcome<'env> {
+    pub replies: Option<Uint8ArraySlice<'env>>,
+    pub error: Option<String>,
+}
+
+#[napi(object, object_from_js = false)]
+pub struct Answers<'env> {
+    pub version: i64,
+    pub outcomes: Vec<Outcome<'env>>,
+}
+
+#[napi(catch_unwind)]
+pub fn load_keys(preset: String, upload: &[u8]) -> Result<Handle> {
+    let engine = engine(&preset)?;
+    Ok(handles::insert(Pool::Maintenance.run(|| engine.load_keys(upload)).map_err(coded)?))
+}
+
+#[napi]
+pub fn open_ticket() -> Handle {
+    handles::insert(Ticket)
+}
+
+#[napi(catch_unwind)]
+pub fn answer<'env>(env: &'env Env, table: Handle, lookups: Vec<Lookup>) -> Result<Answers<'env>> {
+    let shard = handles::get::<Shard>(table)?;
+    // Keys can expire while a lookup waits. That fails it alone.
+    let resolve = |&Lookup { keys, ticket, .. }| {
+        let keys: Arc<Keys> = handles::get(keys).ok()?;
+        Some((keys, move || handles::get::<Ticket>(ticket).is_ok()))
+    };
+    let resolved: Vec<_> = lookups.iter().map(resolve).collect();
+    let live = lookups.iter().zip(&resolved).filter_map(|(lookup, resolved)| {
+        let (keys, is_wanted) = resolved.as_ref()?;
+        Some(blindkv_engines::Lookup { keys, queries: &lookup.queries, is_wanted })
+    });
+    let live: Vec<_> = live.collect();
+    let (version, replies) =
+        blindkv_engines::answer(&*shard.engine, &shard.layout, shard.table()?, &live);
+    let mut replies = replies.into_iter();
+    let outcomes = resolved.iter().map(|resolved| {
+        let error = match resolved.as_ref().and_then(|_| replies.next()) {
+            Some(Ok(bytes)) => {
+                return Ok(Outcome { replies: Some(transferable(env, &bytes)?), error: None });
+            }
+            Some(Err(error)) => error.to_string(),
+            None => "UNKNOWN_EVALUATION_KEYS: the evaluation keys have expired".into(),
+        };
+        Ok(Outcome { replies: None, error: Some(error) })
+    });
+    Ok(Answers { version: version as i64, outcomes: outcomes.collect::<Result<_>>()? })
+}
+
+#[napi(catch_unwind)]
+pub fn combine<'env>(
+    env: &'env Env,
+    layout: String,
+    queries: &[u8],
+    parts: Vec<Uint8ArraySlice>,
+) -> Result<Uint8ArraySlice<'env>> {
+    let layout = read_layout(&layout)?;
+    let parts: Vec<&[u8]> = parts.iter().map(|part| &part[..]).collect();
+    let replies = blindkv_engines::combine(&*engine(&layout.preset)?, &layout, queries, &parts);
+    transferable(env, &replies.map_err(coded)?)
+}

@@ -1,0 +1,15 @@
+use blindkv_engines::Pool;
+
+/// A lookup makes and drops thousands of limbs. The system allocator would give their pages back
+/// to the kernel each time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Returns freed memory to the system, which an idle thread would otherwise keep.
+#[allow(unsafe_code)]
+pub fn trim() {
+    // SAFETY: it takes no pointers, and may be called on any thread.
+    let collect = || unsafe { libmimalloc_sys::mi_collect(true) };
+    Pool::Maintenance.on_each_thread(collect);
+    collect();
+}

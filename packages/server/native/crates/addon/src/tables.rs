@@ -1,0 +1,132 @@
+//! Planning, building and writing tables.
+
+use std::sync::{Arc, OnceLock};
+
+use blindkv_engines::{Builder, Engine, Keys, Layout, Table, shard_of};
+use hex::FromHex;
+use napi::Result;
+use napi::bindgen_prelude::{Env, Uint8ArraySlice};
+use napi_derive::napi;
+use parking_lot::Mutex;
+
+use crate::convert::{coded, failure, read_layout, read_rows, transferable};
+use crate::engines::engine;
+use crate::handles::{self, Handle};
+use crate::memory;
+
+/// A table from the start of its build.
+pub struct Shard {
+    pub engine: Arc<dyn Engine>,
+    pub layout: Layout,
+    builder: Mutex<Option<Box<dyn Builder>>>,
+    table: OnceLock<Box<dyn Table>>,
+}
+
+impl Shard {
+    pub fn table(&self) -> Result<&dyn Table> {
+        self.table
+            .get()
+            .map(Box::as_ref)
+            .ok_or_else(|| failure("INTERNAL", "the table is not built"))
+    }
+}
+
+fn build_is_over() -> napi::Error {
+    failure("INTERNAL", "the table's build is over")
+}
+
+#[napi(object)]
+pub struct PlanRequest {
+    pub preset: String,
+    pub salt: String,
+    pub shards: u32,
+    pub lengths: Vec<(u32, f64)>,
+    pub attempt: u32,
+}
+
+#[napi(object)]
+pub struct Plan {
+    pub layout: String,
+    pub memory_bytes: f64,
+    pub build_bytes: f64,
+    pub lookup_milliseconds: f64,
+}
+
+fn read_lengths(lengths: &[(u32, f64)]) -> Vec<(usize, u64)> {
+    lengths.iter().map(|&(length, rows)| (length as usize, rows as u64)).collect()
+}
+
+#[napi(catch_unwind)]
+pub fn plan_layout(request: PlanRequest) -> Result<Plan> {
+    let PlanRequest { preset, salt, shards, lengths, attempt } = request;
+    let salt = FromHex::from_hex(salt).map_err(|error| failure("INTERNAL", error))?;
+    let layout = Layout::plan(&preset, salt, shards as usize, &read_lengths(&lengths), attempt);
+    let json = serde_json::to_string(&layout.map_err(coded)?);
+    describe_layout(json.map_err(|error| failure("INTERNAL", error))?, lengths)
+}
+
+#[napi(catch_unwind)]
+pub fn describe_layout(layout: String, lengths: Vec<(u32, f64)>) -> Result<Plan> {
+    let cost = read_layout(&layout)?.cost(&read_lengths(&lengths));
+    Ok(Plan {
+        layout,
+        memory_bytes: cost.memory_bytes,
+        build_bytes: cost.build_bytes,
+        lookup_milliseconds: cost.lookup_milliseconds,
+    })
+}
+
+#[napi(catch_unwind)]
+pub fn begin_table(layout: String, shard: u32) -> Result<Handle> {
+    let layout = read_layout(&layout)?;
+    let engine = engine(&layout.preset)?;
+    let builder = engine.clone().begin_table(layout.clone(), shard as usize).map_err(coded)?;
+    let builder = Mutex::new(Some(builder));
+    Ok(handles::insert(Shard { engine, layout, builder, table: OnceLock::new() }))
+}
+
+#[napi(catch_unwind)]
+pub fn add_rows(table: Handle, rows: &[u8]) -> Result<()> {
+    let shard = handles::get::<Shard>(table)?;
+    shard.builder.lock().as_mut().ok_or_else(build_is_over)?.add(&read_rows(rows)?);
+    Ok(())
+}
+
+#[napi(catch_unwind)]
+pub fn finish_table(table: Handle, version: i64) -> Result<bool> {
+    let shard = handles::get::<Shard>(table)?;
+    let builder = shard.builder.lock().take().ok_or_else(build_is_over)?;
+    let built = builder.finish(version as u64);
+    memory::trim();
+    Ok(built.map_err(coded)?.is_some_and(|table| shard.table.set(table).is_ok()))
+}
+
+#[napi(catch_unwind)]
+pub fn write_rows(table: Handle, rows: &[u8], version: i64) -> Result<bool> {
+    Ok(handles::get::<Shard>(table)?.table()?.write(&read_rows(rows)?, version as u64))
+}
+
+#[napi(catch_unwind)]
+pub fn select_shard<'env>(
+    env: &'env Env,
+    rows: &[u8],
+    shard: u32,
+    shards: u32,
+) -> Result<Uint8ArraySlice<'env>> {
+    let mut selected = Vec::new();
+    for row in read_rows(rows)? {
+        if shard_of(row.key, shards as usize) == shard as usize {
+            row.append_to(&mut selected);
+        }
+    }
+    transferable(env, &selected)
+}
+
+#[napi(catch_unwind)]
+pub fn memory_bytes(handle: Handle) -> Result<f64> {
+    let bytes = match handles::get::<Keys>(handle) {
+        Ok(keys) => keys.memory_bytes,
+        Err(_) => handles::get::<Shard>(handle)?.table()?.memory_bytes(),
+    };
+    Ok(bytes as f64)
+}

@@ -1,0 +1,136 @@
+use std::sync::Arc;
+
+use blindkv_ring::{Ciphertext, Kernel, Prime, Ring, SwitchKey, bits};
+use rayon::prelude::*;
+
+use super::GridShape;
+use super::expand::{Expander, Request};
+use super::fold::{EncryptedBit, Pair, fold, into_pair};
+use super::grid::Grid;
+use super::shape::{GADGET, PARAMETERS};
+use super::table::BucketBuilder;
+use crate::presets::FORMAT;
+use crate::{Builder, Engine, Keys, Layout, Result, wire};
+
+pub struct BucketEngine {
+    ring: Ring,
+    expander: Expander,
+}
+
+/// The relinearisation key, then one key for each level of expansion.
+pub(super) struct BucketKeys(Vec<SwitchKey>);
+
+/// A checked query: its ciphertexts for one grid, and the keys that go with them.
+pub(super) type GridQuery<'a> = (&'a BucketKeys, Vec<Ciphertext>);
+
+/// An expanded query.
+struct Selection {
+    /// The first half's column bits, then the second's.
+    bits: Vec<EncryptedBit>,
+    rows: Vec<Pair>,
+}
+
+impl BucketEngine {
+    pub fn new(kernel: Kernel) -> Self {
+        let ring = PARAMETERS.ring(kernel);
+        Self { expander: Expander::new(&ring), ring }
+    }
+
+    pub(super) fn prime(&self) -> &Prime {
+        &self.ring.primes[0]
+    }
+
+    /// Each query's two buckets, layer after layer. The queries share one pass over the grid.
+    pub(super) fn retrieve(
+        &self,
+        grid: &Grid,
+        (shard, shards): (usize, usize),
+        queries: Vec<GridQuery>,
+    ) -> Vec<Vec<Ciphertext>> {
+        let shape = &grid.shape;
+        let expand = |query| self.expand(shape, shard, shards, query);
+        let selections: Vec<Selection> = queries.into_par_iter().map(expand).collect();
+        let rows: Vec<_> = selections.iter().map(|selection| &selection.rows[..]).collect();
+        let scanned = grid.matrix.scan(self.prime(), &rows);
+        let fold = |(selection, row): (Selection, _)| self.fold(shape, &selection.bits, row);
+        selections.into_par_iter().zip(scanned).map(fold).collect()
+    }
+
+    fn expand(
+        &self,
+        shape: &GridShape,
+        shard: usize,
+        shards: usize,
+        query: GridQuery,
+    ) -> Selection {
+        let (BucketKeys(keys), ciphertexts) = query;
+        // Shards take rows in turn, because neighbouring leaves part early in the tree.
+        let first_row = shape.first_row_leaf();
+        let wanted: Vec<bool> = (0..shape.leaves(shards))
+            .map(|leaf| leaf < first_row || (leaf - first_row) % shards == shard)
+            .collect();
+        let mut leaves: Vec<Ciphertext> = ciphertexts
+            .into_par_iter()
+            .zip(wanted.par_chunks(FORMAT.bucket.leaves_per_query))
+            .flat_map_iter(|(ciphertext, wanted)| {
+                let request = Request { ring: &self.ring, keys: &keys[1..], wanted };
+                self.expander.expand(&request, ciphertext)
+            })
+            .collect();
+        let rows = leaves.split_off(first_row).into_iter().map(into_pair).collect();
+        let bits = leaves.into_par_iter().chunks(GADGET.len());
+        let bits = bits.map(|leaves| EncryptedBit::new(&self.ring, &keys[0], leaves)).collect();
+        Selection { bits, rows }
+    }
+
+    fn fold(&self, shape: &GridShape, bits: &[EncryptedBit], row: Vec<Pair>) -> Vec<Ciphertext> {
+        let mut layers: Vec<Vec<Pair>> = (0..2 * shape.depth).map(|_| Vec::new()).collect();
+        for (index, pair) in row.into_iter().enumerate() {
+            let half = index / (shape.columns * shape.depth);
+            layers[half * shape.depth + index % shape.depth].push(pair);
+        }
+        let fold_layer = |(layer, candidates): (usize, _)| {
+            let bits = &bits[layer / shape.depth * shape.column_bits()..];
+            fold(self.prime(), candidates, bits).map(|limb| vec![limb])
+        };
+        layers.into_par_iter().enumerate().map(fold_layer).collect()
+    }
+}
+
+impl Engine for BucketEngine {
+    fn ring(&self) -> &Ring {
+        &self.ring
+    }
+
+    fn load_keys(&self, upload: &[u8]) -> Result<Keys> {
+        let rows = wire::read_keys(&self.ring, &PARAMETERS, upload)?;
+        let keys = wire::switch_keys(&self.ring, &PARAMETERS, rows);
+        let bytes = keys.iter().map(SwitchKey::memory_bytes).sum();
+        Ok(Keys::new(BucketKeys(keys), bytes))
+    }
+
+    fn begin_table(self: Arc<Self>, layout: Layout, shard: usize) -> Result<Box<dyn Builder>> {
+        Ok(Box::new(BucketBuilder::new(self, layout, shard)?))
+    }
+
+    fn query_bytes(&self, layout: &Layout) -> usize {
+        let ciphertexts = layout.grids().iter().map(|grid| grid.query_ciphertexts(layout.shards));
+        ciphertexts.sum::<usize>() * wire::fresh_bytes(&self.ring)
+    }
+
+    fn result_shape(&self, layout: &Layout) -> (usize, usize) {
+        (layout.grids().iter().map(|grid| 2 * grid.depth).sum(), 1)
+    }
+
+    /// Switches each polynomial to a power-of-two modulus, just large enough to decrypt.
+    fn write_reply(&self, layout: &Layout, result: &[Ciphertext], reply: &mut Vec<u8>) {
+        let grids = layout.grids().iter();
+        let widths = grids.flat_map(|grid| std::iter::repeat_n(grid.reply_bits(), 2 * grid.depth));
+        for (polynomial, width) in result.iter().flatten().zip(widths.flatten()) {
+            let modulus = (1u64 << width) as f64;
+            let scale = modulus / self.prime().modulus.value() as f64;
+            let round = |&x: &f64| (x * scale + modulus + 0.5) as i64 as u64 & ((1 << width) - 1);
+            bits::pack(self.prime().inverse(&polynomial[0], 1).iter().map(round), width, reply);
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! One shard's buckets as plaintext polynomials in NTT form. This is their only copy in memory.
+//!
+//! A bucket is `checksum, nonce, entries`, cut into signed coefficients of `plain_bits` bits.
+
+use blindkv_ring::{Limb, PackedMatrix, Prime, bits};
+use rayon::prelude::*;
+
+use super::GridShape;
+use super::draft::Draft;
+use super::shape::PARAMETERS;
+use crate::presets::FORMAT;
+use crate::{Error, Result, Salt};
+
+/// Polynomials that are encoded before they are stored: few enough to stay in cache.
+const WRITE_BATCH: usize = 64;
+/// Rows whose buckets are stored together, because they are neighbours in memory.
+const ROW_RUN: usize = 32;
+
+/// What a checksum binds a bucket to, besides its number.
+#[derive(Clone)]
+pub(super) struct Identity {
+    pub salt: Salt,
+    pub shard: usize,
+    pub grid: usize,
+    pub nonce: Vec<u8>,
+}
+
+pub(super) struct Grid {
+    pub shape: GridShape,
+    pub matrix: PackedMatrix,
+    identity: Identity,
+    used: Vec<u32>,
+}
+
+impl Grid {
+    pub fn build(
+        prime: &Prime,
+        shape: GridShape,
+        identity: Identity,
+        draft: Draft,
+    ) -> Result<Self> {
+        let matrix =
+            PackedMatrix::new(PARAMETERS.degree, shape.rows, 2 * shape.columns * shape.depth)
+                .map_err(|error| Error::TooLarge(format!("no memory for the table: {error}")))?;
+        let (used, mut contents) = draft.into_changes();
+        let mut grid = Self { shape, matrix, identity, used };
+        let all = (0..shape.buckets())
+            .map(|bucket| (bucket, contents.remove(&bucket).unwrap_or_default()));
+        grid.store(prime, all.collect());
+        Ok(grid)
+    }
+
+    pub fn draft(&self) -> Draft {
+        Draft::new(self.shape, self.used.clone())
+    }
+
+    pub fn commit(&mut self, prime: &Prime, draft: Draft) {
+        let (used, changes) = draft.into_changes();
+        self.used = used;
+        self.store(prime, changes.into_iter().collect());
+    }
+
+    /// A bucket's entries.
+    pub fn read(&self, prime: &Prime, bucket: usize) -> Vec<u8> {
+        let header = self.shape.bucket_bytes() - self.shape.capacity();
+        let end = header + self.used[bucket] as usize;
+        let (row, column) = self.position(bucket);
+        let (mut bytes, width) =
+            (Vec::with_capacity(self.shape.bucket_bytes()), self.shape.plain_bits);
+        for layer in 0..end.div_ceil(self.shape.bucket_bytes() / self.shape.depth) {
+            let coefficients = prime.inverse(&self.matrix.read(row, column + layer), 1);
+            let unsigned =
+                coefficients.iter().map(|&signed| signed as i64 as u64 & ((1 << width) - 1));
+            bits::pack(unsigned, width, &mut bytes);
+        }
+        bytes[header..end].to_vec()
+    }
+
+    fn store(&mut self, prime: &Prime, mut buckets: Vec<(usize, Vec<u8>)>) {
+        buckets.sort_unstable_by_key(|&(bucket, _)| {
+            let (row, column) = self.position(bucket);
+            (row / ROW_RUN, column, row)
+        });
+        for batch in buckets.chunks_mut(WRITE_BATCH.div_ceil(self.shape.depth)) {
+            let encoded: Vec<_> = batch
+                .par_iter_mut()
+                .flat_map_iter(|(bucket, contents)| {
+                    self.encode(prime, *bucket, std::mem::take(contents))
+                })
+                .collect();
+            self.matrix.write(&encoded);
+        }
+    }
+
+    fn encode(&self, prime: &Prime, bucket: usize, contents: Vec<u8>) -> Vec<(usize, usize, Limb)> {
+        let Identity { salt, shard, grid, nonce } = &self.identity;
+        let mut bytes = [&vec![0; FORMAT.checksum_bytes], &nonce[..], &contents].concat();
+        bytes.resize(self.shape.bucket_bytes(), 0);
+        let (checksum, checked) = bytes.split_at_mut(FORMAT.checksum_bytes);
+        let mut hasher = blake3::Hasher::new();
+        // The contents go first: BLAKE3 is fastest on whole, aligned kibibytes.
+        hasher.update(checked).update(salt);
+        for number in [*shard, *grid, bucket] {
+            hasher.update(&(number as u32).to_le_bytes());
+        }
+        hasher.finalize_xof().fill(checksum);
+
+        let (degree, width) = (PARAMETERS.degree, self.shape.plain_bits);
+        let signed =
+            |index| (bits::unpack(&bytes, width, index) as i64) << (64 - width) >> (64 - width);
+        let (row, column) = self.position(bucket);
+        let layer = |layer: usize| {
+            let coefficients = Limb::from_fn(degree, |index| signed(layer * degree + index) as f64);
+            (row, column + layer, prime.forward(coefficients))
+        };
+        (0..self.shape.depth).map(layer).collect()
+    }
+
+    /// The matrix row and first matrix column of a bucket.
+    fn position(&self, bucket: usize) -> (usize, usize) {
+        let width = 2 * self.shape.columns;
+        (bucket / width, bucket % width * self.shape.depth)
+    }
+}

@@ -1,0 +1,29 @@
+//! The bucket engine, after OnionPIR.
+//!
+//! A key hashes to one row of a grid of buckets, and to one column in each half of that row. Its
+//! entry is in one of those two buckets. The server
+//!
+//! 1. expands the query into a one-hot vector over the rows and the bits of both columns,
+//! 2. scans: multiplies that vector into the grid, which leaves the chosen row, encrypted,
+//! 3. folds each half of the row down to one bucket, a column bit at a time, and
+//! 4. rounds the two buckets to a small modulus.
+//!
+//! Values of very different lengths go in separate grids, and every query asks each of them.
+
+mod draft;
+mod engine;
+mod entry;
+mod expand;
+mod fold;
+mod grid;
+mod noise;
+mod plan;
+mod shape;
+mod table;
+
+pub use engine::BucketEngine;
+pub use noise::{noise_deviation, required_deviations};
+pub(crate) use plan::{cost, plan};
+pub use shape::GridShape;
+
+pub const PRESET: &str = "bucket";

@@ -1,0 +1,68 @@
+use std::any::Any;
+use std::sync::Arc;
+
+use blindkv_ring::{Ciphertext, Ring};
+use blindkv_rows::Row;
+
+use crate::{Error, Layout, Result};
+
+/// All that belongs to one preset.
+pub trait Engine: Send + Sync {
+    fn ring(&self) -> &Ring;
+    /// Checks and expands an untrusted upload.
+    fn load_keys(&self, upload: &[u8]) -> Result<Keys>;
+    fn begin_table(self: Arc<Self>, layout: Layout, shard: usize) -> Result<Box<dyn Builder>>;
+    fn query_bytes(&self, layout: &Layout) -> usize;
+    /// The number and level of the ciphertexts that a table gives for one query.
+    fn result_shape(&self, layout: &Layout) -> (usize, usize);
+    /// Shrinks the sum of all shards' results into a reply.
+    fn write_reply(&self, layout: &Layout, result: &[Ciphertext], reply: &mut Vec<u8>);
+}
+
+/// Gathers the rows of one shard. Keys must be distinct.
+pub trait Builder: Send {
+    fn add(&mut self, rows: &[Row]);
+    /// `None` if the rows do not fit the layout.
+    fn finish(self: Box<Self>, version: u64) -> Result<Option<Box<dyn Table>>>;
+}
+
+/// One shard of a table, ready for lookups.
+pub trait Table: Send + Sync {
+    /// Applies all of the rows or, if they do not fit, none.
+    fn write(&self, rows: &[Row], version: u64) -> bool;
+    /// One result for each query, and the one version that they all come from.
+    fn answer(&self, queries: &[Query]) -> (u64, Vec<Result<Vec<Ciphertext>>>);
+    fn memory_bytes(&self) -> usize;
+}
+
+/// One client's evaluation keys, in the form that their engine wants.
+pub struct Keys {
+    pub memory_bytes: usize,
+    keys: Box<dyn Any + Send + Sync>,
+}
+
+impl Keys {
+    pub(crate) fn new(keys: impl Any + Send + Sync, memory_bytes: usize) -> Self {
+        Self { memory_bytes, keys: Box::new(keys) }
+    }
+
+    pub(crate) fn get<T: Any>(&self) -> Result<&T> {
+        self.keys
+            .downcast_ref()
+            .ok_or_else(|| Error::BadQuery("the keys are for another preset".into()))
+    }
+}
+
+pub struct Query<'a> {
+    pub keys: &'a Keys,
+    /// Untrusted, but of the right length.
+    pub bytes: &'a [u8],
+    /// Whether anyone still waits for the reply.
+    pub is_wanted: &'a (dyn Fn() -> bool + Sync),
+}
+
+impl Query<'_> {
+    pub(crate) fn check_wanted(&self) -> Result<()> {
+        if (self.is_wanted)() { Ok(()) } else { Err(Error::Aborted) }
+    }
+}

@@ -1,0 +1,56 @@
+//! A row as 16-bit words. Mirrors `equality/reply.ts`.
+//!
+//! `start marker, length (2 words), tag (4 words), value`. No two bytes encode the marker, so the
+//! client can find the start wherever the rotations leave it.
+
+use serde::{Deserialize, Serialize};
+
+use super::CYCLE;
+use crate::presets::FORMAT;
+
+const HEADER_WORDS: usize = 7;
+
+/// A slot of all columns together is a cell. A long row takes several cells, each with its
+/// fingerprint, and its words go to the planes in turn.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+pub struct Columns {
+    /// Ciphertexts in a reply.
+    pub planes: usize,
+    /// In each plane. It is odd, so that slots this far apart run through the whole cycle.
+    pub columns: usize,
+}
+
+pub(super) fn word_count(value_length: usize) -> usize {
+    HEADER_WORDS + value_length.div_ceil(2)
+}
+
+impl Columns {
+    pub(super) fn cells(&self, value_length: usize) -> usize {
+        word_count(value_length).div_ceil(self.planes * self.columns)
+    }
+
+    pub(super) fn holds(&self, value_length: usize) -> bool {
+        word_count(value_length) <= self.planes * CYCLE
+    }
+}
+
+pub(super) struct Record {
+    pub tag: [u8; 8],
+    pub value: Box<[u8]>,
+}
+
+impl Record {
+    /// Zero past the end.
+    pub fn word(&self, index: usize) -> u32 {
+        let pair = |bytes: &[u8], word: usize| {
+            let byte = |at: usize| bytes.get(at).copied().unwrap_or(0);
+            u32::from(u16::from_le_bytes([byte(2 * word), byte(2 * word + 1)]))
+        };
+        match index {
+            0 => FORMAT.equality.start_marker,
+            1..3 => pair(&(self.value.len() as u32).to_le_bytes(), index - 1),
+            3..HEADER_WORDS => pair(&self.tag, index - 3),
+            _ => pair(&self.value, index - HEADER_WORDS),
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! From the bytes of lookups to the bytes of their replies, for either engine.
+
+use blindkv_ring::Ciphertext;
+
+use crate::presets::FORMAT;
+use crate::wire::{SEED_BYTES, read_polynomial, write_polynomial};
+use crate::{Engine, Error, Keys, Layout, Query, Result, Table};
+
+/// One request: one client's queries, end to end.
+pub struct Lookup<'a> {
+    pub keys: &'a Keys,
+    pub queries: &'a [u8],
+    pub is_wanted: &'a (dyn Fn() -> bool + Sync),
+}
+
+/// The table's version and each lookup's replies. One shard of several gives parts for [`combine`].
+pub fn answer(
+    engine: &dyn Engine,
+    layout: &Layout,
+    table: &dyn Table,
+    lookups: &[Lookup],
+) -> (u64, Vec<Result<Vec<u8>>>) {
+    let cut: Vec<_> = lookups.iter().map(|lookup| split(engine, layout, lookup.queries)).collect();
+    let queries = lookups.iter().zip(&cut).flat_map(|(&Lookup { keys, is_wanted, .. }, cut)| {
+        cut.iter().flatten().map(move |bytes| Query { keys, bytes, is_wanted })
+    });
+    let (version, results) = table.answer(&queries.collect::<Vec<_>>());
+    let mut results = results.into_iter();
+    let replies = cut.into_iter().map(|queries| {
+        let queries = queries?;
+        let results: Vec<_> = results.by_ref().take(queries.len()).collect();
+        let mut bytes = Vec::new();
+        for (query, result) in queries.into_iter().zip(results) {
+            if layout.shards == 1 {
+                write_reply(engine, layout, query, &result?, &mut bytes);
+            } else {
+                result?
+                    .iter()
+                    .flatten()
+                    .for_each(|x| write_polynomial(engine.ring(), x, &mut bytes));
+            }
+        }
+        Ok(bytes)
+    });
+    (version, replies.collect())
+}
+
+/// Adds the parts that all shards gave for the same queries.
+pub fn combine(
+    engine: &dyn Engine,
+    layout: &Layout,
+    queries: &[u8],
+    parts: &[&[u8]],
+) -> Result<Vec<u8>> {
+    let (ring, (count, level)) = (engine.ring(), engine.result_shape(layout));
+    let primes = Vec::from_iter(0..level);
+    let mut parts = parts.to_vec();
+    let mut next_sum = || {
+        let ciphertexts = parts.iter_mut().map(|part| {
+            Some([read_polynomial(ring, &primes, part)?, read_polynomial(ring, &primes, part)?])
+        });
+        ciphertexts.reduce(|sum, next| Some(ring.add(&sum?, &next?)))?
+    };
+    let damaged = || Error::Internal("a shard's part of the reply is missing or damaged".into());
+    let mut replies = Vec::new();
+    for query in split(engine, layout, queries)? {
+        let result: Option<Vec<_>> = (0..count).map(|_| next_sum()).collect();
+        write_reply(engine, layout, query, &result.ok_or_else(damaged)?, &mut replies);
+    }
+    let whole = parts.len() == layout.shards && parts.iter().all(|rest| rest.is_empty());
+    whole.then_some(replies).ok_or_else(damaged)
+}
+
+fn split<'a>(engine: &dyn Engine, layout: &Layout, queries: &'a [u8]) -> Result<Vec<&'a [u8]>> {
+    let (got, each) = (queries.len(), engine.query_bytes(layout));
+    if got == 0 || !got.is_multiple_of(each) {
+        return Err(Error::BadQuery(format!("got {got} bytes, expected a multiple of {each}")));
+    }
+    Ok(queries.chunks_exact(each).collect())
+}
+
+/// The checksum covers the query's seed, because the reply to another query of the same client
+/// would decrypt well and read as "absent".
+fn write_reply(
+    engine: &dyn Engine,
+    layout: &Layout,
+    query: &[u8],
+    result: &[Ciphertext],
+    replies: &mut Vec<u8>,
+) {
+    let start = replies.len();
+    engine.write_reply(layout, result, replies);
+    let checksum =
+        blake3::Hasher::new().update(&query[..SEED_BYTES]).update(&replies[start..]).finalize();
+    replies.extend_from_slice(&checksum.as_bytes()[..FORMAT.checksum_bytes]);
+}

@@ -1,0 +1,174 @@
+//! Exact modular arithmetic on integers held in floating point.
+//!
+//! AVX2 and NEON cannot multiply 64-bit integers, but a fused multiply-add gives the exact error
+//! of a rounded product, and so all 100 bits of it.
+
+use crate::Modulus;
+
+/// Adding and then subtracting this rounds any number below 2^51 to an integer.
+const ROUNDER: f64 = (3u64 << 51) as f64;
+
+/// The largest magnitude that [`Lanes::mul_mod`] takes on its left.
+pub(super) const OPERAND_LIMIT: f64 = (1u64 << 52) as f64;
+
+/// A packed residue is six bytes, which hold the centred residue plus this.
+pub(super) const PACKED_OFFSET: i64 = 1 << 47;
+pub(super) const PACKED_BYTES: usize = 6;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Constants<T> {
+    pub prime: T,
+    pub reciprocal: T,
+    /// Where a [`Sum`]'s high part starts: so large that it always rounds at the same bit.
+    pub bias: T,
+    /// 2^52 modulo the prime.
+    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code, reason = "only IFMA needs it"))]
+    pub word: T,
+}
+
+impl Constants<f64> {
+    pub fn new(modulus: Modulus) -> Self {
+        Self {
+            prime: modulus.value() as f64,
+            reciprocal: 1.0 / modulus.value() as f64,
+            bias: ROUNDER * (1u64 << modulus.bits()) as f64,
+            word: modulus.centre(modulus.pow(2, 52)),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn splat<L: Lanes>(self) -> Constants<L> {
+        Constants {
+            prime: L::splat(self.prime),
+            reciprocal: L::splat(self.reciprocal),
+            bias: L::splat(self.bias),
+            word: L::splat(self.word),
+        }
+    }
+}
+
+/// An exact sum of products of a reduced residue with other integers. The magnitudes of those
+/// integers must add up to less than 2^52, each counted as at least half the prime.
+#[derive(Clone, Copy)]
+pub(super) struct Sum<L> {
+    pub high: L,
+    pub low: L,
+}
+
+/// A vector of `f64`. Only code inside `kernel!` may name an implementation, because its methods
+/// assume their instruction set.
+pub(super) trait Lanes: Copy {
+    const WIDTH: usize;
+
+    fn splat(value: f64) -> Self;
+    unsafe fn load(from: *const f64) -> Self;
+    unsafe fn store(self, to: *mut f64);
+    /// Lane i is `from[i / repeat]`. May read a whole vector.
+    unsafe fn load_repeated(from: *const f64, repeat: usize) -> Self;
+    /// Swaps the odd runs of `run` lanes in `self` with the even runs in `other`.
+    fn exchange(self, other: Self, run: usize) -> (Self, Self);
+
+    fn add(self, other: Self) -> Self;
+    fn sub(self, other: Self) -> Self;
+    fn mul(self, other: Self) -> Self;
+    /// `self * factor + addend`, rounded once, like the next two.
+    fn mul_add(self, factor: Self, addend: Self) -> Self;
+    /// `self * factor - subtrahend`.
+    fn mul_sub(self, factor: Self, subtrahend: Self) -> Self;
+    /// `minuend - self * factor`.
+    fn mul_sub_from(self, factor: Self, minuend: Self) -> Self;
+
+    /// The integer nearest to `self * factor`.
+    #[inline(always)]
+    fn mul_round(self, factor: Self) -> Self {
+        self.mul_add(factor, Self::splat(ROUNDER)).sub(Self::splat(ROUNDER))
+    }
+
+    /// Reduces an integer below 2^53 to at most p/2 + 1 in magnitude.
+    #[inline(always)]
+    fn reduce(self, constants: &Constants<Self>) -> Self {
+        self.mul_round(constants.reciprocal).mul_sub_from(constants.prime, self)
+    }
+
+    /// The product with a reduced residue, at most p * (1/2 + |self| / 2^53) in magnitude.
+    #[inline(always)]
+    fn mul_mod(self, reduced: Self, constants: &Constants<Self>) -> Self {
+        let high = self.mul(reduced);
+        high.reduce(constants).add(self.mul_sub(reduced, high))
+    }
+
+    #[inline(always)]
+    fn sum_from(start: Self, constants: &Constants<Self>) -> Sum<Self> {
+        Sum { high: constants.bias, low: start }
+    }
+
+    #[inline(always)]
+    fn sum_add(sum: Sum<Self>, a: Self, b: Self) -> Sum<Self> {
+        let high = a.mul_add(b, sum.high);
+        Sum { high, low: sum.low.add(a.mul_add(b, sum.high.sub(high))) }
+    }
+
+    #[inline(always)]
+    fn sum_reduce(sum: Sum<Self>, constants: &Constants<Self>) -> Self {
+        sum.high.sub(constants.bias).reduce(constants).add(sum.low).reduce(constants)
+    }
+
+    // The scan has its own operands and sums, so that IFMA can use integers for them.
+
+    /// Unpacks `WIDTH` residues. May read 4 bytes before them and 16 after.
+    unsafe fn scan_unpack(from: *const u8, constants: &Constants<Self>) -> Self;
+
+    #[inline(always)]
+    fn scan_operand(self, _constants: &Constants<Self>) -> Self {
+        self
+    }
+
+    #[inline(always)]
+    fn scan_start(constants: &Constants<Self>) -> Sum<Self> {
+        Self::sum_from(Self::splat(0.0), constants)
+    }
+
+    #[inline(always)]
+    fn scan_add(sum: Sum<Self>, a: Self, b: Self) -> Sum<Self> {
+        Self::sum_add(sum, a, b)
+    }
+
+    /// The reduced value of `sum + carry`.
+    #[inline(always)]
+    fn scan_reduce(sum: Sum<Self>, carry: Self, constants: &Constants<Self>) -> Self {
+        Self::sum_reduce(Sum { high: sum.high, low: sum.low.add(carry) }, constants)
+    }
+
+    /// Hints that the cache line at an address, valid or not, will be read soon.
+    #[inline(always)]
+    fn prefetch(_address: *const u8) {}
+}
+
+/// Implements the methods that are one intrinsic each.
+#[cfg(target_arch = "x86_64")]
+macro_rules! intrinsics {
+    ($splat:ident, $load:ident, $store:ident; $($method:ident($($argument:ident),*) = $intrinsic:ident;)*) => {
+        #[inline(always)]
+        fn splat(value: f64) -> Self {
+            Self(unsafe { $splat(value) })
+        }
+        #[inline(always)]
+        unsafe fn load(from: *const f64) -> Self {
+            Self(unsafe { $load(from) })
+        }
+        #[inline(always)]
+        unsafe fn store(self, to: *mut f64) {
+            unsafe { $store(to, self.0) }
+        }
+        #[inline(always)]
+        fn prefetch(address: *const u8) {
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+        }
+        $(#[inline(always)]
+        fn $method(self, $($argument: Self),*) -> Self {
+            Self(unsafe { $intrinsic(self.0, $($argument.0),*) })
+        })*
+    };
+}
+#[cfg(target_arch = "x86_64")]
+pub(super) use intrinsics;

@@ -1,0 +1,98 @@
+//! The vector kernels, and all of the crate's `unsafe`.
+//!
+//! Each kernel is written once over [`Lanes`](lanes::Lanes) and compiled for every instruction
+//! set. `tests.rs` checks each one that the CPU can run against plain integer arithmetic.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod lanes;
+mod limb;
+mod matrix;
+mod ntt;
+mod ntt_tables;
+mod pointwise;
+mod portable;
+mod scan;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use lanes::Constants;
+pub use limb::Limb;
+pub use matrix::PackedMatrix;
+pub(crate) use ntt_tables::NttTables;
+pub use ntt_tables::bit_reverse;
+pub use pointwise::decompose;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kernel {
+    /// AVX-512 with IFMA and VBMI: Ice Lake, Zen 4 and later.
+    Avx512,
+    Avx2,
+    Portable,
+}
+
+impl Kernel {
+    /// The kernels that this CPU can run, fastest first.
+    pub fn supported() -> impl Iterator<Item = Self> {
+        [Self::Avx512, Self::Avx2, Self::Portable].into_iter().filter(|k| k.is_supported())
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Avx512 => "avx512",
+            Self::Avx2 => "avx2",
+            Self::Portable => "portable",
+        }
+    }
+
+    pub(crate) fn is_supported(self) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        {
+            use std::is_x86_feature_detected as has;
+            match self {
+                Self::Avx512 => has!("avx512dq") && has!("avx512ifma") && has!("avx512vbmi"),
+                Self::Avx2 => has!("avx2") && has!("fma"),
+                Self::Portable => true,
+            }
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        {
+            self == Self::Portable
+        }
+    }
+}
+
+/// Defines `unsafe fn name(prime, ...)`, which runs the body with `L` set to the prime's lanes.
+/// `Prime::new` has checked that the CPU has them.
+macro_rules! kernel {
+    ($(#[$doc:meta])* $visibility:vis unsafe fn $name:ident<L>($prime:ident: &Prime $(, $argument:ident: $type:ty)* $(,)?) $body:block) => {
+        $(#[$doc])*
+        $visibility unsafe fn $name($prime: &Prime $(, $argument: $type)*) {
+            #[cfg(target_arch = "x86_64")]
+            #[target_feature(enable = "avx512f,avx512dq,avx512ifma,avx512vbmi")]
+            unsafe fn avx512($prime: &Prime $(, $argument: $type)*) {
+                type L = $crate::kernels::avx512::Avx512;
+                unsafe { $body }
+            }
+            #[cfg(target_arch = "x86_64")]
+            #[target_feature(enable = "avx2,fma")]
+            unsafe fn avx2($prime: &Prime $(, $argument: $type)*) {
+                type L = $crate::kernels::avx2::Avx2;
+                unsafe { $body }
+            }
+            type L = $crate::kernels::portable::Portable;
+            unsafe {
+                match $prime.kernel {
+                    #[cfg(target_arch = "x86_64")]
+                    $crate::Kernel::Avx512 => avx512($prime $(, $argument)*),
+                    #[cfg(target_arch = "x86_64")]
+                    $crate::Kernel::Avx2 => avx2($prime $(, $argument)*),
+                    _ => $body,
+                }
+            }
+        }
+    };
+}
+use kernel;

@@ -1,0 +1,23 @@
+//! Arithmetic in Z_Q[X]/(X^N + 1), for Q a product of primes below 2^50.
+//!
+//! A polynomial is one [`Limb`] for each prime. Residues are integers held in `f64`, centred on
+//! zero, and in Microsoft SEAL's NTT order unless a function says otherwise.
+
+mod automorphism;
+pub mod bits;
+#[allow(unsafe_code)]
+mod kernels;
+mod key_switch;
+mod lift;
+mod modulus;
+mod prime;
+mod ring;
+mod seed;
+
+pub use automorphism::Automorphism;
+pub use kernels::{Kernel, Limb, PackedMatrix, bit_reverse, decompose};
+pub use key_switch::SwitchKey;
+pub use modulus::Modulus;
+pub use prime::Prime;
+pub use ring::{Ciphertext, Polynomial, Ring};
+pub use seed::{Seed, expand_seed};

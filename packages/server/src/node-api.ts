@@ -2,12 +2,12 @@ import type { Registry } from 'prom-client'
 import type { Epochs } from './access/epochs.ts'
 import { type TableGrants, tableGrants } from './access/table-grants.ts'
 import type { ReplaceOptions, Service, TableSummary } from './service.ts'
-import { checkBatchSize } from './tables/rows.ts'
+import { checkBatchSize, chunkRows } from './tables/rows.ts'
 import {
-  encodePuts,
   encodeWrites,
   type Put,
   parseReplaceOptions,
+  rowsOf,
   type Value,
   type Write,
 } from './tables/writes.ts'
@@ -48,7 +48,7 @@ function writableTable(service: Service, epochs: Epochs, name: string): Writable
     delete: (key) => batch([{ key, delete: true }]),
     async replace(rows, options = {}) {
       await service.loaded
-      return service.replace(name, parseReplaceOptions(options), encodePuts(rows))
+      return service.replace(name, parseReplaceOptions(options), chunkRows(rowsOf(rows)))
     },
     drop: () => service.loaded.then(() => service.drop(name)),
   }

@@ -1,7 +1,8 @@
 import { availableParallelism } from 'node:os'
-import { BlindKvError } from '@blindkv/shared'
+import { BlindKvError, FORMAT } from '@blindkv/shared'
 import type { FastifyRequest } from 'fastify'
 import * as v from 'valibot'
+import { type NatsOptions, natsSchema } from './cluster/nats/nats-options.ts'
 import { BACKENDS, type Backend } from './native/addon.ts'
 import { machineMemory } from './tables/memory-budget.ts'
 
@@ -35,6 +36,9 @@ export interface BlindKvOptions {
   readonly keyMemoryBytes?: number
   readonly keyDiskBytes?: number
   readonly keyLifetimeSeconds?: number
+  /** Makes this a cluster's coordinator, which uses no data folder. */
+  readonly nats?: NatsOptions
+  readonly shards?: number
 }
 
 const GIBIBYTE = 2 ** 30
@@ -67,6 +71,8 @@ const schema = v.object({
   keyMemoryBytes: whole(1, () => Math.min(GIBIBYTE, Math.floor(machineMemory() / 16))),
   keyDiskBytes: whole(1, 2 * GIBIBYTE),
   keyLifetimeSeconds: whole(1, 86_400, LONGEST_KEY_LIFETIME),
+  nats: v.optional(natsSchema),
+  shards: whole(1, 1, FORMAT.maxShards),
 })
 
 export type Settings = v.InferOutput<typeof schema>

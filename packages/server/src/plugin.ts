@@ -1,4 +1,5 @@
-import type { FastifyPluginAsync } from 'fastify'
+import { BlindKvError } from '@blindkv/shared'
+import type { FastifyBaseLogger, FastifyPluginAsync } from 'fastify'
 import fastifyPlugin from 'fastify-plugin'
 import { Epochs } from './access/epochs.ts'
 import { Bodies } from './http/bodies.ts'
@@ -7,8 +8,10 @@ import { Metrics } from './http/metrics.ts'
 import { RateLimiter } from './http/rate-limiter.ts'
 import { routes } from './http/routes.ts'
 import { LocalService } from './local/local-service.ts'
+import { loadAddon, presetOf } from './native/addon.ts'
 import { type BlindKv, createNodeApi } from './node-api.ts'
-import { type BlindKvOptions, settingsOf } from './options.ts'
+import { type BlindKvOptions, type Settings, settingsOf } from './options.ts'
+import type { Service } from './service.ts'
 
 declare module 'fastify' {
   interface FastifyInstance {
@@ -16,9 +19,21 @@ declare module 'fastify' {
   }
 }
 
+async function openService(settings: Settings, log: FastifyBaseLogger): Promise<Service> {
+  // A missing addon is reported before anything is opened.
+  loadAddon('bucket')
+  loadAddon(presetOf('equality', settings.backend))
+  if (!settings.nats) {
+    if (settings.shards === 1) return LocalService.open(settings, log)
+    throw new BlindKvError('BAD_OPTION', 'more than one shard needs a cluster: give --nats too')
+  }
+  const { ClusterService } = await import('./cluster/coordinator/cluster-service.ts')
+  return ClusterService.open(settings, settings.nats, log)
+}
+
 const plugin: FastifyPluginAsync<BlindKvOptions & { prefix?: string }> = async (app, options) => {
   const settings = settingsOf(options)
-  const service = await LocalService.open(settings, app.log)
+  const service = await openService(settings, app.log)
   app.addHook('onClose', () => service.close())
   // Tables load in the background, since Fastify gives a plugin only ten seconds to start.
   service.loaded.catch((error) => app.log.error({ err: error }, 'the tables did not load'))

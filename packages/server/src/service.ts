@@ -49,6 +49,8 @@ export interface Service {
   answerer(table: string, suffices?: (cached: Answerer) => boolean): Promise<Answerer>
   registerKeys(preset: PresetName, upload: Uint8Array): Promise<string>
 
+  tableNames(): Promise<string[]>
+  /** In a cluster this reads every table that has writes since its snapshot. */
   tables(): Promise<TableSummary[]>
   /** Resolves to the new version, once it is durable and the next lookup will see it. */
   write(table: string, rows: RowChunk): Promise<number>

@@ -1,4 +1,9 @@
+import { randomBytes } from 'node:crypto'
 import type { PresetName } from '@blindkv/shared'
+
+const KEY_ID_BYTES = 32
+
+export const newKeyId = (): string => randomBytes(KEY_ID_BYTES).toString('hex')
 
 /** Uploads of evaluation keys as they came, bounded in bytes and expiring. */
 export interface KeyArchive {

@@ -1,32 +1,21 @@
-import { randomBytes } from 'node:crypto'
 import { BlindKvError, PRESET_NAMES, type PresetName } from '@blindkv/shared'
-import { Semaphore } from 'async-mutex'
 import { LRUCache } from 'lru-cache'
 import type { Resource } from '../native/resource.ts'
 import type { Pool } from '../pool/pool.ts'
-import type { KeyArchive, KeyLimits } from './key-archive.ts'
-
-const KEY_ID_BYTES = 32
-/** Expanded keys are several times their upload, so few are made at once. */
-const EXPANSIONS_AT_ONCE = 2
-
-interface Shelf {
-  readonly keys: LRUCache<string, Resource>
-  readonly expansions: Semaphore
-}
+import { type KeyArchive, type KeyLimits, newKeyId } from './key-archive.ts'
 
 /** Expanded evaluation keys in memory, in front of an archive of their uploads. */
 export class KeyCache {
   readonly #pool: Pool
   readonly #archive: KeyArchive
-  readonly #shelves = {} as Record<PresetName, Shelf>
+  readonly #shelves = {} as Record<PresetName, LRUCache<string, Resource>>
   readonly #restoring = new Map<string, Promise<boolean>>()
 
   constructor(pool: Pool, archive: KeyArchive, limits: KeyLimits) {
     this.#pool = pool
     this.#archive = archive
     for (const preset of PRESET_NAMES) {
-      const keys = new LRUCache<string, Resource>({
+      this.#shelves[preset] = new LRUCache<string, Resource>({
         maxSize: limits.keyMemoryBytes,
         // Keys larger than the whole allowance take all of it, so that one client always fits.
         sizeCalculation: ({ handle }) =>
@@ -35,13 +24,12 @@ export class KeyCache {
         ttlAutopurge: true,
         dispose: (resource) => resource.letGo(),
       })
-      this.#shelves[preset] = { keys, expansions: new Semaphore(EXPANSIONS_AT_ONCE) }
     }
   }
 
   /** Checks and keeps an upload, and returns its new identifier. */
   async register(preset: PresetName, upload: Uint8Array): Promise<string> {
-    const keyId = randomBytes(KEY_ID_BYTES).toString('hex')
+    const keyId = newKeyId()
     await this.#archive.put(preset, keyId, await this.#expand(preset, keyId, upload))
     return keyId
   }
@@ -49,7 +37,7 @@ export class KeyCache {
   /** The caller lets go of the result. */
   async hold(preset: PresetName, keyId: string): Promise<Resource> {
     do {
-      const resource = this.#shelves[preset].keys.get(keyId)
+      const resource = this.#shelves[preset].get(keyId)
       if (resource?.hold()) return resource
     } while (await this.#restoreOnce(preset, keyId))
     throw new BlindKvError('UNKNOWN_EVALUATION_KEYS')
@@ -57,12 +45,12 @@ export class KeyCache {
 
   memoryUse(): Record<string, number> {
     return Object.fromEntries(
-      PRESET_NAMES.map((preset) => [`keys ${preset}`, this.#shelves[preset].keys.calculatedSize]),
+      PRESET_NAMES.map((preset) => [`keys ${preset}`, this.#shelves[preset].calculatedSize]),
     )
   }
 
   close(): void {
-    for (const { keys } of Object.values(this.#shelves)) keys.clear()
+    for (const keys of Object.values(this.#shelves)) keys.clear()
   }
 
   #restoreOnce(preset: PresetName, keyId: string): Promise<boolean> {
@@ -87,11 +75,8 @@ export class KeyCache {
     upload: Uint8Array,
     ttl?: number,
   ): Promise<Uint8Array> {
-    const { keys, expansions } = this.#shelves[preset]
-    const { result, lent } = await expansions.runExclusive(() =>
-      this.#pool.loadKeys(preset, upload),
-    )
-    keys.set(keyId, this.#pool.own(preset, result), { ttl })
+    const { result, lent } = await this.#pool.loadKeys(preset, upload)
+    this.#shelves[preset].set(keyId, this.#pool.own(preset, result), { ttl })
     return lent
   }
 }

@@ -9,7 +9,7 @@ import type { RowChunk } from '../native/addon-types.ts'
 import { bufferOf } from '../store/row-chunk.ts'
 import { openSnapshot } from '../store/snapshot.ts'
 import type { Batch, TableLocation, TableReader } from '../store/types.ts'
-import { findLayout, lengthsWith } from '../tables/layouts.ts'
+import { addLengths, findLayout, lengthsOf } from '../tables/layouts.ts'
 import { type Host, ResidentTable } from '../tables/resident-table.ts'
 
 const ACCESS_RECORD = 'access'
@@ -46,7 +46,9 @@ export async function buildTable(host: LocalHost, request: BuildRequest): Promis
   const snapshot = openSnapshot(request.location)
   try {
     const { engine, ignoreCase, layout } = snapshot.info
-    const lengths = pending ? lengthsWith(snapshot.lengths(), pending) : snapshot.lengths()
+    const lengths = pending
+      ? addLengths(snapshot.lengths(), lengthsOf(pending))
+      : snapshot.lengths()
     const state = await nextAccessState(request.state, lengths)
     const edition = openEdition(state, host.pool)
     const preset = presetOf(engine, host.backend)
@@ -54,7 +56,7 @@ export async function buildTable(host: LocalHost, request: BuildRequest): Promis
     // A new epoch needs a new salt, or rows could be followed from one to the next.
     const saved = request.reuseLayout && !edition.frozen ? layout : undefined
     const resident = await findLayout(host.pool, shape, saved, async (plan) => {
-      const blueprint = { name, ignoreCase, edition, plan, shard: 0, version: 0 }
+      const blueprint = { name, ignoreCase, edition, plan, shard: 0 }
       const table = await ResidentTable.build(host, blueprint, snapshot.chunks())
       return table && pending ? withRows(table, pending) : table
     })
@@ -69,7 +71,7 @@ export async function buildTable(host: LocalHost, request: BuildRequest): Promis
 async function withRows(table: ResidentTable, rows: RowChunk): Promise<ResidentTable | undefined> {
   let fits = false
   try {
-    fits = await table.write(rows, 0)
+    fits = await table.write(rows)
     return fits ? table : undefined
   } finally {
     if (!fits) table.discard()

@@ -1,6 +1,5 @@
 import { join } from 'node:path'
 import type { PresetName } from '@blindkv/shared'
-import { Semaphore } from 'async-mutex'
 import type { FastifyBaseLogger } from 'fastify'
 import { type AccessState, accessStateFor, openEdition } from '../access/edition.ts'
 import { TryLater } from '../errors.ts'
@@ -8,7 +7,6 @@ import { KeyCache } from '../keys/key-cache.ts'
 import { KeyFolder } from '../keys/key-folder.ts'
 import type { Answerer } from '../lookup/answerer.ts'
 import { Scheduler } from '../lookup/scheduler.ts'
-import { loadAddon, presetOf } from '../native/addon.ts'
 import type { RowChunk } from '../native/addon-types.ts'
 import type { Settings } from '../options.ts'
 import { Pool } from '../pool/pool.ts'
@@ -28,12 +26,10 @@ import {
 } from '../store/index.ts'
 import { MemoryBudget } from '../tables/memory-budget.ts'
 import { admitRows, type Chunks, mapChunks } from '../tables/rows.ts'
+import { stageTable } from '../tables/staging.ts'
 import { Turns } from '../tables/turns.ts'
 import { buildTable, commitBuild, type LocalHost } from './build.ts'
 import { ServedTable } from './served-table.ts'
-import { stageTable } from './staging.ts'
-
-const UPLOADS_AT_ONCE = 4
 
 /** One machine: tables in a data folder, answered by this process's threads. */
 export class LocalService implements Service {
@@ -46,12 +42,9 @@ export class LocalService implements Service {
   readonly #log: FastifyBaseLogger
   readonly #tables = new Map<string, ServedTable>()
   readonly #turns = new Turns()
-  readonly #uploads = new Semaphore(UPLOADS_AT_ONCE)
   #ready = false
 
   static async open(settings: Settings, log: FastifyBaseLogger): Promise<LocalService> {
-    loadAddon('bucket')
-    loadAddon(presetOf('equality', settings.backend))
     const store = await openStore(settings.data)
     const keyFolder = await KeyFolder.open(join(store.directory, 'keys'), settings, log)
     return new LocalService(store, keyFolder, settings, log)
@@ -100,6 +93,10 @@ export class LocalService implements Service {
     return this.#host.keys.register(preset, upload)
   }
 
+  async tableNames(): Promise<string[]> {
+    return [...this.#tables.keys()].sort()
+  }
+
   async tables(): Promise<TableSummary[]> {
     return [...this.#tables.keys()].sort().map((name) => this.#table(name).summary)
   }
@@ -117,7 +114,7 @@ export class LocalService implements Service {
     const rows = mapChunks(chunks, (chunk) => admitRows(chunk, settings, edition))
     const location = this.#store.stage()
     try {
-      await this.#uploads.runExclusive(() => stageTable(location, settings, rows))
+      await stageTable(location, settings, rows)
       return await this.#turns.take(name, async () => {
         // Epochs and revocations have gone on during the upload.
         const state = edition.frozen ? accessStateFor(settings.access, previous()) : admitting

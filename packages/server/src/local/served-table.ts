@@ -4,7 +4,7 @@ import type { RowChunk } from '../native/addon-types.ts'
 import type { TableSummary } from '../service.ts'
 import { decodeRows, encodeRows } from '../store/row-chunk.ts'
 import type { Table } from '../store/types.ts'
-import { lengthsWith, planLayout } from '../tables/layouts.ts'
+import { addLengths, lengthsOf, planLayout } from '../tables/layouts.ts'
 import type { ResidentTable } from '../tables/resident-table.ts'
 import { admitRows } from '../tables/rows.ts'
 import { type Build, buildTable, commitBuild, type LocalHost, storedAccessState } from './build.ts'
@@ -98,7 +98,7 @@ export class ServedTable {
 
   async #storeForNextBuild(rows: RowChunk): Promise<void> {
     const { edition, manifest } = this.resident
-    const lengths = edition.lengths(lengthsWith(this.stored.lengths(), rows))
+    const lengths = edition.lengths(addLengths(this.stored.lengths(), lengthsOf(rows)))
     const shape = { preset: manifest.layout.preset, shards: 1, lengths }
     const plan = await planLayout(this.#host.pool, shape, 0)
     this.#host.memory.check(this.stored.name, plan.buildBytes)

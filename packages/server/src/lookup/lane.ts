@@ -52,7 +52,8 @@ export class Lane {
       }
       lookup.signal.addEventListener('abort', leave)
       this.#waiting.add(entry)
-      this.#dispatch()
+      // Lookups that come together, as a coordinator's do, go into one job.
+      queueMicrotask(() => this.#dispatch())
     })
   }
 

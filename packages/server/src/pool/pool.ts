@@ -1,4 +1,5 @@
 import type { PresetName } from '@blindkv/shared'
+import { Semaphore } from 'async-mutex'
 import { loadAddon } from '../native/addon.ts'
 import type { Addon, Handle } from '../native/addon-types.ts'
 import { Resource } from '../native/resource.ts'
@@ -21,12 +22,15 @@ export interface AddonJob {
 // that a lookup in each lane, builds, writes and key uploads never wait for one another.
 const FEWEST_THREADS = 3
 const MOST_THREADS = 16
+/** Expanded keys are several times their upload, so few of a preset are made at once. */
+const EXPANSIONS_AT_ONCE = 2
 
 /** Runs the addon's synchronous calls in worker threads, so that the event loop stays free. */
 export class Pool {
   readonly threads: Threads
   readonly #parallelism: number
   readonly #tuned = new Set<Addon>()
+  readonly #expansions = new Map<PresetName, Semaphore>()
 
   constructor(parallelism: number) {
     this.#parallelism = parallelism
@@ -60,7 +64,9 @@ export class Pool {
   /** Expands evaluation keys without a copy. The upload is emptied, and returned as `lent`. */
   loadKeys(preset: PresetName, upload: Uint8Array): Promise<{ result: Handle; lent: Uint8Array }> {
     const job: AddonJob = { preset, name: 'loadKeys', args: [preset, upload], lent: upload }
-    return this.#run(job, ownedBuffers(upload))
+    const expansions = this.#expansions.get(preset) ?? new Semaphore(EXPANSIONS_AT_ONCE)
+    this.#expansions.set(preset, expansions)
+    return expansions.runExclusive(() => this.#run<Handle>(job, ownedBuffers(upload)))
   }
 
   /** Takes charge of a handle. Freeing gigabytes takes a while, so a thread does it. */

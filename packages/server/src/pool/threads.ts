@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { BlindKvError } from '@blindkv/shared'
 import { Piscina } from 'piscina'
 import { TryLater } from '../errors.ts'
@@ -11,8 +12,13 @@ export class Threads {
   readonly piscina: Piscina
 
   constructor(name: string, minThreads: number, maxThreads: number) {
+    const filename = workerFile(name)
+    // Piscina would start threads that fail, for ever.
+    if (!existsSync(filename)) {
+      throw new BlindKvError('ADDON_MISSING', `${filename} is missing: run \`npm run build\``)
+    }
     this.piscina = new Piscina({
-      filename: workerFile(name),
+      filename,
       minThreads,
       maxThreads,
       idleTimeout: IDLE_MILLISECONDS,

@@ -51,9 +51,15 @@ export function sortedLengths(counts: Map<number, number>): number[][] {
   return [...counts].sort(([a], [b]) => a - b)
 }
 
-/** An upper bound on the lengths after a batch: as if none of its puts replaced a row. */
-export function lengthsWith(lengths: number[][], rows: RowChunk): number[][] {
-  const counts = new Map(lengths as [number, number][])
+export function lengthsOf(rows: RowChunk): number[][] {
+  const counts = new Map<number, number>()
   countLengths(counts, rows)
+  return sortedLengths(counts)
+}
+
+/** With a batch's lengths, an upper bound: as if none of its puts replaced a row. */
+export function addLengths(first: number[][], second: number[][]): number[][] {
+  const counts = new Map(first as [number, number][])
+  for (const [length, rows] of second) counts.set(length, (counts.get(length) ?? 0) + rows)
   return sortedLengths(counts)
 }

@@ -16,11 +16,11 @@ export class MemoryBudget {
     this.limit = limit
   }
 
-  /** Throws unless a build of this size can start now. */
-  check(table: string, bytes: number): void {
+  /** Throws unless a build of this size can start, once `freed` bytes are given back. */
+  check(table: string, bytes: number, freed = 0): void {
     // Elsewhere, `freemem` leaves out caches that the system would give up.
     const free = platform() === 'linux' ? freemem() : Number.POSITIVE_INFINITY
-    const room = Math.max(0, Math.min(this.limit - this.used, free))
+    const room = Math.max(0, Math.min(this.limit - this.used, free) + freed)
     if (bytes <= room) return
     throw new BlindKvError(
       'TABLE_TOO_LARGE',

@@ -29,7 +29,6 @@ export interface Blueprint {
   readonly edition: Edition
   readonly plan: Plan
   readonly shard: number
-  readonly version: number
 }
 
 export function manifestOf(ignoreCase: boolean, edition: Edition, layout: Layout): Manifest {
@@ -70,7 +69,7 @@ export class ResidentTable implements Answerer {
     const table = new ResidentTable(host, blueprint)
     let fits = false
     try {
-      fits = await table.#fill(table.#encodeAll(chunks, blueprint.shard), blueprint.version)
+      fits = await table.#fill(table.#encodeAll(chunks, blueprint.shard))
     } finally {
       if (fits) table.#count(blueprint.plan.memoryBytes)
       else table.discard()
@@ -88,16 +87,16 @@ export class ResidentTable implements Answerer {
     }
   }
 
-  async #fill(chunks: AsyncIterable<RowChunk>, version: number): Promise<boolean> {
+  async #fill(chunks: AsyncIterable<RowChunk>): Promise<boolean> {
     const { pool } = this.#host
     const { preset } = this.manifest.layout
     const { handle } = this.#table
     await consumeOverlapped(chunks, (rows) => pool.callFor(preset, 'addRows', [handle, rows]))
-    return pool.callFor(preset, 'finishTable', [handle, version])
+    return pool.callFor(preset, 'finishTable', [handle, 0])
   }
 
   /** Takes stored rows. False, with nothing changed, if they do not fit the layout. */
-  async write(rows: RowChunk, version: number): Promise<boolean> {
+  async write(rows: RowChunk, version = 0): Promise<boolean> {
     const encoded = await this.edition.encode(rows)
     const { preset } = this.manifest.layout
     return this.#host.pool.callFor(preset, 'writeRows', [this.#table.handle, encoded, version])
@@ -156,7 +155,7 @@ export class ResidentTable implements Answerer {
     this.#table.letGo()
   }
 
-  /** Lets go of a table that never served. Its memory counts as free for the next attempt. */
+  /** Lets go, and counts its memory as free at once, for the build that takes its place. */
   discard(): void {
     this.#count(0)
     this.letGo()

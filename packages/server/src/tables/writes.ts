@@ -2,7 +2,7 @@ import { BlindKvError, keyBytes } from '@blindkv/shared'
 import * as v from 'valibot'
 import type { RowChunk } from '../native/addon-types.ts'
 import type { ReplaceOptions } from '../service.ts'
-import { CHUNK_BYTES, encodeRows, ROW_HEADER_BYTES, type Row } from '../store/row-chunk.ts'
+import { encodeRows, type Row } from '../store/row-chunk.ts'
 import { ACCESS_MODES } from '../store/types.ts'
 
 /** A string is stored as its UTF-8 bytes. */
@@ -67,20 +67,7 @@ export function encodeWrites(writes: unknown): RowChunk {
   return encodeRows(writes.map(toRow))
 }
 
-export async function* encodePuts(
-  puts: Iterable<Put> | AsyncIterable<Put>,
-): AsyncGenerator<RowChunk> {
-  let rows: Row[] = []
-  let bytes = 0
+export async function* rowsOf(puts: Iterable<Put> | AsyncIterable<Put>): AsyncGenerator<Row> {
   let index = 0
-  for await (const put of puts) {
-    const row = toRow(put, index++)
-    rows.push(row)
-    bytes += ROW_HEADER_BYTES + row.key.length + (row.value?.length ?? 0)
-    if (bytes < CHUNK_BYTES) continue
-    yield encodeRows(rows)
-    rows = []
-    bytes = 0
-  }
-  if (rows.length > 0) yield encodeRows(rows)
+  for await (const put of puts) yield toRow(put, index++)
 }

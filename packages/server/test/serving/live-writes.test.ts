@@ -10,6 +10,7 @@ import {
   startServer,
   type TestServer,
   textsOf,
+  whileDoing,
 } from '../support/index.ts'
 
 let server: TestServer
@@ -25,16 +26,6 @@ afterAll(async () => {
   await client?.close()
   await server?.close()
 })
-
-/** Runs `look` again and again until `work` is done. */
-async function whileDoing(work: Promise<unknown>, look: () => Promise<void>) {
-  let done = false
-  const looking = async () => {
-    do await look()
-    while (!done)
-  }
-  await Promise.all([work.finally(() => (done = true)), looking()])
-}
 
 test('the next lookup sees a put, a delete and a batch', async () => {
   const admin = adminOf(server.url, 'plain')

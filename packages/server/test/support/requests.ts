@@ -96,3 +96,13 @@ export async function metric(url: string, series: string) {
 }
 
 export type Recording = Awaited<ReturnType<typeof recordingClient>>
+
+/** Runs `look` again and again, at least once, until `work` is done. */
+export async function whileDoing(work: Promise<unknown>, look: () => Promise<void>) {
+  let done = false
+  const looking = async () => {
+    do await look()
+    while (!done)
+  }
+  await Promise.all([work.finally(() => (done = true)), looking()])
+}

@@ -11,6 +11,15 @@ export const SERVER_ERRORS = {
   BODY_TOO_LARGE: { status: 413, meaning: "A request's body is over its route's limit." },
   RATE_LIMITED: { status: 429, meaning: 'This client sent too many requests. See Retry-After.' },
   BUSY: { status: 503, meaning: 'The server cannot take this now. See Retry-After.' },
-  BAD_OPTION: { meaning: 'An option of the server is out of range, or its port is taken.' },
+  SHARD_UNAVAILABLE: {
+    status: 504,
+    meaning:
+      'No worker answers for one of the shards. It says nothing about whether the key exists.',
+  },
+  NATS_UNAVAILABLE: {
+    status: 504,
+    meaning: 'JetStream did not answer. A write that ends so may or may not have been stored.',
+  },
+  BAD_NATS: { meaning: 'NATS cannot be reached at start-up, or is not set up as blindkv needs.' },
   ADDON_MISSING: { meaning: 'The native addon is not built or installed for this machine.' },
 } as const satisfies ErrorSection

@@ -1,10 +1,12 @@
-import { BlindKvError } from '@blindkv/shared'
+import { BlindKvError, FORMAT } from '@blindkv/shared'
 import { type Command, Option } from 'commander'
 import type { Backend } from '../../native/addon.ts'
 import { addHostOptions, type HostFlags, hostOptions, mebibytesOption } from '../host-options.ts'
+import { addNatsOptions, type NatsFlags, natsOptions } from '../nats-flags.ts'
 import { dataOption, integer } from '../options.ts'
 
-interface ServeFlags extends HostFlags {
+interface ServeFlags extends HostFlags, NatsFlags {
+  readonly shards?: number
   readonly data: string
   readonly host: string
   readonly port: number
@@ -48,10 +50,13 @@ export function registerServe(program: Command): void {
     .option('--trust-proxy <addresses>', 'proxies whose X-Forwarded-For names the client')
     .addOption(mebibytesOption('--key-disk', "for each engine's evaluation keys (default: 2048)"))
     .option('--key-lifetime <seconds>', 'of evaluation keys (default: 86400)', integer(1, 1e9))
-  addHostOptions(command).action(serve)
+    .option('--shards <n>', 'with --nats: the shards of each table', integer(1, FORMAT.maxShards))
+  addHostOptions(addNatsOptions(command, false)).action(serve)
 }
 
 async function serve(flags: ServeFlags): Promise<void> {
+  // The number reshapes every table, so it is never assumed.
+  if (flags.nats && !flags.shards) throw new BlindKvError('BAD_USAGE', '--nats needs --shards')
   const { createServer } = await import('../../server.ts')
   const { drainOnSignal } = await import('../drain.ts')
   const { data, host, port, backend, rateLimit, cors, trustProxy } = flags
@@ -63,6 +68,8 @@ async function serve(flags: ServeFlags): Promise<void> {
     cors,
     trustProxy,
     epochSeconds: flags.epochSeconds,
+    nats: flags.nats ? natsOptions(flags.nats, flags) : undefined,
+    shards: flags.shards,
     keyDiskBytes: flags.keyDisk,
     keyLifetimeSeconds: flags.keyLifetime,
     adminToken: process.env.BLINDKV_ADMIN_TOKEN,

@@ -1,8 +1,11 @@
+import { Semaphore } from 'async-mutex'
 import { consumeOverlapped } from '../pool/overlap.ts'
 import { Threads } from '../pool/threads.ts'
 import type { TableLocation, TableSettings } from '../store/types.ts'
-import type { Chunks } from '../tables/rows.ts'
+import type { Chunks } from './rows.ts'
 import type { StagingJob } from './staging.worker.ts'
+
+const uploads = new Semaphore(4)
 
 /** Stores a whole table aside. Its writer is synchronous, so it gets a thread to itself. */
 export async function stageTable(
@@ -10,6 +13,7 @@ export async function stageTable(
   settings: TableSettings,
   chunks: Chunks,
 ): Promise<void> {
+  const [, release] = await uploads.acquire()
   const thread = new Threads('staging', 1, 1)
   const run = (job: StagingJob): Promise<void> => thread.run(job)
   try {
@@ -17,6 +21,8 @@ export async function stageTable(
     await consumeOverlapped(chunks, (rows) => run({ step: 'add', rows }))
     await run({ step: 'finish' })
   } finally {
-    await run({ step: 'abandon' }).finally(() => thread.close())
+    await run({ step: 'abandon' })
+      .finally(release)
+      .finally(() => thread.close())
   }
 }

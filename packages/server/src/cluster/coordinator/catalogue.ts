@@ -1,0 +1,94 @@
+import { manifestId } from '@blindkv/shared'
+import { type Edition, openEdition } from '../../access/edition.ts'
+import type { TableSummary } from '../../service.ts'
+import { unknownTable } from '../../store/store.ts'
+import { countLengths, describeLayout, sortedLengths } from '../../tables/layouts.ts'
+import { isSuperseded } from '../storage/blobs.ts'
+import { type Definition, type Details, readDetails } from '../storage/definition.ts'
+import { mergeTable } from '../storage/merge.ts'
+import { type Cluster, RemoteTable } from './remote-table.ts'
+
+const MOST_READS = 5
+
+export interface Entry {
+  readonly definition: Definition
+  readonly remote: RemoteTable
+}
+
+export interface OpenEntry extends Entry, Details {
+  readonly edition: Edition
+}
+
+/** Reads tables' definitions from the log. What it remembers only saves work. */
+export class Catalogue {
+  readonly #cluster: Cluster
+  readonly #remotes = new Map<string, RemoteTable>()
+  readonly #opened = new Map<string, OpenEntry>()
+
+  constructor(cluster: Cluster) {
+    this.#cluster = cluster
+  }
+
+  /** The layout last seen, which may be out of date. */
+  remembered(name: string): RemoteTable | undefined {
+    return this.#remotes.get(name)
+  }
+
+  async definitions(): Promise<Definition[]> {
+    const { log } = this.#cluster
+    const heads = await Promise.all((await log.names()).map((name) => log.head(name)))
+    return heads.flatMap(({ definition }) => definition ?? [])
+  }
+
+  async read(name: string): Promise<Entry> {
+    const { definition } = await this.#cluster.log.head(name)
+    let remote = this.#remotes.get(name)
+    if (!definition) {
+      this.#remotes.delete(name)
+      this.#opened.delete(name)
+      throw unknownTable(name)
+    }
+    // The scheduler gathers the lookups of one object, so it is kept while the layout is.
+    if (remote?.manifestId !== manifestId(definition.manifest)) {
+      remote = new RemoteTable(this.#cluster, name, definition.manifest)
+      this.#remotes.set(name, remote)
+    }
+    return { definition, remote }
+  }
+
+  /** With the parts that a lookup does not need. */
+  async open(name: string, readsLeft = MOST_READS): Promise<OpenEntry> {
+    const { log, pool } = this.#cluster
+    const entry = await this.read(name)
+    const known = this.#opened.get(name)
+    if (known?.definition.details.id === entry.definition.details.id) return known
+    try {
+      const details = await readDetails(log.blobs, entry.definition)
+      const opened = { ...entry, ...details, edition: openEdition(details.state, pool) }
+      this.#opened.set(name, opened)
+      return opened
+    } catch (error) {
+      if (readsLeft === 1 || !isSuperseded(error)) throw error
+      return this.open(name, readsLeft - 1)
+    }
+  }
+
+  /** Only a pass over the snapshot can tell which of the log's puts added a row. */
+  async summary(name: string): Promise<TableSummary> {
+    const { log, pool } = this.#cluster
+    const { definition, edition, lengths: ofSnapshot } = await this.open(name)
+    const version = await log.latestVersion()
+    const merge = await mergeTable(log, definition, version)
+    const counts = new Map<number, number>()
+    if (merge.changed) for await (const chunk of merge.chunks()) countLengths(counts, chunk)
+    const lengths = merge.changed ? sortedLengths(counts) : ofSnapshot
+    const { layout } = definition.manifest
+    const { memoryBytes, lookupMilliseconds } = await describeLayout(
+      pool,
+      layout,
+      edition.lengths(lengths, layout.shards),
+    )
+    const rows = lengths.reduce((total, [, count]) => total + count, 0)
+    return { name, ...definition.settings, rows, version, layout, memoryBytes, lookupMilliseconds }
+  }
+}

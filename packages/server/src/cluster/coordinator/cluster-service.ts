@@ -1,0 +1,194 @@
+import { mkdtemp, rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { BlindKvError, type PresetName } from '@blindkv/shared'
+import type { FastifyBaseLogger } from 'fastify'
+import { type AccessState, accessStateFor, openEdition } from '../../access/edition.ts'
+import { TryLater } from '../../errors.ts'
+import { newKeyId } from '../../keys/key-archive.ts'
+import type { Answerer } from '../../lookup/answerer.ts'
+import { Scheduler } from '../../lookup/scheduler.ts'
+import { presetOf } from '../../native/addon.ts'
+import type { RowChunk } from '../../native/addon-types.ts'
+import type { Settings } from '../../options.ts'
+import { Pool } from '../../pool/pool.ts'
+import {
+  type AccessChange,
+  type ReplaceOptions,
+  type Service,
+  settingsFor,
+  type TableSummary,
+} from '../../service.ts'
+import { checkTableName, openSnapshot, type TableSettings } from '../../store/index.ts'
+import { admitRows, type Chunks, mapChunks } from '../../tables/rows.ts'
+import { stageTable } from '../../tables/staging.ts'
+import { connectNats, type Nats } from '../nats/connection.ts'
+import type { NatsOptions } from '../nats/nats-options.ts'
+import { KeyBuckets } from '../storage/key-buckets.ts'
+import { mergeTable } from '../storage/merge.ts'
+import { TableLog } from '../storage/table-log.ts'
+import { Catalogue } from './catalogue.ts'
+import { type Contents, Publisher } from './publisher.ts'
+import type { Cluster } from './remote-table.ts'
+import { Revisions } from './revisions.ts'
+import { Shards } from './shards.ts'
+import { sweepBlobs } from './sweep.ts'
+import { Writer } from './writer.ts'
+
+/** More than one, to keep a shard's replicas busy. */
+const JOBS_IN_EACH_LANE = 8
+
+/** A coordinator: the tables are in JetStream and on the workers, and nothing is kept here. */
+export class ClusterService implements Service {
+  readonly pool: Pool
+  readonly scheduler: Scheduler
+  readonly loaded: Promise<void>
+  readonly #settings: Settings
+  readonly #nats: Nats
+  readonly #keys: KeyBuckets
+  readonly #publisher: Publisher
+  readonly #cluster: Cluster
+  readonly #catalogue: Catalogue
+  readonly #writer: Writer
+
+  static async open(
+    settings: Settings,
+    options: NatsOptions,
+    logger: FastifyBaseLogger,
+  ): Promise<ClusterService> {
+    const nats = await connectNats(options, logger)
+    try {
+      return new ClusterService(settings, nats, await TableLog.open(nats), logger)
+    } catch (error) {
+      await nats.connection.close()
+      throw error
+    }
+  }
+
+  private constructor(settings: Settings, nats: Nats, log: TableLog, logger: FastifyBaseLogger) {
+    const pool = new Pool(settings.threads)
+    const shards = new Shards(nats.connection)
+    this.pool = pool
+    this.scheduler = new Scheduler(settings.maxQueue, JOBS_IN_EACH_LANE)
+    this.#settings = settings
+    this.#nats = nats
+    this.#keys = new KeyBuckets(nats, settings)
+    this.#publisher = new Publisher(log, shards, pool)
+    this.#cluster = { pool, log, shards, revisions: new Revisions(log, this.#publisher, pool) }
+    this.#catalogue = new Catalogue(this.#cluster)
+    this.#writer = new Writer(this.#cluster, this.#catalogue, logger)
+    this.loaded = this.#load(logger)
+  }
+
+  /** Brings every table to this coordinator's number of shards and back end. */
+  async #load(logger: FastifyBaseLogger): Promise<void> {
+    const { shards, backend } = this.#settings
+    for (const engine of ['bucket', 'equality'] as const)
+      await this.#keys.create(presetOf(engine, backend))
+    const definitions = await this.#catalogue.definitions()
+    await sweepBlobs(this.#cluster.log, definitions)
+    for (const { name, manifest } of definitions) {
+      const preset = presetOf(manifest.layout.engine, backend)
+      if (manifest.layout.shards === shards && manifest.layout.preset === preset) continue
+      logger.info({ table: name, shards, preset }, 'giving the table a new layout')
+      await this.#cluster.revisions.rearrange(name, { shards, preset })
+    }
+  }
+
+  async checkReady(): Promise<void> {
+    const missing = await this.#cluster.shards.missing(this.#settings.shards)
+    if (missing.length > 0)
+      throw new TryLater('BUSY', `no worker answers for shard ${missing.join(', ')}`, 0)
+  }
+
+  memoryUse(): Record<string, number> {
+    return {}
+  }
+
+  async answerer(name: string, suffices?: (cached: Answerer) => boolean): Promise<Answerer> {
+    const cached = this.#catalogue.remembered(name)
+    return cached && suffices?.(cached) ? cached : (await this.#catalogue.read(name)).remote
+  }
+
+  async registerKeys(preset: PresetName, upload: Uint8Array): Promise<string> {
+    // Expanded here only to be checked, so that a bad upload is refused as on one machine.
+    const { result, lent } = await this.pool.loadKeys(preset, upload)
+    this.pool.own(preset, result).letGo()
+    const keyId = newKeyId()
+    await this.#keys.put(preset, keyId, lent)
+    return keyId
+  }
+
+  async tableNames(): Promise<string[]> {
+    return (await this.#catalogue.definitions()).map(({ name }) => name)
+  }
+
+  async tables(): Promise<TableSummary[]> {
+    return Promise.all((await this.tableNames()).map((name) => this.#catalogue.summary(name)))
+  }
+
+  write(name: string, rows: RowChunk): Promise<number> {
+    return this.#writer.write(name, rows)
+  }
+
+  async replace(name: string, options: ReplaceOptions, chunks: Chunks): Promise<TableSummary> {
+    checkTableName(name)
+    const previous = await this.accessState(name).catch((error) => {
+      if (error instanceof BlindKvError && error.code === 'UNKNOWN_TABLE') return undefined
+      throw error
+    })
+    const settings = settingsFor(options, previous)
+    const state = accessStateFor(settings.access, previous)
+    const edition = openEdition(state, this.pool)
+    const rows = mapChunks(chunks, (chunk) => admitRows(chunk, settings, edition))
+    const { shards, backend } = this.#settings
+    const arrangement = { shards, preset: presetOf(settings.engine, backend) }
+    await this.#cluster.revisions.install(
+      await this.#upload(name, settings, rows),
+      state,
+      arrangement,
+    )
+    return this.#catalogue.summary(name)
+  }
+
+  /** The rows go through a scratch store first, which finds duplicate keys. */
+  async #upload(name: string, settings: TableSettings, rows: Chunks): Promise<Contents> {
+    const scratch = await mkdtemp(join(tmpdir(), 'blindkv-upload-'))
+    try {
+      const location = join(scratch, 'rows')
+      await stageTable(location, settings, rows)
+      const snapshot = openSnapshot(location)
+      return await this.#publisher
+        .upload(name, settings, snapshot.chunks())
+        .finally(() => snapshot.close())
+    } finally {
+      await rm(scratch, { recursive: true, force: true })
+    }
+  }
+
+  async *export(name: string): AsyncGenerator<RowChunk> {
+    const { log } = this.#cluster
+    const { definition, edition } = await this.#catalogue.open(name)
+    const merge = await mergeTable(log, definition, await log.latestVersion())
+    yield* mapChunks(merge.chunks(), (chunk) => edition.reveal(chunk))
+  }
+
+  drop(name: string): Promise<void> {
+    return this.#cluster.revisions.drop(name)
+  }
+
+  async accessState(name: string): Promise<AccessState> {
+    return (await this.#catalogue.open(name)).state
+  }
+
+  rebuild(name: string, change: AccessChange): Promise<AccessState> {
+    return this.#cluster.revisions.rearrange(name, { change })
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([this.loaded])
+    await this.#cluster.revisions.turns.finish()
+    await this.#nats.connection.close()
+    await this.pool.threads.close()
+  }
+}

@@ -1,0 +1,133 @@
+import { randomUUID } from 'node:crypto'
+import type { Layout, PresetName } from '@blindkv/shared'
+import { type AccessState, nextAccessState, openEdition } from '../../access/edition.ts'
+import type { RowChunk } from '../../native/addon-types.ts'
+import type { Pool } from '../../pool/pool.ts'
+import type { TableSettings } from '../../store/types.ts'
+import { addLengths, countLengths, findLayout, sortedLengths } from '../../tables/layouts.ts'
+import { manifestOf } from '../../tables/resident-table.ts'
+import { type Chunks, mapChunks } from '../../tables/rows.ts'
+import type { Blob } from '../storage/blobs.ts'
+import { blobsOf, type Definition, type Head, ownerOf, putDetails } from '../storage/definition.ts'
+import { mergeTable } from '../storage/merge.ts'
+import type { TableLog } from '../storage/table-log.ts'
+import type { Shards } from './shards.ts'
+
+/** The rows of a definition that is not yet published. */
+export interface Contents
+  extends Pick<
+    Definition,
+    'name' | 'generation' | 'settings' | 'snapshot' | 'snapshotVersion' | 'logStart' | 'retired'
+  > {
+  readonly lengths: number[][]
+}
+
+export interface Arrangement {
+  readonly preset: PresetName
+  readonly shards: number
+  /** Stored lengths to leave room for, beyond the snapshot's. */
+  readonly room?: number[][]
+  /** The manifest that can answer no longer, whose memory workers may free first. */
+  readonly outgrown?: string
+}
+
+/** Makes definitions, and puts them in the log. Of two at once, the log takes the first. */
+export class Publisher {
+  readonly #log: TableLog
+  readonly #shards: Shards
+  readonly #pool: Pool
+
+  constructor(log: TableLog, shards: Shards, pool: Pool) {
+    this.#log = log
+    this.#shards = shards
+    this.#pool = pool
+  }
+
+  /** Stores the snapshot of a new generation. */
+  async upload(name: string, settings: TableSettings, chunks: Chunks): Promise<Contents> {
+    const table = { name, generation: randomUUID() }
+    const stored = await this.#putSnapshot(table, chunks)
+    const version = await this.#log.latestVersion()
+    return {
+      ...table,
+      ...stored,
+      settings,
+      snapshotVersion: version,
+      logStart: version,
+      retired: [],
+    }
+  }
+
+  /** Folds the log into a new snapshot. With no writes to fold, the old one serves again. */
+  async fold(definition: Definition, lengths: number[][]): Promise<Contents> {
+    const version = await this.#log.latestVersion()
+    const merge = await mergeTable(this.#log, definition, version)
+    if (!merge.changed) return { ...definition, lengths }
+    return {
+      ...definition,
+      ...(await this.#putSnapshot(definition, merge.chunks())),
+      snapshotVersion: version,
+      logStart: definition.snapshotVersion,
+      retired: [definition.snapshot.id, ...merge.writeBlobs],
+    }
+  }
+
+  /** Finds a layout that fits on every worker that is up. They keep their builds of it. */
+  async arrange(
+    contents: Contents,
+    earlier: AccessState,
+    arrangement: Arrangement,
+  ): Promise<{ definition: Definition; state: AccessState }> {
+    const { preset, shards, room = [], outgrown } = arrangement
+    const { lengths, ...rest } = contents
+    const state = nextAccessState(earlier, lengths)
+    const edition = openEdition(state, this.#pool)
+    const details = await putDetails(this.#log.blobs, contents, { state, lengths })
+    const shape = { preset, shards, lengths: edition.lengths(addLengths(lengths, room), shards) }
+    try {
+      const definition = await findLayout(this.#pool, shape, undefined, async (plan) => {
+        const layout: Layout = JSON.parse(plan.layout)
+        const manifest = manifestOf(contents.settings.ignoreCase, edition, layout)
+        const definition = { ...rest, manifest, details }
+        const fits = await this.#shards.askReplicas(shards, 'prepare', { definition, outgrown })
+        return fits.every(Boolean) ? definition : undefined
+      })
+      return { definition, state }
+    } catch (error) {
+      await this.#log.blobs.remove([details.id])
+      throw error
+    }
+  }
+
+  /** Publishes a definition, or a drop, and deletes what only its forerunner needed. */
+  async commit(name: string, head: Head, next?: Definition): Promise<boolean> {
+    const { blobs } = this.#log
+    const old = head.definition
+    const logStart = next?.logStart ?? (await this.#log.latestVersion())
+    if (!(await this.#log.define(name, head, next))) return false
+    await this.#log.trim(name, logStart)
+    const whole = old && old.generation !== next?.generation
+    const ids = whole ? await blobs.list(`${ownerOf(old, '*')}.*`).catch(() => []) : blobsOf(old)
+    await blobs.remove(ids.filter((id) => !blobsOf(next).includes(id)))
+    return true
+  }
+
+  /** Deletes blobs that were made for a definition which the log did not take. */
+  async discard(head: Head, made: readonly Blob[]): Promise<void> {
+    const ids = made.map(({ id }) => id).filter((id) => !blobsOf(head.definition).includes(id))
+    await this.#log.blobs.remove(ids)
+  }
+
+  async #putSnapshot(
+    table: Pick<Definition, 'name' | 'generation'>,
+    chunks: Chunks,
+  ): Promise<{ snapshot: Blob; lengths: number[][] }> {
+    const counts = new Map<number, number>()
+    const counted = mapChunks(chunks, async (rows: RowChunk) => {
+      countLengths(counts, rows)
+      return rows
+    })
+    const snapshot = await this.#log.blobs.put(ownerOf(table, 'table'), counted)
+    return { snapshot, lengths: sortedLengths(counts) }
+  }
+}

@@ -1,0 +1,128 @@
+import { manifestId } from '@blindkv/shared'
+import { type AccessState, accessStateFor, openEdition } from '../../access/edition.ts'
+import { TryLater } from '../../errors.ts'
+import type { Pool } from '../../pool/pool.ts'
+import type { AccessChange } from '../../service.ts'
+import { unknownTable } from '../../store/store.ts'
+import { Turns } from '../../tables/turns.ts'
+import { isSuperseded } from '../storage/blobs.ts'
+import { type Definition, type Head, putDetails, readDetails } from '../storage/definition.ts'
+import type { TableLog } from '../storage/table-log.ts'
+import type { Arrangement, Contents, Publisher } from './publisher.ts'
+
+const MOST_CONFLICTS = 20
+
+interface Rearrangement extends Partial<Arrangement> {
+  readonly change?: AccessChange
+  /** Does nothing unless the table still has this manifest. */
+  readonly from?: string
+}
+
+/** Every change to a table's definition. Each starts again if another coordinator came first. */
+export class Revisions {
+  readonly turns = new Turns()
+  readonly #log: TableLog
+  readonly #publisher: Publisher
+  readonly #pool: Pool
+
+  constructor(log: TableLog, publisher: Publisher, pool: Pool) {
+    this.#log = log
+    this.#publisher = publisher
+    this.#pool = pool
+  }
+
+  /** Makes uploaded contents the table. `admitted` is the state that their rows were stored under. */
+  async install(
+    contents: Contents,
+    admitted: AccessState,
+    arrangement: Arrangement,
+  ): Promise<void> {
+    const { name, settings } = contents
+    const { frozen } = openEdition(admitted, this.#pool)
+    let offered = false
+    try {
+      await this.#revise(name, async (head) => {
+        // Epochs and revocations have gone on during the upload.
+        const current =
+          frozen && head.definition
+            ? await readDetails(this.#log.blobs, head.definition)
+            : undefined
+        const state = current ? accessStateFor(settings.access, current.state) : admitted
+        const { definition } = await this.#publisher.arrange(contents, state, arrangement)
+        offered = true
+        if (await this.#publisher.commit(name, head, definition)) return { done: undefined }
+        offered = false
+        await this.#publisher.discard(head, [definition.details])
+      })
+    } catch (error) {
+      // If the log's answer was lost, it may have taken the definition.
+      if (!offered) await this.#log.blobs.remove([contents.snapshot.id])
+      throw error
+    }
+  }
+
+  /** Gives the table a new snapshot and a new layout. Resolves to the state that they use. */
+  rearrange(name: string, { change, from, ...wanted }: Rearrangement): Promise<AccessState> {
+    return this.#revise(name, async (head) => {
+      const old = defined(name, head)
+      const details = await readDetails(this.#log.blobs, old)
+      if (from && from !== manifestId(old.manifest)) return { done: details.state }
+      const changed = change ? await change(details.state) : details.state
+      const { preset, shards } = old.manifest.layout
+      const contents = await this.#publisher.fold(old, details.lengths)
+      const { definition, state } = await this.#publisher
+        .arrange(contents, changed, { preset, shards, ...wanted })
+        .catch(async (error) => {
+          await this.#publisher.discard(head, [contents.snapshot])
+          throw error
+        })
+      return (await this.#offer(head, definition)) ? { done: state } : undefined
+    })
+  }
+
+  /** Folds the log into a snapshot, unless that was done since `seen`. Workers need not rebuild. */
+  compact(seen: Definition): Promise<void> {
+    return this.#revise(seen.name, async (head) => {
+      const old = head.definition
+      if (old?.snapshot.id !== seen.snapshot.id) return { done: undefined }
+      const { state, lengths: earlier } = await readDetails(this.#log.blobs, old)
+      const { lengths, ...contents } = await this.#publisher.fold(old, earlier)
+      const details = await putDetails(this.#log.blobs, old, { state, lengths })
+      const next = { ...contents, manifest: old.manifest, details }
+      return (await this.#offer(head, next)) ? { done: undefined } : undefined
+    })
+  }
+
+  drop(name: string): Promise<void> {
+    return this.#revise(name, async (head) => {
+      defined(name, head)
+      return (await this.#publisher.commit(name, head)) ? { done: undefined } : undefined
+    })
+  }
+
+  async #offer(head: Head, next: Definition): Promise<boolean> {
+    const taken = await this.#publisher.commit(next.name, head, next)
+    if (!taken) await this.#publisher.discard(head, [next.snapshot, next.details])
+    return taken
+  }
+
+  #revise<T>(name: string, attempt: (head: Head) => Promise<{ done: T } | undefined>): Promise<T> {
+    return this.turns.take(name, async () => {
+      for (let conflicts = 0; conflicts < MOST_CONFLICTS; conflicts += 1) {
+        const head = await this.#log.head(name)
+        const outcome = await attempt(head).catch(async (error) => {
+          // The winner of a race deletes blobs that the loser is still reading.
+          if (!isSuperseded(error) || (await this.#log.head(name)).sequence === head.sequence)
+            throw error
+        })
+        if (outcome) return outcome.done
+      }
+      throw new TryLater('BUSY', `other coordinators keep changing table ${name}`, 0)
+    })
+  }
+}
+
+function defined(name: string, { definition }: Head): Definition {
+  if (!definition) throw unknownTable(name)
+  return definition
+}

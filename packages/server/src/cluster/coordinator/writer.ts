@@ -1,0 +1,79 @@
+import { BlindKvError } from '@blindkv/shared'
+import type { FastifyBaseLogger } from 'fastify'
+import type { RowChunk } from '../../native/addon-types.ts'
+import { lengthsOf } from '../../tables/layouts.ts'
+import { admitRows } from '../../tables/rows.ts'
+import type { Backlog } from '../shard-calls.ts'
+import type { Definition } from '../storage/definition.ts'
+import type { Catalogue, OpenEntry } from './catalogue.ts'
+import type { Cluster } from './remote-table.ts'
+
+const MEBIBYTE = 2 ** 20
+const MOST_WRITES = 2000
+/** Past this many times the usual backlog, writers wait for the snapshot. */
+const OVERDUE = 3
+
+/** Appends writes to the log, and keeps the log short. */
+export class Writer {
+  readonly #cluster: Cluster
+  readonly #catalogue: Catalogue
+  readonly #logger: FastifyBaseLogger
+  readonly #compactions = new Map<string, Promise<void>>()
+
+  constructor(cluster: Cluster, catalogue: Catalogue, logger: FastifyBaseLogger) {
+    this.#cluster = cluster
+    this.#catalogue = catalogue
+    this.#logger = logger
+  }
+
+  async write(table: string, given: RowChunk): Promise<number> {
+    const { log, shards, revisions } = this.#cluster
+    const entry = await this.#catalogue.open(table)
+    const { definition, edition, remote } = entry
+    const rows = await admitRows(given, definition.settings, edition)
+    const lengths = lengthsOf(rows)
+    await shards.askAll(definition.manifest.layout.shards, 'checkRoom', { table, lengths })
+    // Making room first lets lookups go on. After the write they would have to wait.
+    if (!edition.frozen && isTooLong(entry, lengths)) {
+      await revisions.rearrange(table, { from: remote.manifestId, room: lengths })
+    }
+    const version = await log.append(definition, rows)
+    // The write is durable and every lookup will ask for it, whatever fails from here on.
+    if (!edition.frozen) await this.#followUp(table).catch((error) => this.#report(table, error))
+    return version
+  }
+
+  /** Has the workers apply the write now, which regrows the table if it must. */
+  async #followUp(table: string): Promise<void> {
+    const { definition, remote } = await this.#catalogue.read(table)
+    const [{ backlog }] = await remote.scatter([])
+    const due = dueness(definition, backlog)
+    if (due < 1) return
+    const compaction =
+      this.#compactions.get(table) ??
+      this.#cluster.revisions
+        .compact(definition)
+        .catch((error) => this.#report(table, error))
+        .finally(() => this.#compactions.delete(table))
+    this.#compactions.set(table, compaction)
+    if (due > OVERDUE) await compaction
+  }
+
+  #report(table: string, error: unknown): void {
+    if (error instanceof BlindKvError && error.code === 'STALE_MANIFEST') return
+    this.#logger.warn({ table, err: error }, 'upkeep after a write failed')
+  }
+}
+
+function isTooLong({ definition, edition }: OpenEntry, lengths: number[][]): boolean {
+  const { layout } = definition.manifest
+  if (layout.engine !== 'bucket') return false
+  const longest = Math.max(...layout.grids.map((grid) => grid.longestValue))
+  return edition.lengths(lengths, layout.shards).some(([length]) => length > longest)
+}
+
+/** 1 when a snapshot is due. Each rewrites the table, so a larger table waits for a longer log. */
+function dueness({ snapshot }: Definition, { writes, bytes }: Backlog): number {
+  const limit = Math.min(Math.max(snapshot.bytes / 4, 4 * MEBIBYTE), 64 * MEBIBYTE)
+  return Math.max(writes / MOST_WRITES, bytes / limit)
+}

@@ -1,0 +1,46 @@
+import type { ErrorBody } from '@blindkv/shared'
+import type { Definition } from './storage/definition.ts'
+
+/** The replicas of a shard share this subject as a queue group. */
+export const shardSubject = (shard: number): string => `blindkv.shard.${shard}`
+/** Every replica of the shard answers this one, with a subject that is its own. */
+export const rollCallSubject = (shard: number): string => `blindkv.roll.${shard}`
+
+export interface ShardLookup {
+  readonly keyId: string
+  readonly queries: Uint8Array
+  readonly count: number
+}
+
+/** How much the log holds past the table's snapshot. */
+export interface Backlog {
+  readonly writes: number
+  readonly bytes: number
+}
+
+export type ShardAnswer =
+  | { status: 'answered'; parts: (Uint8Array | ErrorBody)[]; backlog: Backlog }
+  /** The replica has applied a later write, so the lookup needs a later version. */
+  | { status: 'passed' }
+  /** The rows no longer fit the layout. */
+  | { status: 'outgrown' }
+
+/** What coordinators ask of workers. */
+export interface ShardCalls {
+  /** This shard's part of each reply, at exactly this version. */
+  answer(request: {
+    table: string
+    manifestId: string
+    version: number
+    lookups: ShardLookup[]
+  }): ShardAnswer
+  /** Throws if the table could not be built with this many more rows of these stored lengths. */
+  checkRoom(request: { table: string; lengths: number[][] }): void
+  /** Builds a proposed definition beside the one that serves. False if the rows do not fit. */
+  prepare(request: { definition: Definition; outgrown?: string }): boolean
+}
+
+export type CallName = keyof ShardCalls
+export type RequestOf<N extends CallName> = Parameters<ShardCalls[N]>[0]
+export type ResultOf<N extends CallName> = ReturnType<ShardCalls[N]>
+export type ShardCall = { [N in CallName]: { name: N; request: RequestOf<N> } }[CallName]

@@ -1,0 +1,107 @@
+import { randomUUID } from 'node:crypto'
+import { BlindKvError } from '@blindkv/shared'
+import type { Nats } from '../nats/connection.ts'
+import { ensureStream, listSubjects, patiently } from '../nats/streams.ts'
+
+const STREAM = 'BLINDKV_BLOBS'
+const PREFIX = 'blindkv.blob'
+export const PIECE_BYTES = 2 ** 19
+
+/** Bytes of any length in JetStream. The identifier is `<owner>.<time of creation>-<random>`. */
+export interface Blob {
+  readonly id: string
+  readonly firstSequence: number
+  readonly pieces: number
+  readonly bytes: number
+}
+
+/** What was being read has been deleted, since a newer definition took its place. */
+export const superseded = (): BlindKvError =>
+  new BlindKvError('BUSY', 'the table changed while it was being read')
+export const isSuperseded = (error: unknown): boolean =>
+  error instanceof BlindKvError && error.code === 'BUSY'
+
+export const createdAt = (id: string): number =>
+  Number.parseInt(id.slice(id.lastIndexOf('.') + 1), 10)
+
+/**
+ * Holds snapshots. NATS's object store would push a whole snapshot into a reader's memory, so
+ * these are read a piece at a time.
+ */
+export class Blobs {
+  readonly #nats: Nats
+
+  private constructor(nats: Nats) {
+    this.#nats = nats
+  }
+
+  static async open(nats: Nats): Promise<Blobs> {
+    await ensureStream(nats, { name: STREAM, subjects: [`${PREFIX}.>`], allow_direct: true })
+    return new Blobs(nats)
+  }
+
+  async put(
+    owner: string,
+    source: Iterable<Uint8Array> | AsyncIterable<Uint8Array>,
+  ): Promise<Blob> {
+    const blob = {
+      id: `${owner}.${Date.now()}-${randomUUID()}`,
+      firstSequence: 0,
+      pieces: 0,
+      bytes: 0,
+    }
+    try {
+      for await (const bytes of source) {
+        for (let offset = 0; offset < bytes.length; offset += PIECE_BYTES) {
+          const piece = bytes.subarray(offset, offset + PIECE_BYTES)
+          // JetStream drops a repeat of a message identifier, so a retry stores nothing twice.
+          const options = { msgID: `${blob.id}/${blob.pieces}` }
+          const { seq } = await patiently(() =>
+            this.#nats.stream.publish(`${PREFIX}.${blob.id}`, piece, options),
+          )
+          blob.firstSequence ||= seq
+          blob.pieces += 1
+        }
+        blob.bytes += bytes.length
+      }
+      return blob
+    } catch (error) {
+      await this.remove([blob.id])
+      throw error
+    }
+  }
+
+  /** Throws if the blob is removed meanwhile. */
+  async *read({ id, firstSequence, pieces }: Blob): AsyncGenerator<Uint8Array> {
+    const { direct, streams } = this.#nats.manager
+    let seq = firstSequence
+    for (let count = 0; count < pieces; count += 1) {
+      const query = { seq, next_by_subj: `${PREFIX}.${id}` }
+      // A direct read is quicker, but may reach a replica that lags. The leader has the last word.
+      const message = await patiently(
+        async () => (await direct.getMessage(STREAM, query)) ?? streams.getMessage(STREAM, query),
+      )
+      if (!message) throw superseded()
+      seq = message.seq + 1
+      yield message.data
+    }
+  }
+
+  async readWhole(blob: Blob): Promise<Buffer> {
+    const pieces: Uint8Array[] = []
+    for await (const piece of this.read(blob)) pieces.push(piece)
+    return Buffer.concat(pieces)
+  }
+
+  async list(owners = '>'): Promise<string[]> {
+    const subjects = await listSubjects(this.#nats, STREAM, `${PREFIX}.${owners}`)
+    return subjects.map((subject) => subject.slice(PREFIX.length + 1))
+  }
+
+  /** Never fails: what stays behind is swept up later. */
+  async remove(ids: readonly string[]): Promise<void> {
+    for (const id of ids) {
+      await this.#nats.manager.streams.purge(STREAM, { filter: `${PREFIX}.${id}` }).catch(() => {})
+    }
+  }
+}

@@ -1,0 +1,57 @@
+import type { Manifest } from '@blindkv/shared'
+import type { AccessState } from '../../access/edition.ts'
+import type { TableSettings } from '../../store/types.ts'
+import { tokenOf } from '../nats/streams.ts'
+import type { Blob, Blobs } from './blobs.ts'
+
+export const CLUSTER_FORMAT = 1
+
+/** A table at one point of the log. Its rows are the snapshot's, then the writes after that. */
+export interface Definition {
+  readonly name: string
+  /** New at each replacement. Writes that were meant for another generation are passed over. */
+  readonly generation: string
+  readonly settings: TableSettings
+  readonly manifest: Manifest
+  readonly details: Blob
+  readonly snapshot: Blob
+  /** The snapshot holds every write up to this sequence number. */
+  readonly snapshotVersion: number
+  /** The log still holds every write after this sequence number. */
+  readonly logStart: number
+  /** Blobs that are kept until the next snapshot, for readers that are a little behind. */
+  readonly retired: readonly string[]
+}
+
+/** The parts of a definition that can outgrow a message. */
+export interface Details {
+  readonly state: AccessState
+  /** `[value length, rows]` of the snapshot. */
+  readonly lengths: number[][]
+}
+
+/** The latest word on a table's name. It has no definition before an import or after a drop. */
+export interface Head {
+  readonly sequence: number
+  readonly definition?: Definition
+}
+
+type Incarnation = Pick<Definition, 'name' | 'generation'>
+
+/** The first part of the identifiers of a table's blobs. */
+export function ownerOf({ name, generation }: Incarnation, kind: 'table' | 'write' | '*'): string {
+  return `${tokenOf(name)}.${generation}.${kind}`
+}
+
+export function putDetails(blobs: Blobs, table: Incarnation, details: Details): Promise<Blob> {
+  return blobs.put(ownerOf(table, 'table'), [Buffer.from(JSON.stringify(details))])
+}
+
+export async function readDetails(blobs: Blobs, definition: Definition): Promise<Details> {
+  return JSON.parse((await blobs.readWhole(definition.details)).toString())
+}
+
+/** Every blob that a definition keeps alive, but for those of writes in the log. */
+export function blobsOf(definition?: Definition): string[] {
+  return definition ? [definition.details.id, definition.snapshot.id, ...definition.retired] : []
+}

@@ -1,0 +1,144 @@
+import { manifestId } from '@blindkv/shared'
+import { type Edition, openEdition } from '../../access/edition.ts'
+import type { Scheduler } from '../../lookup/scheduler.ts'
+import { addLengths, describeLayout, lengthsOf, planLayout } from '../../tables/layouts.ts'
+import { type Host, ResidentTable } from '../../tables/resident-table.ts'
+import type { Backlog } from '../shard-calls.ts'
+import { superseded } from '../storage/blobs.ts'
+import { type Definition, readDetails } from '../storage/definition.ts'
+import type { LoggedWrite, TableLog } from '../storage/table-log.ts'
+import type { SnapshotSource } from './snapshot-source.ts'
+
+/** A worker that is far behind applies the log in runs of about this many bytes. */
+const RUN_BYTES = 8 * 2 ** 20
+
+/** What the tables of one worker share. */
+export interface WorkerHost extends Host {
+  readonly shard: number
+  readonly log: TableLog
+  readonly scheduler: Scheduler
+  readonly snapshots: SnapshotSource
+}
+
+/** This worker's shard of one layout, and its place in the log. One caller moves it at a time. */
+export class ShardBuild {
+  readonly manifestId: string
+  /** Undefined once the rows have outgrown the layout. */
+  resident?: ResidentTable
+  /** The last write that the rows hold. They are right for any version from here to `#scanned`. */
+  applied: number
+  readonly #host: WorkerHost
+  readonly #edition: Edition
+  readonly #readers = new Set<Promise<unknown>>()
+  #definition: Definition
+  #lengths: number[][]
+  #scanned: number
+  #unfolded: { sequence: number; bytes: number; lengths: number[][] }[] = []
+
+  private constructor(
+    host: WorkerHost,
+    definition: Definition,
+    edition: Edition,
+    lengths: number[][],
+  ) {
+    this.manifestId = manifestId(definition.manifest)
+    this.applied = definition.snapshotVersion
+    this.#host = host
+    this.#edition = edition
+    this.#definition = definition
+    this.#lengths = lengths
+    this.#scanned = definition.snapshotVersion
+  }
+
+  static async load(host: WorkerHost, definition: Definition): Promise<ShardBuild> {
+    const { name, settings, manifest } = definition
+    const { state, lengths } = await readDetails(host.log.blobs, definition)
+    const edition = openEdition(state, host.pool)
+    const build = new ShardBuild(host, definition, edition, lengths)
+    const plan = await describeLayout(
+      host.pool,
+      manifest.layout,
+      edition.lengths(lengths, manifest.layout.shards),
+    )
+    const blueprint = { name, ignoreCase: settings.ignoreCase, edition, plan, shard: host.shard }
+    build.resident = await ResidentTable.build(host, blueprint, host.snapshots.chunks(definition))
+    return build
+  }
+
+  get backlog(): Backlog {
+    const bytes = this.#unfolded.reduce((total, write) => total + write.bytes, 0)
+    return { writes: this.#unfolded.length, bytes }
+  }
+
+  isAt(version: number): boolean {
+    return version <= this.#scanned
+  }
+
+  /** Whether it can go on under this definition, which at most has a later snapshot. */
+  async adopt(definition: Definition): Promise<boolean> {
+    if (manifestId(definition.manifest) !== this.manifestId) return false
+    if (this.resident && definition.logStart > this.#scanned) return false
+    if (definition.snapshot.id !== this.#definition.snapshot.id) {
+      this.#lengths = (await readDetails(this.#host.log.blobs, definition)).lengths
+      this.#unfolded = this.#unfolded.filter(
+        ({ sequence }) => sequence > definition.snapshotVersion,
+      )
+    }
+    this.#definition = definition
+    return true
+  }
+
+  /** Keeps writes back until `reading` settles. */
+  whileReading<T>(reading: Promise<T>): Promise<T> {
+    const settled = reading.catch(() => {}).finally(() => this.#readers.delete(settled))
+    this.#readers.add(settled)
+    return reading
+  }
+
+  /** Applies the log up to `version`. Throws if part of it has been trimmed away. */
+  async advance(version: number): Promise<void> {
+    const { log } = this.#host
+    while (this.resident && this.#scanned < version) {
+      const run: LoggedWrite[] = []
+      let bytes = 0
+      let reached = version
+      for await (const write of log.read(this.#definition, this.#scanned, version)) {
+        run.push(write)
+        bytes += write.rows.length
+        if (bytes < RUN_BYTES) continue
+        reached = write.sequence
+        break
+      }
+      if (!(await log.stillHolds(this.#definition, this.#scanned))) throw superseded()
+      if (run.length > 0) await this.#apply(this.resident, run)
+      this.#scanned = reached
+    }
+  }
+
+  async #apply(resident: ResidentTable, run: LoggedWrite[]): Promise<void> {
+    if (!this.#edition.frozen) {
+      await Promise.all(this.#readers)
+      if (!(await resident.write(Buffer.concat(run.map(({ rows }) => rows))))) this.close()
+      this.applied = run[run.length - 1].sequence
+    }
+    for (const { sequence, rows } of run) {
+      if (sequence <= this.#definition.snapshotVersion) continue
+      this.#unfolded.push({ sequence, bytes: rows.length, lengths: lengthsOf(rows) })
+    }
+  }
+
+  /** An outgrown build is freed before the next is made, so its own memory counts as free. */
+  async checkRoom(more: number[][]): Promise<void> {
+    const { preset, shards } = this.#definition.manifest.layout
+    const logged = this.#unfolded.flatMap((write) => write.lengths)
+    const lengths = this.#edition.lengths(addLengths(this.#lengths, [...logged, ...more]), shards)
+    const plan = await planLayout(this.#host.pool, { preset, shards, lengths }, 0)
+    const own = this.#edition.frozen ? 0 : (this.resident?.plan.memoryBytes ?? 0)
+    this.#host.memory.check(this.#definition.name, plan.buildBytes, own)
+  }
+
+  close(): void {
+    this.resident?.discard()
+    this.resident = undefined
+  }
+}

@@ -1,0 +1,110 @@
+import { setMaxListeners } from 'node:events'
+import { BlindKvError, type ErrorBody, manifestId, toErrorBody } from '@blindkv/shared'
+import { Mutex } from 'async-mutex'
+import type { ResidentTable } from '../../tables/resident-table.ts'
+import type { RequestOf, ShardAnswer, ShardLookup } from '../shard-calls.ts'
+import { isSuperseded } from '../storage/blobs.ts'
+import type { Definition } from '../storage/definition.ts'
+import { ShardBuild, type WorkerHost } from './shard-build.ts'
+
+const MOST_ATTEMPTS = 5
+/** A proposal waits for the slowest shard's build, and is freed if it is never published. */
+const PROPOSAL_MILLISECONDS = 600_000
+
+/** Follows one table through the log. Lookups and writes take their turns in the log's order. */
+export class ShardTable {
+  readonly #host: WorkerHost
+  readonly #name: string
+  readonly #turn = new Mutex()
+  readonly #building = new Mutex()
+  #current?: ShardBuild
+  #proposal?: { build: ShardBuild; expiry: NodeJS.Timeout }
+
+  constructor(host: WorkerHost, name: string) {
+    this.#host = host
+    this.#name = name
+  }
+
+  catchUp(version: number): Promise<void> {
+    return this.#turn.runExclusive(() => this.#moveTo(version))
+  }
+
+  async answer(request: RequestOf<'answer'>, signal: AbortSignal): Promise<ShardAnswer> {
+    const { version, lookups } = request
+    // The turn ends when the lookups are queued, so that others of this version can join them.
+    const { answer } = await this.#turn.runExclusive(async () => {
+      const ready = this.#current?.manifestId === request.manifestId && this.#current.resident
+      if (!ready || !this.#current?.isAt(version)) await this.#moveTo(version)
+      const build = this.#current
+      if (build?.manifestId !== request.manifestId) throw new BlindKvError('STALE_MANIFEST')
+      if (!build.resident) return { answer: { status: 'outgrown' } as const }
+      if (build.applied > version) return { answer: { status: 'passed' } as const }
+      const { backlog } = build
+      const parts = build.whileReading(this.#submit(build.resident, lookups, signal))
+      return { answer: parts.then((parts) => ({ status: 'answered', parts, backlog }) as const) }
+    })
+    return answer
+  }
+
+  async checkRoom(lengths: number[][]): Promise<void> {
+    if (!this.#current) await this.catchUp(0)
+    await this.#current?.checkRoom(lengths)
+  }
+
+  prepare({ definition, outgrown }: RequestOf<'prepare'>): Promise<boolean> {
+    return this.#building.runExclusive(async () => {
+      this.#takeProposal()?.close()
+      await this.#turn.runExclusive(() => {
+        if (outgrown && this.#current?.manifestId === outgrown) this.#current.close()
+      })
+      const build = await ShardBuild.load(this.#host, definition)
+      const expiry = setTimeout(() => this.#takeProposal()?.close(), PROPOSAL_MILLISECONDS).unref()
+      this.#proposal = { build, expiry }
+      return build.resident !== undefined
+    })
+  }
+
+  #submit(
+    resident: ResidentTable,
+    lookups: ShardLookup[],
+    signal: AbortSignal,
+  ): Promise<(Uint8Array | ErrorBody)[]> {
+    setMaxListeners(2 * lookups.length + 1, signal)
+    return Promise.all(
+      lookups.map(async (lookup) => {
+        // The queries are views into one message, and each must move to a thread by itself.
+        const pending = { ...lookup, queries: new Uint8Array(lookup.queries), signal }
+        return this.#host.scheduler.submit(resident, pending).catch(toErrorBody)
+      }),
+    )
+  }
+
+  async #moveTo(version: number): Promise<void> {
+    for (let attempt = 1; ; attempt += 1) {
+      try {
+        await this.#follow((await this.#host.log.head(this.#name)).definition)
+        return await this.#current?.advance(version)
+      } catch (error) {
+        if (attempt === MOST_ATTEMPTS || !isSuperseded(error)) throw error
+      }
+    }
+  }
+
+  async #follow(definition?: Definition): Promise<void> {
+    const held = definition && this.#host.shard < definition.manifest.layout.shards
+    if (held && (await this.#current?.adopt(definition))) return
+    const had = this.#current
+    this.#current?.close()
+    this.#current = undefined
+    if (!held) return had && this.#host.snapshots.forget(this.#name)
+    const proposed = this.#proposal?.build.manifestId === manifestId(definition.manifest)
+    this.#current = proposed ? this.#takeProposal() : await ShardBuild.load(this.#host, definition)
+  }
+
+  #takeProposal(): ShardBuild | undefined {
+    const proposal = this.#proposal
+    clearTimeout(proposal?.expiry)
+    this.#proposal = undefined
+    return proposal?.build
+  }
+}

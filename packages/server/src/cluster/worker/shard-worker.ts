@@ -1,0 +1,151 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { createInbox, deadline, type Msg, type NatsConnection } from '@nats-io/transport-node'
+import type { FastifyBaseLogger } from 'fastify'
+import { KeyCache } from '../../keys/key-cache.ts'
+import { Scheduler } from '../../lookup/scheduler.ts'
+import { type BlindKvOptions, settingsOf } from '../../options.ts'
+import { Pool } from '../../pool/pool.ts'
+import { MemoryBudget } from '../../tables/memory-budget.ts'
+import { respond } from '../nats/calls.ts'
+import { connectNats } from '../nats/connection.ts'
+import type { NatsOptions } from '../nats/nats-options.ts'
+import { rollCallSubject, type ShardCall, shardSubject } from '../shard-calls.ts'
+import { KeyBuckets } from '../storage/key-buckets.ts'
+import { TableLog } from '../storage/table-log.ts'
+import type { WorkerHost } from './shard-build.ts'
+import { ShardTable } from './shard-table.ts'
+import { SnapshotSource } from './snapshot-source.ts'
+
+const FOLLOW_MILLISECONDS = 1000
+
+export interface WorkerOptions extends BlindKvOptions {
+  readonly nats: NatsOptions
+  readonly shard: number
+}
+
+/** Holds one shard of every table, and answers coordinators. */
+export class ShardWorker {
+  readonly #host: WorkerHost
+  readonly #connection: NatsConnection
+  readonly #logger: FastifyBaseLogger
+  readonly #tables = new Map<string, ShardTable>()
+  readonly #calls = new Set<Promise<void>>()
+  readonly #stopping = new AbortController()
+
+  /** Resolves once it has caught up with the log. Until then, no coordinator can see it. */
+  static async start(options: WorkerOptions, logger: FastifyBaseLogger): Promise<ShardWorker> {
+    const { shard, data } = options
+    const settings = settingsOf(options)
+    const pool = new Pool(settings.threads)
+    const nats = await connectNats(options.nats, logger)
+    try {
+      const log = await TableLog.open(nats)
+      const host = {
+        shard,
+        log,
+        pool,
+        keys: new KeyCache(pool, new KeyBuckets(nats, settings), settings),
+        memory: new MemoryBudget(settings.tableMemoryBytes),
+        scheduler: new Scheduler(settings.maxQueue, 1),
+        snapshots: new SnapshotSource(log.blobs, pool, shard, data),
+      }
+      const worker = new ShardWorker(host, nats.connection, logger)
+      // The second pass takes the writes that came during the first.
+      for (const _pass of [1, 2]) await worker.#catchUp(await log.latestVersion())
+      await worker.#listen()
+      worker.#follow()
+      return worker
+    } catch (error) {
+      await nats.connection.close()
+      throw error
+    }
+  }
+
+  private constructor(host: WorkerHost, connection: NatsConnection, logger: FastifyBaseLogger) {
+    this.#host = host
+    this.#connection = connection
+    this.#logger = logger
+  }
+
+  /** Leaves the queue group, and finishes the calls that it has taken. */
+  async close(): Promise<void> {
+    this.#stopping.abort()
+    const flush = (): Promise<void> =>
+      deadline(this.#connection.flush(), FOLLOW_MILLISECONDS).catch(() => {})
+    await flush()
+    await Promise.all(this.#calls)
+    await flush()
+    await this.#connection.close()
+    await this.#host.pool.threads.close()
+  }
+
+  async #listen(): Promise<void> {
+    const connection = this.#connection
+    const { shard } = this.#host
+    const own = createInbox()
+    const callback = (error: Error | null, message: Msg): void => {
+      if (!error && message.reply) this.#take(message)
+    }
+    const subscriptions = [
+      connection.subscribe(shardSubject(shard), { queue: 'replicas', callback }),
+      connection.subscribe(own, { callback }),
+      connection.subscribe(rollCallSubject(shard), {
+        callback: (error, message) => void (error || message.respond(own)),
+      }),
+    ]
+    this.#stopping.signal.addEventListener('abort', () => {
+      for (const subscription of subscriptions) subscription.drain().catch(() => {})
+    })
+    await connection.flush()
+  }
+
+  #take(message: Msg): void {
+    const call = respond(this.#connection, message, (call: ShardCall, signal) =>
+      this.#handle(call, signal),
+    )
+      .catch((error) => this.#logger.warn({ err: error }, 'a call was lost on the way'))
+      .finally(() => this.#calls.delete(call))
+    this.#calls.add(call)
+  }
+
+  async #handle({ name, request }: ShardCall, signal: AbortSignal): Promise<unknown> {
+    if (name === 'answer') return this.#table(request.table).answer(request, signal)
+    if (name === 'checkRoom') return this.#table(request.table).checkRoom(request.lengths)
+    return this.#table(request.definition.name).prepare(request)
+  }
+
+  /** Stays a second behind the log, so as not to overtake a lookup that is on its way here. */
+  async #follow(): Promise<void> {
+    const { signal } = this.#stopping
+    let followed = 0
+    while (!signal.aborted) {
+      try {
+        const version = await this.#host.log.latestVersion()
+        await sleep(FOLLOW_MILLISECONDS, undefined, { signal })
+        if (version !== followed) await this.#catchUp(version)
+        followed = version
+      } catch (error) {
+        if (signal.aborted) return
+        this.#logger.warn({ err: error }, 'could not follow the log')
+        await sleep(FOLLOW_MILLISECONDS)
+      }
+    }
+  }
+
+  /** One table's failure does not hold the others back. */
+  async #catchUp(version: number): Promise<void> {
+    const failures: unknown[] = []
+    for (const name of await this.#host.log.names()) {
+      await this.#table(name)
+        .catchUp(version)
+        .catch((error) => failures.push(error))
+    }
+    if (failures.length > 0) throw failures[0]
+  }
+
+  #table(name: string): ShardTable {
+    const table = this.#tables.get(name) ?? new ShardTable(this.#host, name)
+    this.#tables.set(name, table)
+    return table
+  }
+}

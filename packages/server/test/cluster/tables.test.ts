@@ -1,0 +1,162 @@
+import { jetstreamManager } from '@nats-io/jetstream'
+import { connect } from '@nats-io/transport-node'
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest'
+import {
+  adminOf,
+  numberedRows,
+  post,
+  type Recording,
+  recordingClient,
+  refusal,
+  removeFolder,
+  spawnWorker,
+  startNats,
+  startServer,
+  stopProcesses,
+  type TestServer,
+  temporaryFolder,
+  textsOf,
+  whileDoing,
+} from '../support/index.ts'
+
+let folder: string
+let natsUrl: string
+let first: TestServer
+let second: TestServer
+let client: Recording['client']
+let wire: Recording['wire']
+
+beforeAll(async () => {
+  folder = await temporaryFolder()
+  natsUrl = (await startNats(folder)).url
+  const options = { nats: { url: natsUrl }, shards: 2, epochSeconds: 0 }
+  first = await startServer(options)
+  second = await startServer(options)
+  await Promise.all([0, 1].map((shard) => spawnWorker(natsUrl, shard)))
+  ;({ client, wire } = await recordingClient(first.url))
+})
+
+afterAll(async () => {
+  await Promise.all([client?.close(), first?.close(), second?.close()])
+  await stopProcesses()
+  await removeFolder(folder)
+})
+
+async function streamState(stream: string, filter: string) {
+  const connection = await connect({ servers: natsUrl })
+  onTestFinished(() => connection.close())
+  const { streams } = await jetstreamManager(connection)
+  return async () => (await streams.info(stream, { subjects_filter: filter })).state.subjects ?? {}
+}
+
+test.each(['bucket', 'equality'] as const)('%s tables answer across shards', async (engine) => {
+  const name = `${engine}.v1`
+  const summary = await second.table(name).replace(numberedRows(2000), { engine })
+  expect(summary).toMatchObject({ rows: 2000, layout: { shards: 2 } })
+  await second.table(name).batch([
+    { key: 'key 0', value: 'changed' },
+    { key: 'key 1', delete: true },
+  ])
+  const values = await client.table(name).getMany(['key 0', 'key 1', 'key 2', 'key 1999'])
+  expect(textsOf(values)).toEqual(['changed', undefined, 'value 2', 'value 1999'])
+  expect(await first.app.blindkv.tables()).toContainEqual(
+    expect.objectContaining({ name, rows: 1999 }),
+  )
+
+  // Keys registered at one coordinator serve at the other, which refuses what one machine does.
+  const { path, sent } = wire.last('/lookup')
+  const outOfRange = sent.slice(0, 48 + (sent.length - 48) / 4).fill(255, -64)
+  expect(await refusal(post(second.url + path, outOfRange))).toEqual([400, 'BAD_QUERY'])
+  expect(await refusal(post(second.url + path, outOfRange.fill(0, 16, 48)))).toEqual([
+    410,
+    'UNKNOWN_EVALUATION_KEYS',
+  ])
+})
+
+test('values and batches may be longer than a NATS message', async () => {
+  const long = 'x'.repeat(2 ** 20)
+  await first.table('long').replace(numberedRows(10))
+  await first.table('long').batch(['a', 'b'].map((key) => ({ key, value: long })))
+  const values = textsOf(await client.table('long').getMany(['b', 'key 3']))
+  expect(values[0] === long).toBe(true)
+  expect(values[1]).toBe('value 3')
+})
+
+test('every reply is from one version, while two coordinators write and the table regrows', async () => {
+  const keys = numberedRows(12).map(({ key }) => key)
+  await first.table('busy').replace(numberedRows(12, () => '0'))
+  let acknowledged = 0
+  const write = async () => {
+    for (let round = 1; round <= 40; round += 1) {
+      const value = `${round}`.padEnd(round > 25 ? 1000 : 2)
+      const more = numberedRows(round === 10 ? 20_000 : 0).slice(12)
+      await [first, second][round % 2]
+        .table('busy')
+        .batch([...keys.map((key) => ({ key, value })), ...more])
+      acknowledged = round
+    }
+  }
+  const look = async () => {
+    const before = acknowledged
+    const rounds = new Set(textsOf(await client.table('busy').getMany(keys)).map(Number))
+    expect(rounds.size).toBe(1)
+    expect([...rounds][0]).toBeGreaterThanOrEqual(before)
+  }
+  await whileDoing(write(), look)
+  await look()
+  expect(await client.table('busy').getText('key 19999')).toBe('value 19999')
+})
+
+test('snapshots keep the log short, and a drop leaves nothing', async () => {
+  const logged = await streamState('BLINDKV_LOG', 'blindkv.log.churn.write')
+  const blobs = await streamState('BLINDKV_BLOBS', 'blindkv.blob.churn.>')
+  const rows = (round: number) => numberedRows(400, () => `${round}`.padEnd(1000))
+  await first.table('churn').replace(rows(0))
+  for (let round = 1; round <= 80; round += 1) await first.table('churn').batch(rows(round))
+  await vi.waitUntil(async () => (await logged())['blindkv.log.churn.write'] < 40, 30_000)
+  expect(Object.keys(await blobs()).length).toBeLessThanOrEqual(5)
+  expect(Number(await client.table('churn').getText('key 7'))).toBe(80)
+  expect(await adminOf(second.url, 'churn').export()).toEqual(
+    new Map(rows(80).map(({ key, value }) => [key, value])),
+  )
+  await second.table('churn').drop()
+  await expect(client.table('churn').get('key 7')).rejects.toMatchObject({ code: 'UNKNOWN_TABLE' })
+  expect([await logged(), await blobs()]).toEqual([{}, {}])
+})
+
+test('of two replacements at once one stands whole, and a failed one changes nothing', async () => {
+  const rows = (value: string) => numberedRows(500, () => value)
+  await Promise.all([
+    first.table('raced').replace(rows('a')),
+    second.table('raced').replace(rows('b')),
+  ])
+  const twice = ['1', '2'].map((value) => ({ key: 'key 1', value }))
+  await expect(first.table('raced').replace(twice)).rejects.toMatchObject({ code: 'DUPLICATE_KEY' })
+  const values = textsOf(await client.table('raced').getMany(numberedRows(8).map(({ key }) => key)))
+  expect(values.join('')).toMatch(/^(a{8}|b{8})$/)
+})
+
+test('a known-keys table takes writes at one coordinator and lookups at another', async () => {
+  await second.table('known').replace(numberedRows(100), { access: 'known-keys' })
+  await second.table('known').put('new', 'row')
+  const values = await client.table('known').getMany(['key 1', 'key 2', 'new', 'absent'])
+  expect(textsOf(values)).toEqual(['value 1', 'value 2', 'row', undefined])
+  expect((await adminOf(first.url, 'known').export()).get('new')).toBe('row')
+})
+
+test('grants from two coordinators at once both hold, until one is revoked', async () => {
+  await first.table('paid').replace(numberedRows(100), { access: 'grants' })
+  const [one, two] = await Promise.all(
+    [first, second].map(
+      async (server, index) =>
+        (await server.table('paid').grant({ keys: [`key ${index}`] })).grants[0],
+    ),
+  )
+  const table = client.table('paid')
+  await first.table('paid').put('key 1', 'next epoch')
+  expect(await table.getText('key 0', { grant: one })).toBe('value 0')
+  expect(await table.getText('key 1', { grant: two })).toBe('value 1')
+  await second.table('paid').revoke({ keys: ['key 0'] })
+  await expect(table.get('key 0', { grant: one })).rejects.toMatchObject({ code: 'ACCESS_DENIED' })
+  expect(await table.getText('key 1', { grant: two })).toBe('next epoch')
+})

@@ -50,11 +50,13 @@ export class Epochs {
   repeat(seconds: number, log: FastifyBaseLogger): void {
     if (seconds === 0) return
     const report = (error: unknown): void => log.error({ err: error }, 'an epoch did not start')
+    const renew = async (table: string): Promise<void> => {
+      const { manifest } = await this.#service.answerer(table)
+      if (manifest.access.mode === 'grants' && this.#timer) await this.start(table)
+    }
     const tick = async (): Promise<void> => {
       await this.#service.loaded
-      for (const { name, access } of await this.#service.tables()) {
-        if (access === 'grants' && this.#timer) await this.start(name).catch(report)
-      }
+      for (const name of await this.#service.tableNames()) await renew(name).catch(report)
     }
     const run = (): unknown =>
       tick()

@@ -1,0 +1,5 @@
+mod grants;
+mod known_keys;
+mod padding;
+mod support;
+mod vectors;

@@ -1,5 +1,5 @@
 import { BlindKvError } from '@blindkv/shared'
-import Fastify, { type FastifyInstance, type FastifyServerOptions } from 'fastify'
+import Fastify, { type FastifyInstance, type FastifyServerOptions, LogController } from 'fastify'
 import { TryLater } from './errors.ts'
 import { sendError } from './http/error-handler.ts'
 import { describeRoutes } from './http/openapi.ts'
@@ -20,7 +20,7 @@ export async function createServer(options: ServerOptions = {}): Promise<Fastify
     logger: options.logger ?? false,
     trustProxy: options.trustProxy ?? false,
     // Fastify's own lines hold clients' addresses, and the keys of written rows.
-    disableRequestLogging: true,
+    logController: new LogController({ disableRequestLogging: true }),
     return503OnClosing: false,
     frameworkErrors: sendError,
   })

@@ -5,7 +5,7 @@ import type { RowChunk } from '../native/addon-types.ts'
 import { wholeChunks } from '../store/row-chunk.ts'
 import { checkBatchSize, LONGEST_BATCH_BYTES } from '../tables/rows.ts'
 import { encodeWrites, parseReplaceOptions } from '../tables/writes.ts'
-import { bodyStream, cutOff, parseJson } from './bodies.ts'
+import { bodyStream, cutOff, parseJson, SILENCE_MILLISECONDS } from './bodies.ts'
 import { BINARY, type RouteContext, type TableRoute } from './context.ts'
 import { OPERATIONS } from './operations.ts'
 
@@ -76,6 +76,8 @@ function isBinary(request: FastifyRequest): boolean {
 /** Leaves the connection open when reading stops, so that a refusal can still be sent. */
 async function* uploaded(request: FastifyRequest): AsyncGenerator<Uint8Array> {
   const stream = bodyStream(request)
+  // An importer may be silent for long, so only TCP can tell whether it is still there.
+  request.socket.setKeepAlive?.(true, SILENCE_MILLISECONDS)
   try {
     yield* stream.iterator({ destroyOnReturn: false })
   } catch {

@@ -52,12 +52,12 @@ test('X-Forwarded-For is ignored unless the proxy is trusted', async () => {
 })
 
 test('a full queue refuses, a client that leaves frees its place, and small requests pass', async () => {
-  const { server, table, ask, waiting } = await setUp({ maxQueue: 2 }, 200_000)
+  const { server, table, wire, ask, waiting } = await setUp({ maxQueue: 2 }, 50_000)
   expect(await refusal(ask(257))).toEqual([413, 'TOO_MANY_KEYS'])
   const leaving = new AbortController()
   let finished = 0
   const long = [1, 2, 3].map(() =>
-    ask(256, leaving).then(
+    ask(256, { signal: leaving.signal }).then(
       () => (finished += 1),
       () => {},
     ),
@@ -67,17 +67,19 @@ test('a full queue refuses, a client that leaves frees its place, and small requ
   expect(await refusal(refused)).toEqual([503, 'BUSY'])
   expect(refused.headers.get('retry-after')).toMatch(/^\d+$/)
   expect(await table.getText('key 9')).toBe('value 9')
-  expect(finished).toBe(0)
   leaving.abort()
   await Promise.all(long)
+  expect(finished).toBe(0)
   await vi.waitUntil(async () => (await waiting('bucket-bulk')) === 0, PATIENCE)
-  expect((await ask(17)).status).toBe(200)
+  expect((await (await ask(17)).arrayBuffer()).byteLength).toBe(
+    17 * wire.last('/lookup').received.length,
+  )
   const held = () => metric(server.url, 'blindkv_in_flight_bytes{kind="lookups bucket"}')
   await vi.waitUntil(async () => (await held()) === 0, PATIENCE)
 })
 
 test('waiting lookups share a job, and a bad one fails alone', async () => {
-  const { server, wire, ask } = await setUp({}, 100_000)
+  const { server, wire, ask } = await setUp({}, 20_000)
   const { path, sent } = wire.last('/lookup')
   const calls = vi.spyOn(Pool.prototype, 'callFor')
   onTestFinished(() => calls.mockRestore())
@@ -97,7 +99,9 @@ test('equality jobs and uploads neither delay nor evict bucket clients', async (
   await client.table('slow').get('key 1')
   const slow = wire.last('/slow/lookup')
   const leaving = new AbortController()
-  const jobs = Array.from({ length: 8 }, () => post(server.url + slow.path, slow.sent, leaving))
+  const jobs = Array.from({ length: 8 }, () =>
+    post(server.url + slow.path, slow.sent, { signal: leaving.signal }),
+  )
   await vi.waitUntil(async () => (await waiting('equality')) >= 5, PATIENCE)
   expect(await table.getText('key 2')).toBe('value 2')
   expect(await waiting('equality')).toBeGreaterThan(0)
@@ -154,7 +158,7 @@ test('unfinished bodies are bounded, and hold nothing once their clients leave',
 test('crashed worker threads are replaced', async () => {
   const calls = vi.spyOn(Pool.prototype, 'callFor')
   onTestFinished(() => calls.mockRestore())
-  const { server, table, ask } = await setUp({}, 100_000)
+  const { server, table, ask } = await setUp({}, 20_000)
   const { piscina } = calls.mock.contexts[0].threads
   const running = ask(64)
   await vi.waitUntil(() => calls.mock.calls.filter(([, name]) => name === 'answer').length > 1, {

@@ -39,9 +39,8 @@ impl Grid {
         identity: Identity,
         draft: Draft,
     ) -> Result<Self> {
-        let matrix =
-            PackedMatrix::new(PARAMETERS.degree, shape.rows, 2 * shape.columns * shape.depth)
-                .map_err(|error| Error::TooLarge(format!("no memory for the table: {error}")))?;
+        let matrix = PackedMatrix::new(PARAMETERS.degree, shape.rows, shape.matrix_columns())
+            .map_err(|error| Error::TooLarge(format!("no memory for the table: {error}")))?;
         let (used, mut contents) = draft.into_changes();
         let mut grid = Self { shape, matrix, identity, used };
         let all = (0..shape.buckets())
@@ -68,7 +67,7 @@ impl Grid {
         let (mut bytes, width) =
             (Vec::with_capacity(self.shape.bucket_bytes()), self.shape.plain_bits);
         for layer in 0..end.div_ceil(self.shape.bucket_bytes() / self.shape.depth) {
-            let coefficients = prime.inverse(&self.matrix.read(row, column + layer), 1);
+            let coefficients = prime.inverse(&self.matrix.read(prime, row, column + layer), 1);
             let unsigned =
                 coefficients.iter().map(|&signed| signed as i64 as u64 & ((1 << width) - 1));
             bits::pack(unsigned, width, &mut bytes);
@@ -88,7 +87,7 @@ impl Grid {
                     self.encode(prime, *bucket, std::mem::take(contents))
                 })
                 .collect();
-            self.matrix.write(&encoded);
+            self.matrix.write(prime, &encoded);
         }
     }
 

@@ -1,7 +1,5 @@
 //! Chooses size classes, and for each the cheapest grid that holds it and decrypts reliably.
 
-use blindkv_ring::PackedMatrix;
-
 use super::GridShape;
 use super::entry::{MAX_OVERHEAD, built_length};
 use super::noise::decrypts_reliably;
@@ -141,9 +139,7 @@ fn price(shape: &GridShape, shards: usize) -> f64 {
 
 pub(crate) fn cost(grids: &[GridShape], shards: usize) -> Cost {
     let total = |each: &dyn Fn(&GridShape) -> f64| grids.iter().map(each).sum::<f64>();
-    let memory_bytes = total(&|grid| {
-        PackedMatrix::bytes_for(PARAMETERS.degree, grid.buckets(), grid.depth) as f64
-    });
+    let memory_bytes = total(&|grid| grid.memory_bytes() as f64);
     Cost {
         memory_bytes,
         build_bytes: memory_bytes + total(&|grid| (grid.buckets() * grid.bucket_bytes()) as f64),

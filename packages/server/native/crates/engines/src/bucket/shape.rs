@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use blindkv_ring::PackedMatrix;
 use serde::{Deserialize, Serialize};
 
 use crate::KeyHash;
@@ -59,6 +60,14 @@ impl GridShape {
     /// A shard's buckets are numbered along its rows.
     pub fn buckets(&self) -> usize {
         self.rows * 2 * self.columns
+    }
+
+    pub fn matrix_columns(&self) -> usize {
+        2 * self.columns * self.depth
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        PackedMatrix::bytes_for(PARAMETERS.degree, self.rows, self.matrix_columns())
     }
 
     pub fn buckets_of(&self, hash: &KeyHash) -> [usize; 2] {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use blindkv_ring::{Ciphertext, PackedMatrix};
+use blindkv_ring::Ciphertext;
 use blindkv_rows::Row;
 use parking_lot::{RwLock, RwLockUpgradableReadGuard};
 use rayon::prelude::*;
@@ -198,8 +198,6 @@ impl Table for BucketTable {
     }
 
     fn memory_bytes(&self) -> usize {
-        let degree = self.shard.engine.ring().degree;
-        let grids = self.shard.layout.grids().iter();
-        grids.map(|grid| PackedMatrix::bytes_for(degree, grid.buckets(), grid.depth)).sum()
+        self.shard.layout.grids().iter().map(super::GridShape::memory_bytes).sum()
     }
 }

@@ -1,6 +1,6 @@
 use std::arch::x86_64::*;
 
-use super::lanes::{Constants, Lanes, PACKED_OFFSET, intrinsics};
+use super::lanes::{ENTRY_OFFSET, Lanes, intrinsics};
 
 #[derive(Clone, Copy)]
 pub(super) struct Avx2(__m256d);
@@ -45,20 +45,17 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    unsafe fn scan_unpack(from: *const u8, _constants: &Constants<Self>) -> Self {
+    unsafe fn scan_entries(from: *const u8) -> Self {
         // Loading 4 bytes early puts two residues in each half, which is as far as a shuffle goes.
         #[rustfmt::skip]
         const SPREAD: [i8; 32] = [
             4, 5, 6, 7, 8, 9, -1, -1, 10, 11, 12, 13, 14, 15, -1, -1,
             0, 1, 2, 3, 4, 5, -1, -1, 6, 7, 8, 9, 10, 11, -1, -1,
         ];
-        // The mantissa of 2^52 + n is n.
-        const EXPONENT: f64 = (1u64 << 52) as f64;
         unsafe {
             let bytes = _mm256_loadu_si256(from.sub(4).cast());
             let integers = _mm256_shuffle_epi8(bytes, _mm256_loadu_si256(SPREAD.as_ptr().cast()));
-            let shifted = _mm256_or_pd(_mm256_castsi256_pd(integers), _mm256_set1_pd(EXPONENT));
-            Self(shifted).sub(Self::splat(EXPONENT + PACKED_OFFSET as f64))
+            Self(_mm256_xor_pd(_mm256_castsi256_pd(integers), _mm256_set1_pd(ENTRY_OFFSET)))
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::lanes::{Constants, Lanes, PACKED_BYTES, PACKED_OFFSET, Sum, intrinsics};
+use super::lanes::{Constants, ENTRY_OFFSET, Lanes, PACKED_BYTES, PACKED_SIGN, Sum, intrinsics};
 
 #[derive(Clone, Copy)]
 pub(super) struct Avx512(__m512d);
@@ -55,21 +55,21 @@ impl Lanes for Avx512 {
         }
     }
 
-    /// IFMA is unsigned, so both operands are the centred residue plus the prime.
     #[inline(always)]
-    unsafe fn scan_unpack(from: *const u8, constants: &Constants<Self>) -> Self {
+    unsafe fn scan_entries(from: *const u8) -> Self {
         let spread = indices(|lane| 0x0504_0302_0100 + lane * PACKED_BYTES * 0x0101_0101_0101);
         unsafe {
             let bytes = _mm512_loadu_si512(from.cast());
             let packed = _mm512_maskz_permutexvar_epi8(0x3f3f_3f3f_3f3f_3f3f, spread, bytes);
-            let shift = Self::splat(-PACKED_OFFSET as f64).scan_operand(constants);
-            Self::from_bits(_mm512_add_epi64(packed, shift.bits()))
+            Self::from_bits(_mm512_xor_si512(packed, Self::splat(ENTRY_OFFSET).bits()))
         }
     }
 
+    /// IFMA reads only the mantissa, as an unsigned number. Twice the prime keeps sums positive.
     #[inline(always)]
     fn scan_operand(self, constants: &Constants<Self>) -> Self {
-        Self::from_bits(unsafe { _mm512_cvttpd_epi64(self.add(constants.prime).0) })
+        let shift = constants.prime.mul_sub(Self::splat(2.0), Self::splat(PACKED_SIGN as f64));
+        Self::from_bits(unsafe { _mm512_cvttpd_epi64(self.add(shift).0) })
     }
 
     #[inline(always)]
@@ -78,11 +78,13 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
-    fn scan_add(sum: Sum<Self>, a: Self, b: Self) -> Sum<Self> {
+    fn scan_add(sum: Sum<Self>, entries: [Self; 2], operands: [Self; 2]) -> Sum<Self> {
         unsafe {
+            let a = _mm512_add_epi64(entries[0].bits(), operands[0].bits());
+            let b = _mm512_add_epi64(entries[1].bits(), operands[1].bits());
             Sum {
-                high: Self::from_bits(_mm512_madd52hi_epu64(sum.high.bits(), a.bits(), b.bits())),
-                low: Self::from_bits(_mm512_madd52lo_epu64(sum.low.bits(), a.bits(), b.bits())),
+                high: Self::from_bits(_mm512_madd52hi_epu64(sum.high.bits(), a, b)),
+                low: Self::from_bits(_mm512_madd52lo_epu64(sum.low.bits(), a, b)),
             }
         }
     }

@@ -8,12 +8,14 @@ use crate::Modulus;
 /// Adding and then subtracting this rounds any number below 2^51 to an integer.
 const ROUNDER: f64 = (3u64 << 51) as f64;
 
-/// The largest magnitude that [`Lanes::mul_mod`] takes on its left.
+/// The largest magnitude that [`Lanes::mul_factor`] takes on its left.
 pub(super) const OPERAND_LIMIT: f64 = (1u64 << 52) as f64;
 
-/// A packed residue is six bytes, which hold the centred residue plus this.
-pub(super) const PACKED_OFFSET: i64 = 1 << 47;
+/// A packed residue is six bytes, in two's complement. Flipping the sign bit adds this.
+pub(super) const PACKED_SIGN: i64 = 1 << 47;
 pub(super) const PACKED_BYTES: usize = 6;
+/// The mantissa of 2^52 + n is n, so one exclusive or with this turns packed bits into a float.
+pub(super) const ENTRY_OFFSET: f64 = ((1 << 52) + PACKED_SIGN) as f64;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Constants<T> {
@@ -47,12 +49,31 @@ impl Constants<f64> {
     }
 }
 
+impl<L> Constants<L> {
+    /// For twice the prime, which gives a [`Sum`] twice the range.
+    #[inline(always)]
+    fn doubled(&self) -> Self
+    where
+        L: Lanes,
+    {
+        let (prime, bias) = (self.prime.add(self.prime), self.bias.add(self.bias));
+        Self { prime, bias, reciprocal: self.reciprocal.mul(L::splat(0.5)), word: self.word }
+    }
+}
+
 /// An exact sum of products of a reduced residue with other integers. The magnitudes of those
 /// integers must add up to less than 2^52, each counted as at least half the prime.
 #[derive(Clone, Copy)]
 pub(super) struct Sum<L> {
     pub high: L,
     pub low: L,
+}
+
+/// A reduced residue with its quotient by the prime, which shortens the wait for a product.
+#[derive(Clone, Copy)]
+pub(super) struct Factor<L> {
+    pub value: L,
+    pub quotient: L,
 }
 
 /// A vector of `f64`. Only code inside `kernel!` may name an implementation, because its methods
@@ -90,11 +111,21 @@ pub(super) trait Lanes: Copy {
         self.mul_round(constants.reciprocal).mul_sub_from(constants.prime, self)
     }
 
-    /// The product with a reduced residue, at most p * (1/2 + |self| / 2^53) in magnitude.
+    #[inline(always)]
+    fn factor(self, constants: &Constants<Self>) -> Factor<Self> {
+        Factor { value: self, quotient: self.mul(constants.reciprocal) }
+    }
+
+    /// The modular product, at most p * (1/2 + |self| / 2^53) in magnitude.
+    #[inline(always)]
+    fn mul_factor(self, factor: Factor<Self>, constants: &Constants<Self>) -> Self {
+        let (high, quotient) = (self.mul(factor.value), self.mul_round(factor.quotient));
+        quotient.mul_sub_from(constants.prime, high).add(self.mul_sub(factor.value, high))
+    }
+
     #[inline(always)]
     fn mul_mod(self, reduced: Self, constants: &Constants<Self>) -> Self {
-        let high = self.mul(reduced);
-        high.reduce(constants).add(self.mul_sub(reduced, high))
+        self.mul_factor(reduced.factor(constants), constants)
     }
 
     #[inline(always)]
@@ -113,30 +144,34 @@ pub(super) trait Lanes: Copy {
         sum.high.sub(constants.bias).reduce(constants).add(sum.low).reduce(constants)
     }
 
-    // The scan has its own operands and sums, so that IFMA can use integers for them.
+    // The scan multiplies sums of a matrix entry and an operand. Both have forms of their own,
+    // which make unpacking cheap and let IFMA use integers.
 
-    /// Unpacks `WIDTH` residues. May read 4 bytes before them and 16 after.
-    unsafe fn scan_unpack(from: *const u8, constants: &Constants<Self>) -> Self;
+    /// Unpacks `WIDTH` entries, each as the bits of 2^52 + `PACKED_SIGN` + entry. May read 4 bytes
+    /// before them and 16 after.
+    unsafe fn scan_entries(from: *const u8) -> Self;
 
     #[inline(always)]
     fn scan_operand(self, _constants: &Constants<Self>) -> Self {
-        self
+        self.sub(Self::splat(ENTRY_OFFSET))
     }
 
     #[inline(always)]
     fn scan_start(constants: &Constants<Self>) -> Sum<Self> {
-        Self::sum_from(Self::splat(0.0), constants)
+        Self::sum_from(Self::splat(0.0), &constants.doubled())
     }
 
+    /// Adds (entry + operand) * (entry + operand). At most 16 times, for a 48-bit prime.
     #[inline(always)]
-    fn scan_add(sum: Sum<Self>, a: Self, b: Self) -> Sum<Self> {
-        Self::sum_add(sum, a, b)
+    fn scan_add(sum: Sum<Self>, entries: [Self; 2], operands: [Self; 2]) -> Sum<Self> {
+        Self::sum_add(sum, entries[0].add(operands[0]), entries[1].add(operands[1]))
     }
 
     /// The reduced value of `sum + carry`.
     #[inline(always)]
     fn scan_reduce(sum: Sum<Self>, carry: Self, constants: &Constants<Self>) -> Self {
-        Self::sum_reduce(Sum { high: sum.high, low: sum.low.add(carry) }, constants)
+        let doubled = constants.doubled();
+        sum.high.sub(doubled.bias).reduce(&doubled).add(sum.low.add(carry)).reduce(constants)
     }
 
     /// Hints that the cache line at an address, valid or not, will be read soon.

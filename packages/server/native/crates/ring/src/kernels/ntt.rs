@@ -1,15 +1,15 @@
 //! The negacyclic NTT, in SEAL's order: Cooley-Tukey forwards and Gentleman-Sande back.
 //!
-//! A pass keeps eight vectors in registers for up to three stages. The tail does the stages that
-//! pair lanes of one vector.
+//! A pass does two stages on four vectors. A third would make a chain of dependent operations too
+//! long for the CPU to overlap with the next. The tail does the stages inside one vector.
 
-use super::lanes::{Constants, Lanes};
+use super::lanes::{Constants, Factor, Lanes};
 use super::ntt_tables::Direction;
 use super::{Limb, kernel};
 use crate::Prime;
 
-const PASS_STAGES: usize = 3;
-const VECTORS: usize = 1 << PASS_STAGES;
+/// Residues that are finished together, while they are in the first-level cache.
+const PART: usize = 1024;
 
 impl Prime {
     /// From coefficients, which may be centred residues of any prime, to evaluations.
@@ -35,57 +35,64 @@ impl Prime {
     /// From evaluations to coefficients, times `factor`.
     pub fn inverse(&self, evaluations: &[f64], factor: u64) -> Limb {
         assert_eq!(evaluations.len(), self.degree);
-        let scale = self.modulus.centre(self.modulus.mul(self.tables.degree_inverse, factor));
+        let scale = self.modulus.mul(self.tables.degree_inverse, factor);
+        let last_twiddle = self.modulus.uncentre(self.tables.inverse.twiddles[1]);
+        let scales = [scale, self.modulus.mul(scale, last_twiddle)].map(|x| self.modulus.centre(x));
         // SAFETY: both hold `degree` residues, and the tail writes all of the target's.
         unsafe {
             let mut limb = Limb::unwritten(self.degree);
-            inverse(self, evaluations.as_ptr(), limb.pointer(), scale);
+            inverse(self, evaluations.as_ptr(), limb.pointer(), scales);
             limb
         }
     }
 }
 
-// After the widest pass, each part is finished while it is still in the first-level cache.
 kernel! {
     unsafe fn forward<L>(prime: &Prime, source: *const f64, target: *mut f64) {
-        let transform = Transform::<L, true>::new(prime, &prime.tables.forward);
-        let part = transform.widest_pass(source, target, None);
-        for start in (0..prime.degree).step_by(part) {
-            let mut span = part;
-            while span > 2 * L::WIDTH {
-                for block in (start..start + part).step_by(span) {
-                    transform.pass::<PASS_STAGES>(target, target, block, span, None);
+        let transform = Transform::<L, true>::new(prime, &prime.tables.forward, target);
+        let mut widest = prime.degree;
+        if Transform::<L, true>::has_odd_stage(widest) {
+            transform.first_stage(source);
+            widest /= 2;
+        } else {
+            transform.pass(source, 0, widest, widest);
+            widest /= 4;
+        }
+        for start in (0..prime.degree).step_by(PART) {
+            let mut span = widest;
+            while span > L::WIDTH {
+                if start & (span - 1) == 0 {
+                    transform.pass(target, start, span.max(PART), span);
                 }
-                span /= VECTORS;
+                span /= 4;
             }
-            transform.tail(target, target, start, part);
+            transform.tail(target, start);
         }
     }
 }
 
 kernel! {
-    unsafe fn inverse<L>(prime: &Prime, source: *const f64, target: *mut f64, scale: f64) {
-        let transform = Transform::<L, false>::new(prime, &prime.tables.inverse);
-        let part = prime.degree >> transform.widest_stages();
-        for start in (0..prime.degree).step_by(part) {
-            transform.tail(source, target, start, part);
-            let mut span = 2 * L::WIDTH * VECTORS;
-            while span <= part {
-                for block in (start..start + part).step_by(span) {
-                    transform.pass::<PASS_STAGES>(target, target, block, span, None);
-                }
-                span *= VECTORS;
+    unsafe fn inverse<L>(prime: &Prime, source: *const f64, target: *mut f64, scales: [f64; 2]) {
+        let transform = Transform::<L, false>::new(prime, &prime.tables.inverse, target);
+        for end in (PART..=prime.degree).step_by(PART) {
+            transform.tail(source, end - PART);
+            let mut span = 4 * L::WIDTH;
+            while span < prime.degree && end & (span.max(PART) - 1) == 0 {
+                transform.pass(target, end - span.max(PART), span.max(PART), span);
+                span *= 4;
             }
         }
-        transform.widest_pass(target, target, Some(L::splat(scale)));
+        transform.last_stages(scales);
     }
 }
 
 struct Transform<L, const FORWARD: bool> {
     constants: Constants<L>,
     twiddles: *const f64,
+    quotients: *const f64,
     reducing_stages: usize,
     degree: usize,
+    target: *mut f64,
 }
 
 /// Repeats a block for each listed value. The compiler does not reliably unroll these loops, and
@@ -101,150 +108,176 @@ macro_rules! unrolled {
 
 impl<L: Lanes, const FORWARD: bool> Transform<L, FORWARD> {
     #[inline(always)]
-    fn new(prime: &Prime, direction: &Direction) -> Self {
+    fn new(prime: &Prime, direction: &Direction, target: *mut f64) -> Self {
         Self {
             constants: prime.constants.splat(),
             twiddles: direction.twiddles.as_ptr(),
+            quotients: direction.quotients.as_ptr(),
             reducing_stages: direction.reducing_stages,
             degree: prime.degree,
+            target,
         }
     }
 
-    /// One stage on four pairs, whose members are `distance` apart in the limb.
+    /// Whether passes and the tail leave one stage over.
     #[inline(always)]
-    fn butterflies(&self, a: &mut [L; 4], b: &mut [L; 4], twiddles: [L; 4], distance: usize) {
+    fn has_odd_stage(degree: usize) -> bool {
+        (degree / L::WIDTH).ilog2() % 2 == 1
+    }
+
+    #[inline(always)]
+    unsafe fn twiddle(&self, node: usize) -> Factor<L> {
+        let (value, quotient) = unsafe { (*self.twiddles.add(node), *self.quotients.add(node)) };
+        Factor { value: L::splat(value), quotient: L::splat(quotient) }
+    }
+
+    /// For residues that are `distance` apart in the limb.
+    #[inline(always)]
+    fn butterfly(&self, a: L, b: L, twiddle: Factor<L>, distance: usize) -> (L, L) {
         let constants = &self.constants;
-        if !FORWARD {
-            unrolled!(for i in [0, 1, 2, 3] {
-                (a[i], b[i]) = (a[i].add(b[i]), a[i].sub(b[i]).mul_mod(twiddles[i], constants));
-            });
-        }
+        let mut kept = if FORWARD { a } else { a.add(b) };
         if self.reducing_stages & distance != 0 {
-            unrolled!(for i in [0, 1, 2, 3] {
-                a[i] = a[i].reduce(constants);
-            });
+            kept = kept.reduce(constants);
         }
         if FORWARD {
-            unrolled!(for i in [0, 1, 2, 3] {
-                let product = b[i].mul_mod(twiddles[i], constants);
-                (a[i], b[i]) = (a[i].add(product), a[i].sub(product));
-            });
+            let product = b.mul_factor(twiddle, constants);
+            (kept.add(product), kept.sub(product))
+        } else {
+            (kept, a.sub(b).mul_factor(twiddle, constants))
         }
     }
 
-    /// The widest pass takes the stages that whole passes and the tail leave over.
     #[inline(always)]
-    fn widest_stages(&self) -> usize {
-        ((self.degree / (2 * L::WIDTH)).ilog2() as usize - 1) % PASS_STAGES + 1
-    }
-
-    /// Returns the length of the independent parts that it leaves.
-    #[inline(always)]
-    unsafe fn widest_pass(&self, source: *const f64, target: *mut f64, scale: Option<L>) -> usize {
+    unsafe fn first_stage(&self, source: *const f64) {
+        let half = self.degree / 2;
         unsafe {
-            match self.widest_stages() {
-                1 => self.pass::<1>(source, target, 0, self.degree, scale),
-                2 => self.pass::<2>(source, target, 0, self.degree, scale),
-                _ => self.pass::<3>(source, target, 0, self.degree, scale),
+            let twiddle = self.twiddle(1);
+            for at in (0..half).step_by(L::WIDTH) {
+                let (a, b) = (L::load(source.add(at)), L::load(source.add(at + half)));
+                let (a, b) = self.butterfly(a, b, twiddle, half);
+                a.store(self.target.add(at));
+                b.store(self.target.add(at + half));
             }
         }
-        self.degree >> self.widest_stages()
     }
 
-    /// The widest `STAGES` stages of the `span` residues from `start`.
+    /// The two widest stages of each block of `span` residues, among `length` from `start`.
     #[inline(always)]
-    unsafe fn pass<const STAGES: usize>(
-        &self,
-        source: *const f64,
-        target: *mut f64,
-        start: usize,
-        span: usize,
-        scale: Option<L>,
-    ) {
-        let node = (self.degree + start) >> span.trailing_zeros();
-        let stride = span / VECTORS;
-        for offset in (start..start + stride).step_by(L::WIDTH) {
-            let mut x = [L::splat(0.0); VECTORS];
-            unrolled!(for i in [0, 1, 2, 3, 4, 5, 6, 7] {
-                x[i] = unsafe { L::load(source.add(offset + i * stride)) };
-            });
-            unrolled!(for step in [0, 1, 2] {
-                if step < STAGES {
-                    let stage = if FORWARD { step } else { STAGES - 1 - step };
-                    let half = VECTORS >> (stage + 1);
-                    let (mut a, mut b, mut twiddles) = ([x[0]; 4], [x[0]; 4], [x[0]; 4]);
-                    unrolled!(for i in [0, 1, 2, 3] {
-                        let first = i + i / half * half;
-                        (a[i], b[i]) = (x[first], x[first + half]);
-                        twiddles[i] =
-                            L::splat(unsafe { *self.twiddles.add((node << stage) + i / half) });
-                    });
-                    self.butterflies(&mut a, &mut b, twiddles, half * stride);
-                    unrolled!(for i in [0, 1, 2, 3] {
-                        let first = i + i / half * half;
-                        (x[first], x[first + half]) = (a[i], b[i]);
-                    });
-                }
-            });
-            unrolled!(for i in [0, 1, 2, 3, 4, 5, 6, 7] {
-                if let Some(scale) = scale {
-                    x[i] = x[i].mul_mod(scale, &self.constants).reduce(&self.constants);
-                }
-                unsafe { x[i].store(target.add(offset + i * stride)) };
-            });
-        }
-    }
-
-    /// The stages of distance `WIDTH` and less, on the `length` residues from `start`.
-    #[inline(always)]
-    unsafe fn tail(&self, source: *const f64, target: *mut f64, start: usize, length: usize) {
-        let lane_stages = L::WIDTH.ilog2() as usize;
-        for offset in (start..start + length).step_by(VECTORS * L::WIDTH) {
-            let (mut a, mut b) = ([L::splat(0.0); 4], [L::splat(0.0); 4]);
-            unrolled!(for i in [0, 1, 2, 3] {
-                let pair = unsafe { source.add(offset + 2 * i * L::WIDTH) };
-                (a[i], b[i]) = unsafe { (L::load(pair), L::load(pair.add(L::WIDTH))) };
-                if !FORWARD {
-                    unrolled!(for run in [4, 2, 1] {
-                        Self::exchange(&mut a[i], &mut b[i], run);
-                    });
-                }
-            });
-            unrolled!(for step in [0, 1, 2, 3] {
-                if step <= lane_stages {
-                    let distance = if FORWARD { L::WIDTH >> step } else { 1 << step };
-                    let mut twiddles = a;
-                    unrolled!(for i in [0, 1, 2, 3] {
-                        let node =
-                            (self.degree + offset) / (2 * distance) + i * L::WIDTH / distance;
-                        twiddles[i] =
-                            unsafe { L::load_repeated(self.twiddles.add(node), distance) };
-                        // Forwards this brings the pairs together; back, it undoes the last stage's.
-                        let run = if FORWARD { distance } else { distance / 2 };
-                        Self::exchange(&mut a[i], &mut b[i], run);
-                    });
-                    self.butterflies(&mut a, &mut b, twiddles, distance);
-                }
-            });
-            unrolled!(for i in [0, 1, 2, 3] {
-                if FORWARD {
-                    (a[i], b[i]) = (a[i].reduce(&self.constants), b[i].reduce(&self.constants));
-                    unrolled!(for run in [1, 2, 4] {
-                        Self::exchange(&mut a[i], &mut b[i], run);
-                    });
-                }
-                unsafe {
-                    a[i].store(target.add(offset + 2 * i * L::WIDTH));
-                    b[i].store(target.add(offset + (2 * i + 1) * L::WIDTH));
-                }
-            });
+    unsafe fn pass(&self, source: *const f64, start: usize, length: usize, span: usize) {
+        // Most passes reduce nothing, and are faster for not asking.
+        let quiet = Self { reducing_stages: 0, ..*self };
+        unsafe {
+            match self.reducing_stages & (span / 2 | span / 4) {
+                0 => quiet.blocks(source, start, length, span),
+                _ => self.blocks(source, start, length, span),
+            }
         }
     }
 
     #[inline(always)]
-    fn exchange(a: &mut L, b: &mut L, run: usize) {
-        if (1..L::WIDTH).contains(&run) {
-            (*a, *b) = a.exchange(*b, run);
+    unsafe fn blocks(&self, source: *const f64, start: usize, length: usize, span: usize) {
+        let (half, quarter) = (span / 2, span / 4);
+        let (mut node, mut at) = ((self.degree + start) >> span.trailing_zeros(), start);
+        unsafe {
+            while at < start + length {
+                let wide = self.twiddle(node);
+                let (left, right) = (self.twiddle(2 * node), self.twiddle(2 * node + 1));
+                let end = at + quarter;
+                loop {
+                    let mut x = [L::splat(0.0); 4];
+                    unrolled!(for i in [0, 1, 2, 3] {
+                        x[i] = L::load(source.add(at + i * quarter));
+                    });
+                    unrolled!(for step in [0, 1] {
+                        if (step == 0) == FORWARD {
+                            (x[0], x[2]) = self.butterfly(x[0], x[2], wide, half);
+                            (x[1], x[3]) = self.butterfly(x[1], x[3], wide, half);
+                        } else {
+                            (x[0], x[1]) = self.butterfly(x[0], x[1], left, quarter);
+                            (x[2], x[3]) = self.butterfly(x[2], x[3], right, quarter);
+                        }
+                    });
+                    unrolled!(for i in [0, 1, 2, 3] {
+                        x[i].store(self.target.add(at + i * quarter));
+                    });
+                    at += L::WIDTH;
+                    if at == end {
+                        break;
+                    }
+                }
+                (node, at) = (node + 1, at + span - quarter);
+            }
+        }
+    }
+
+    /// The inverse's widest stage or two. `scales` are the final factor, alone and times the
+    /// last twiddle.
+    #[inline(always)]
+    unsafe fn last_stages(&self, scales: [f64; 2]) {
+        let (constants, half, quarter) = (&self.constants, self.degree / 2, self.degree / 4);
+        let scales = [L::splat(scales[0]).factor(constants), L::splat(scales[1]).factor(constants)];
+        unsafe {
+            for at in (0..quarter).step_by(L::WIDTH) {
+                let mut x = [L::splat(0.0); 4];
+                unrolled!(for i in [0, 1, 2, 3] {
+                    x[i] = L::load(self.target.add(at + i * quarter));
+                });
+                if !Self::has_odd_stage(self.degree) {
+                    (x[0], x[1]) = self.butterfly(x[0], x[1], self.twiddle(2), quarter);
+                    (x[2], x[3]) = self.butterfly(x[2], x[3], self.twiddle(3), quarter);
+                }
+                unrolled!(for i in [0, 1] {
+                    let to = self.target.add(at + i * quarter);
+                    let (sum, difference) = (x[i].add(x[i + 2]), x[i].sub(x[i + 2]));
+                    sum.mul_factor(scales[0], constants).reduce(constants).store(to);
+                    difference
+                        .mul_factor(scales[1], constants)
+                        .reduce(constants)
+                        .store(to.add(half));
+                });
+            }
+        }
+    }
+
+    /// The stages of distance under `WIDTH`, on one part. Each is a sweep of its own, again to
+    /// keep the chains short, and leaves its pairs of lanes for the next to exchange further.
+    #[inline(always)]
+    unsafe fn tail(&self, source: *const f64, start: usize) {
+        let stages = L::WIDTH.ilog2() as usize;
+        unrolled!(for step in [0, 1, 2] {
+            if step < stages {
+                let distance = if FORWARD { L::WIDTH >> (step + 1) } else { 1 << step };
+                let source = if step == 0 { source } else { self.target };
+                unsafe { self.lane_stage(source, start, distance) };
+            }
+        });
+    }
+
+    #[inline(always)]
+    unsafe fn lane_stage(&self, source: *const f64, start: usize, distance: usize) {
+        let constants = &self.constants;
+        for at in (start..start + PART).step_by(2 * L::WIDTH) {
+            unsafe {
+                let (mut a, mut b) = (L::load(source.add(at)), L::load(source.add(at + L::WIDTH)));
+                unrolled!(for run in [4, 2, 1] {
+                    if run < L::WIDTH && if FORWARD { run == distance } else { distance == 1 } {
+                        (a, b) = a.exchange(b, run);
+                    }
+                });
+                let node = self.twiddles.add((self.degree + at) / (2 * distance));
+                let twiddle = L::load_repeated(node, distance).factor(constants);
+                (a, b) = self.butterfly(a, b, twiddle, distance);
+                if FORWARD && distance == 1 {
+                    (a, b) = (a.reduce(constants), b.reduce(constants));
+                }
+                unrolled!(for run in [1, 2, 4] {
+                    if run < L::WIDTH && if FORWARD { distance == 1 } else { run == distance } {
+                        (a, b) = a.exchange(b, run);
+                    }
+                });
+                a.store(self.target.add(at));
+                b.store(self.target.add(at + L::WIDTH));
+            }
         }
     }
 }

@@ -8,6 +8,8 @@ const INPUT_LIMIT: f64 = (1u64 << (Modulus::MAX_BITS - 1)) as f64;
 /// The twiddles of one direction, as a binary tree: node n has the children 2n and 2n + 1.
 pub(super) struct Direction {
     pub twiddles: Vec<f64>,
+    /// Twiddles over the prime, for the stages that pair whole vectors.
+    pub quotients: Vec<f64>,
     /// Holds bit h if the stage that pairs residues h apart must also reduce them.
     pub reducing_stages: usize,
 }
@@ -59,6 +61,7 @@ impl Direction {
             twiddles[bit_reverse(exponent, degree)] = modulus.centre(power);
             power = modulus.mul(power, root);
         }
-        Self { twiddles, reducing_stages }
+        let quotients = twiddles[..degree / 2].iter().map(|w| w / modulus.value() as f64).collect();
+        Self { twiddles, quotients, reducing_stages }
     }
 }

@@ -1,6 +1,6 @@
 //! Plain Rust, two lanes wide so that the compiler can map it onto NEON.
 
-use super::lanes::{Constants, Lanes, PACKED_BYTES, PACKED_OFFSET};
+use super::lanes::{ENTRY_OFFSET, Lanes, PACKED_BYTES, PACKED_SIGN};
 
 #[derive(Clone, Copy)]
 pub(super) struct Portable([f64; 2]);
@@ -56,13 +56,10 @@ impl Lanes for Portable {
     }
 
     #[inline(always)]
-    unsafe fn scan_unpack(from: *const u8, _constants: &Constants<Self>) -> Self {
-        Self([0, 1].map(|lane| unpack(unsafe { *from.add(lane * PACKED_BYTES).cast() })))
+    unsafe fn scan_entries(from: *const u8) -> Self {
+        Self([0, 1].map(|lane| {
+            let word = i64::from_le_bytes(unsafe { *from.add(lane * PACKED_BYTES).cast() });
+            f64::from_bits((word & (2 * PACKED_SIGN - 1)) as u64 ^ ENTRY_OFFSET.to_bits())
+        }))
     }
-}
-
-/// The residue in the first six of these bytes.
-#[inline(always)]
-pub(super) fn unpack(bytes: [u8; 8]) -> f64 {
-    ((i64::from_le_bytes(bytes) & (2 * PACKED_OFFSET - 1)) - PACKED_OFFSET) as f64
 }

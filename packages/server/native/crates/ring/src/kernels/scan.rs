@@ -1,42 +1,51 @@
 //! The product of vectors of ciphertexts with a packed matrix: the bucket engine's inner loop.
+//!
+//! It takes rows in pairs, with Winograd's identity, which halves the multiplications:
+//!
+//! ```text
+//! x0 y0 + x1 y1 = (x0 + y1)(x1 + y0) - x0 x1 - y0 y1
+//! ```
+//!
+//! The matrix keeps each column's sum of x0 x1. A column of zeros gives the sum of y0 y1.
 
 use rayon::prelude::*;
 
-use super::lanes::{Constants, Lanes, PACKED_BYTES};
+use super::lanes::{Constants, ENTRY_OFFSET, Lanes, PACKED_BYTES, Sum};
 use super::limb::LINE;
-use super::matrix::{BLOCK_ROWS, CELL_BYTES, SLAB_TILES};
+use super::matrix::{BLOCK_ROWS, CELL_BYTES, Dimensions, MARGIN, SLAB, SLAB_TILES};
 use super::{Limb, PackedMatrix, kernel};
 use crate::Prime;
 
 /// How far ahead of the scan memory is requested.
 const PREFETCH_BYTES: usize = 2048;
 /// One tile's residues of one ciphertext.
-const PAIR: usize = 2 * LINE;
+const BOTH: usize = 2 * LINE;
+static ZERO_STRIP: [u8; BLOCK_ROWS * CELL_BYTES + 2 * MARGIN] = [0; _];
 
-/// The limbs that threads fill, each its own tiles.
+/// The limbs that threads fill, each its own slabs, by vector, column and part.
 struct Outputs(Vec<*mut f64>);
-// SAFETY: no two threads write the same tile.
+// SAFETY: no two threads write the same slab.
 unsafe impl Sync for Outputs {}
 
 impl PackedMatrix {
     /// For each vector, which has a pair of limbs for each row, the sum down each column. All
     /// vectors share one pass over memory.
     pub fn scan(&self, prime: &Prime, vectors: &[&[[Limb; 2]]]) -> Vec<Vec<[Limb; 2]>> {
-        assert!(prime.modulus.bits() as usize <= 8 * PACKED_BYTES && prime.degree == self.degree);
-        assert!(vectors.iter().all(|vector| vector.len() == self.rows));
-        assert!(vectors.iter().copied().flatten().flatten().all(|limb| limb.len() == self.degree));
-        if vectors.is_empty() {
-            return Vec::new();
-        }
-        // SAFETY: the slabs cover every tile of every output, and the lengths are checked above.
+        let Dimensions { rows, columns } = self.dimensions;
+        self.check(prime);
+        assert!(vectors.iter().all(|vector| vector.len() == rows));
+        let zero = [Limb::zero(self.degree), Limb::zero(self.degree)];
+        let padded =
+            vectors.iter().flat_map(|vector| vector.iter().chain([&zero]).take(rows + rows % 2));
+        let inputs: Vec<&[f64]> = padded.flatten().map(|limb| &limb[..self.degree]).collect();
+        // SAFETY: the slabs cover every residue of every output, and the lengths are checked above.
         unsafe {
             let pair = |_| [Limb::unwritten(self.degree), Limb::unwritten(self.degree)];
             let mut sums: Vec<Vec<_>> =
-                vectors.iter().map(|_| (0..self.columns).map(pair).collect()).collect();
+                vectors.iter().map(|_| (0..columns).map(pair).collect()).collect();
             let outputs = Outputs(sums.iter_mut().flatten().flatten().map(Limb::pointer).collect());
-            (0..self.degree / LINE / SLAB_TILES)
-                .into_par_iter()
-                .for_each(|slab| scan_slab(prime, self, vectors, slab, &outputs));
+            let slabs = (0..self.degree / SLAB).into_par_iter();
+            slabs.for_each(|slab| scan_slab(prime, self, &inputs, slab, &outputs));
             sums
         }
     }
@@ -46,55 +55,68 @@ kernel! {
     unsafe fn scan_slab<L>(
         prime: &Prime,
         matrix: &PackedMatrix,
-        vectors: &[&[[Limb; 2]]],
+        inputs: &[&[f64]],
         slab: usize,
         outputs: &Outputs,
     ) {
         let constants = prime.constants.splat::<L>();
-        let (rows, columns, count) = (matrix.rows, matrix.columns, vectors.len());
-        let first = slab * SLAB_TILES * LINE;
+        let Dimensions { rows, columns } = matrix.dimensions;
+        let vectors = outputs.0.len() / (2 * columns);
 
         // Operands by tile, vector, row and part. The spare line keeps tiles off one cache set.
-        let operands_per_tile = count * rows * PAIR + LINE;
+        let operands_per_tile = (inputs.len() + 1) * LINE;
         let mut operands = Limb::unwritten(SLAB_TILES * operands_per_tile);
-        for (index, limb) in vectors.iter().copied().flatten().flatten().enumerate() {
-            for at in (0..SLAB_TILES * LINE).step_by(L::WIDTH) {
+        for (index, limb) in inputs.iter().enumerate() {
+            let ahead = inputs[(index + 4) % inputs.len()];
+            for at in (0..SLAB).step_by(L::WIDTH) {
+                L::prefetch(ahead.as_ptr().add(slab * SLAB + at).cast());
+                let operand = L::load(limb.as_ptr().add(slab * SLAB + at)).scan_operand(&constants);
                 let to = at / LINE * operands_per_tile + index * LINE + at % LINE;
-                let operand = L::load(limb.as_ptr().add(first + at)).scan_operand(&constants);
                 operand.store(operands.pointer().add(to));
             }
         }
 
-        // Totals by tile, column, vector and part.
-        let totals_per_tile = columns * count * PAIR + LINE;
+        // Totals by tile, column, vector and part. The last column is the one of zeros.
+        let totals_per_tile = (columns + 1) * vectors * BOTH + LINE;
         let mut totals = Limb::zero(SLAB_TILES * totals_per_tile);
         let mut unpacked = Limb::unwritten(BLOCK_ROWS * LINE);
+        let mut cells = matrix.slab(slab).add(MARGIN);
         for tile in 0..SLAB_TILES {
-            let mut cells = matrix.tile(slab * SLAB_TILES + tile);
             for block in (0..rows).step_by(BLOCK_ROWS) {
                 let height = BLOCK_ROWS.min(rows - block);
-                let operands = operands.pointer().add(tile * operands_per_tile + block * PAIR);
+                let operands = operands.pointer().add(tile * operands_per_tile + block * BOTH);
                 let mut totals = totals.pointer().add(tile * totals_per_tile);
-                for _ in 0..columns {
-                    let strip = Strip { cells, unpacked: unpacked.pointer(), height };
-                    for vector in 0..count {
-                        let operands = operands.add(vector * rows * PAIR);
-                        match vector {
-                            0 => strip.add::<L, true>(operands, totals, &constants),
-                            _ => strip.add::<L, false>(operands, totals, &constants),
-                        }
-                        totals = totals.add(PAIR);
+                for column in 0..=columns {
+                    let mut strip = Strip { cells, unpacked: unpacked.pointer(), height };
+                    if column < columns {
+                        cells = cells.add(height * CELL_BYTES);
+                    } else {
+                        strip.cells = ZERO_STRIP.as_ptr().add(MARGIN);
                     }
-                    cells = cells.add(height * CELL_BYTES);
+                    for vector in 0..vectors {
+                        let operands = operands.add(vector * (rows + rows % 2) * BOTH);
+                        match (vector, vectors) {
+                            (0, 1) => strip.add::<L, true, false>(operands, totals, &constants),
+                            (0, _) => strip.add::<L, true, true>(operands, totals, &constants),
+                            _ => strip.add::<L, false, false>(operands, totals, &constants),
+                        }
+                        totals = totals.add(BOTH);
+                    }
                 }
             }
         }
 
         for (index, output) in outputs.0.iter().enumerate() {
             let (vector, column, part) = (index / 2 / columns, index / 2 % columns, index % 2);
-            for tile in 0..SLAB_TILES {
-                let from = tile * totals_per_tile + (column * count + vector) * PAIR + part * LINE;
-                output.add(first + tile * LINE).copy_from_nonoverlapping(totals.pointer().add(from), LINE);
+            let products = matrix.slab(slab).add(matrix.dimensions.pair_products(column)).cast::<f64>();
+            let ahead = outputs.0[(index + 4) % outputs.0.len()];
+            let first = totals.pointer().add(vector * BOTH + part * LINE);
+            for at in (0..SLAB).step_by(L::WIDTH) {
+                L::prefetch(ahead.add(slab * SLAB + at).cast());
+                let first = first.add(at / LINE * totals_per_tile + at % LINE);
+                let excess = L::load(first.add(columns * vectors * BOTH)).add(L::load(products.add(at)));
+                let sum = L::load(first.add(column * vectors * BOTH)).sub(excess);
+                sum.reduce(&constants).store(output.add(slab * SLAB + at));
             }
         }
     }
@@ -110,42 +132,75 @@ struct Strip {
 
 impl Strip {
     #[inline(always)]
-    unsafe fn add<L: Lanes, const UNPACK: bool>(
+    unsafe fn add<L: Lanes, const UNPACK: bool, const SAVE: bool>(
         &self,
         operands: *const f64,
         totals: *mut f64,
         constants: &Constants<L>,
     ) {
-        let vectors_per_line = LINE / L::WIDTH;
         let mut sums = [[L::scan_start(constants); 2]; LINE / 2];
+        let sums = &mut sums[..LINE / L::WIDTH];
         unsafe {
-            for row in 0..self.height {
-                let cell = self.cells.add(row * CELL_BYTES);
-                if UNPACK {
-                    L::prefetch(cell.wrapping_add(PREFETCH_BYTES));
-                }
-                for (vector, sums) in sums[..vectors_per_line].iter_mut().enumerate() {
-                    let lane = vector * L::WIDTH;
-                    let saved = self.unpacked.add(row * LINE + lane);
-                    let entry = if UNPACK {
-                        let entry = L::scan_unpack(cell.add(lane * PACKED_BYTES), constants);
-                        entry.store(saved);
-                        entry
-                    } else {
-                        L::load(saved)
-                    };
-                    for (part, sum) in sums.iter_mut().enumerate() {
-                        let operand = L::load(operands.add(row * PAIR + part * LINE + lane));
-                        *sum = L::scan_add(*sum, entry, operand);
-                    }
-                }
+            for pair in 0..self.height / 2 {
+                self.add_pair::<L, UNPACK, SAVE>(2 * pair, true, operands, sums);
             }
-            for (vector, sums) in sums[..vectors_per_line].iter().enumerate() {
+            if self.height % 2 == 1 {
+                self.add_pair::<L, UNPACK, SAVE>(self.height - 1, false, operands, sums);
+            }
+            for (vector, sums) in sums.iter().enumerate() {
                 for (part, &sum) in sums.iter().enumerate() {
                     let total = totals.add(part * LINE + vector * L::WIDTH);
                     L::scan_reduce(sum, L::load(total), constants).store(total);
                 }
             }
+        }
+    }
+
+    /// A row without a partner is paired with zeros.
+    #[inline(always)]
+    unsafe fn add_pair<L: Lanes, const UNPACK: bool, const SAVE: bool>(
+        &self,
+        row: usize,
+        has_partner: bool,
+        operands: *const f64,
+        sums: &mut [[Sum<L>; 2]],
+    ) {
+        unsafe {
+            if UNPACK {
+                L::prefetch(self.cells.wrapping_add(row * CELL_BYTES + PREFETCH_BYTES));
+                L::prefetch(self.cells.wrapping_add((row + 1) * CELL_BYTES + PREFETCH_BYTES));
+            }
+            for (vector, sums) in sums.iter_mut().enumerate() {
+                let lane = vector * L::WIDTH;
+                let mut entries =
+                    [self.entries::<L, UNPACK, SAVE>(row, lane), L::splat(ENTRY_OFFSET)];
+                if has_partner {
+                    entries[1] = self.entries::<L, UNPACK, SAVE>(row + 1, lane);
+                }
+                for (part, sum) in sums.iter_mut().enumerate() {
+                    let own = operands.add(row * BOTH + part * LINE + lane);
+                    *sum = L::scan_add(*sum, entries, [L::load(own.add(BOTH)), L::load(own)]);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn entries<L: Lanes, const UNPACK: bool, const SAVE: bool>(
+        &self,
+        row: usize,
+        lane: usize,
+    ) -> L {
+        unsafe {
+            let saved = self.unpacked.add(row * LINE + lane);
+            if !UNPACK {
+                return L::load(saved);
+            }
+            let entries = L::scan_entries(self.cells.add(row * CELL_BYTES + lane * PACKED_BYTES));
+            if SAVE {
+                entries.store(saved);
+            }
+            entries
         }
     }
 }

@@ -149,8 +149,15 @@ fn scan_multiplies_vectors_into_the_matrix() {
                 .map(|i| (i / columns, i % columns, limb(prime, random)))
                 .collect();
             let mut matrix = PackedMatrix::new(prime.degree, rows, columns).unwrap();
-            matrix.write(&entries);
-            assert!(entries.iter().all(|(row, column, x)| matrix.read(*row, *column)[..] == x[..]));
+            // Overwriting must keep the products of neighbouring rows up to date.
+            let stale = entries.iter().step_by(3).map(|&(r, c, _)| (r, c, limb(prime, random)));
+            matrix.write(prime, &stale.collect::<Vec<_>>());
+            matrix.write(prime, &entries);
+            assert!(
+                entries
+                    .iter()
+                    .all(|(row, column, x)| matrix.read(prime, *row, *column)[..] == x[..])
+            );
 
             let mut pair = |_| [limb(prime, random), limb(prime, random)];
             let vectors: Vec<Vec<_>> =

@@ -1,0 +1,58 @@
+//! Prints, as JSON, how fast one core reads memory and runs `tfhe-ntt`, and our NTT beside it.
+
+use std::hint::black_box;
+use std::time::Instant;
+
+use blindkv_engines::equality::SEAL_PRESET;
+use blindkv_engines::presets::PRESETS;
+use blindkv_ring::{Kernel, Limb, Prime};
+use memmap2::MmapMut;
+
+/// The least of several timings, in seconds: other work on the machine can only add to one.
+fn best_of(runs: usize, mut work: impl FnMut()) -> f64 {
+    let timings = (0..runs).map(|_| {
+        let start = Instant::now();
+        work();
+        start.elapsed().as_secs_f64()
+    });
+    timings.fold(f64::INFINITY, f64::min)
+}
+
+/// On huge pages where there are any, like a table.
+fn read_gibibyte() -> std::io::Result<f64> {
+    let mut memory = MmapMut::map_anon(1 << 30)?;
+    #[cfg(target_os = "linux")]
+    let _ = memory.advise(memmap2::Advice::HugePage);
+    memory.fill(1);
+    // One word of each cache line, so that the loop's own speed does not matter.
+    let first_word = |line: &[u8; 64]| u64::from_le_bytes(line.as_chunks().0[0]);
+    Ok(best_of(7, || {
+        black_box(black_box(&memory).as_chunks().0.iter().map(first_word).sum::<u64>());
+    }))
+}
+
+fn library_ntt(prime: u64, degree: usize) -> f64 {
+    let plan = tfhe_ntt::prime64::Plan::try_new(degree, prime).expect("the prime suits the degree");
+    let mut residues: Vec<u64> = (0..degree as u64).collect();
+    best_of(500, || plan.fwd(black_box(&mut residues)))
+}
+
+fn own_ntt(prime: u64, degree: usize, kernel: Kernel) -> f64 {
+    let prime = Prime::new(prime, degree, kernel);
+    let mut limb = Some(Limb::from_fn(degree, |index| index as f64));
+    best_of(200, || limb = limb.take().map(|limb| prime.forward(black_box(limb))))
+}
+
+fn main() -> std::io::Result<()> {
+    let fifty_bit_prime = PRESETS[SEAL_PRESET].special_primes[0];
+    let mut figures = serde_json::Map::new();
+    figures.insert("readGibMilliseconds".into(), (1e3 * read_gibibyte()?).into());
+    for degree in [4096, 32768] {
+        let own = Kernel::supported().map(|k| (k.name(), own_ntt(fifty_bit_prime, degree, k)));
+        for (name, seconds) in own.chain([("tfhe", library_ntt(fifty_bit_prime, degree))]) {
+            figures.insert(format!("{name}Ntt{degree}Microseconds"), (1e6 * seconds).into());
+        }
+    }
+    println!("{}", serde_json::Value::Object(figures));
+    Ok(())
+}

@@ -1,6 +1,6 @@
 export { checkRowSize, checkTableName, LONGEST_KEY } from './limits.ts'
 export { bufferOf, decodeRows, encodeRows, type Row, wholeChunks } from './row-chunk.ts'
-export { openSnapshot } from './snapshot.ts'
+export { openSnapshot, withSnapshot } from './snapshot.ts'
 export { findTables, openStore, unknownTable } from './store.ts'
 export { createTableWriter } from './table-writer.ts'
 export * from './types.ts'

@@ -39,3 +39,15 @@ export function openSnapshot(location: TableLocation): Snapshot {
   const database = openDatabase(location, { readOnly: !isStaged(location) })
   return new TableSnapshot(location, database, database.useReadTransaction())
 }
+
+export async function withSnapshot<T>(
+  location: TableLocation,
+  use: (snapshot: Snapshot) => T | Promise<T>,
+): Promise<T> {
+  const snapshot = openSnapshot(location)
+  try {
+    return await use(snapshot)
+  } finally {
+    await snapshot.close()
+  }
+}

@@ -1,0 +1,26 @@
+import type { Command } from 'commander'
+import { dataOption, optionalUrlOption } from '../options.ts'
+import { openTarget } from '../targets/open-target.ts'
+import type { ListedTable, TargetFlags } from '../targets/target.ts'
+
+const COLUMNS = ['name', 'rows', 'engine', 'access', 'ignoreCase', 'version'] as const
+
+function asColumns(tables: readonly ListedTable[]): string {
+  const rows = [COLUMNS, ...tables.map((table) => COLUMNS.map((column) => `${table[column]}`))]
+  const widths = COLUMNS.map((_, column) => Math.max(...rows.map((row) => row[column].length)))
+  const padded = rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column])))
+  return padded.map((row) => row.join('  ').trimEnd()).join('\n')
+}
+
+export function registerTables(program: Command): void {
+  program
+    .command('tables')
+    .description('list the tables')
+    .addOption(dataOption())
+    .addOption(optionalUrlOption())
+    .option('--json', 'print a JSON array')
+    .action(async (flags: TargetFlags & { json?: boolean }) => {
+      const tables = await (await openTarget(flags)).tables()
+      console.log(flags.json ? JSON.stringify(tables, [...COLUMNS]) : asColumns(tables))
+    })
+}

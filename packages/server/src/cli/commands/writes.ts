@@ -1,0 +1,52 @@
+import type { Command } from 'commander'
+import { urlOption } from '../options.ts'
+
+interface WriteFlags {
+  readonly url: string
+  readonly file?: string
+}
+
+const load = (): Promise<typeof import('../run-writes.ts')> => import('../run-writes.ts')
+
+export function registerWrites(program: Command): void {
+  program
+    .command('put')
+    .description('store one row on a running server')
+    .argument('<table>')
+    .argument('<key>')
+    .argument('[value]')
+    .option('--file <file>', "take the value's bytes from a file; - for standard input")
+    .addOption(urlOption())
+    .action(async (table, key, text: string | undefined, flags: WriteFlags, command: Command) => {
+      if ((text === undefined) === (flags.file === undefined)) {
+        command.error('error: give either a value or --file')
+      }
+      const { readValue, sendWrites } = await load()
+      const value = flags.file === undefined ? text : await readValue(flags.file)
+      await sendWrites(flags.url, table, [{ key, value }])
+    })
+
+  program
+    .command('delete')
+    .description('delete rows on a running server, all at once')
+    .argument('<table>')
+    .argument('<key...>')
+    .addOption(urlOption())
+    .action(async (table: string, keys: string[], { url }: WriteFlags) => {
+      const writes = keys.map((key) => ({ key, delete: true }))
+      await (await load()).sendWrites(url, table, writes)
+    })
+
+  program
+    .command('batch')
+    .description('apply a file of puts and deletes on a running server, all or none')
+    .argument('<table>')
+    .argument(
+      '<file>',
+      'lines of {"key", "value"} or {"key", "delete": true}; - for standard input',
+    )
+    .addOption(urlOption())
+    .action(async (table: string, file: string, { url }: WriteFlags) => {
+      await (await load()).sendBatchFile(url, table, file)
+    })
+}

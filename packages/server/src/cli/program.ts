@@ -1,0 +1,40 @@
+import { Command } from 'commander'
+import manifest from '../../package.json' with { type: 'json' }
+import { registerDrop } from './commands/drop.ts'
+import { registerEpoch } from './commands/epoch.ts'
+import { registerExport } from './commands/export.ts'
+import { registerGet } from './commands/get.ts'
+import { registerGrant } from './commands/grant.ts'
+import { registerGroup } from './commands/group.ts'
+import { registerImport } from './commands/import.ts'
+import { registerRevoke } from './commands/revoke.ts'
+import { registerServe } from './commands/serve.ts'
+import { registerTables } from './commands/tables.ts'
+import { registerWorker } from './commands/worker.ts'
+import { registerWrites } from './commands/writes.ts'
+
+/** Each command loads what it needs when it runs, so that none pays for another's start. */
+const COMMANDS = [
+  registerImport,
+  registerServe,
+  registerGet,
+  registerWrites,
+  registerTables,
+  registerExport,
+  registerDrop,
+  registerWorker,
+  registerGrant,
+  registerRevoke,
+  registerGroup,
+  registerEpoch,
+]
+
+export function createProgram(): Command {
+  const program = new Command('blindkv')
+    .description('Private key-value lookup: the server answers without learning the key.')
+    .version(manifest.version)
+    .showHelpAfterError('(add --help for usage)')
+    .exitOverride()
+  for (const register of COMMANDS) register(program)
+  return program
+}

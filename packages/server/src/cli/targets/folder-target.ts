@@ -1,0 +1,122 @@
+import { randomBytes } from 'node:crypto'
+import { FORMAT } from '@blindkv/shared'
+import {
+  accessStateFor,
+  type Edition,
+  nextAccessState,
+  openEdition,
+  type Runner,
+} from '../../access/edition.ts'
+import { accessRecord, storedAccessState } from '../../access/stored-state.ts'
+import { loadAddon, presetOf } from '../../native/addon.ts'
+import type { RowChunk } from '../../native/addon-types.ts'
+import { type ReplaceOptions, settingsFor } from '../../service.ts'
+import {
+  createTableWriter,
+  findTables,
+  openSnapshot,
+  openStore,
+  type Store,
+  type TableLocation,
+  type TableSettings,
+  unknownTable,
+  withSnapshot,
+} from '../../store/index.ts'
+import type { ListedTable, LookupCost, Replacement, Target } from './target.ts'
+
+const onThisThread: Runner = {
+  call: async (name, ...args) => Reflect.apply(loadAddon()[name], undefined, args),
+}
+
+/** Throws `TABLE_TOO_LARGE` if no layout could hold the table. */
+function planCost({ engine }: TableSettings, lengths: number[][]): LookupCost {
+  const preset = presetOf(engine, 'simd')
+  const salt = randomBytes(FORMAT.saltBytes).toString('hex')
+  const plan = loadAddon().planLayout({ preset, salt, shards: 1, lengths, attempt: 0 })
+  return { ...plan, layout: JSON.parse(plan.layout) }
+}
+
+async function admitAll(
+  chunks: Iterable<RowChunk>,
+  edition: Edition,
+  location: TableLocation,
+  settings: TableSettings,
+): Promise<void> {
+  const writer = createTableWriter(location, settings)
+  try {
+    for (const chunk of chunks) writer.addChunk(await edition.admit(chunk))
+    await writer.finish()
+  } finally {
+    await writer.abandon()
+  }
+}
+
+function replacement(store: Store, name: string, options: ReplaceOptions): Replacement {
+  const old = store.table(name)
+  const previous = old && storedAccessState(old)
+  const settings = settingsFor(options, previous)
+  const state = accessStateFor(settings.access, previous)
+  const location = store.stage()
+  // Only this mode stores rows otherwise than they are in the file.
+  const admitted = settings.access === 'known-keys' ? store.stage() : location
+  return {
+    settings,
+    oldRows: old?.info.rows ?? 0,
+    location,
+    async commit(track) {
+      if (admitted !== location) {
+        const edition = openEdition(state, onThisThread)
+        await withSnapshot(location, (plain) =>
+          admitAll(track('Sealing', plain), edition, admitted, settings),
+        )
+      }
+      const lengths = await withSnapshot(admitted, (snapshot) => snapshot.lengths())
+      const served = openEdition(nextAccessState(state, lengths), onThisThread)
+      const cost = planCost(settings, served.lengths(lengths))
+      await store.install(name, admitted, { state: accessRecord(state) })
+      return cost
+    },
+    async close() {
+      await store.discard(location)
+      await store.discard(admitted)
+      await store.close()
+    },
+  }
+}
+
+/** Listing and exporting only read, so they work while a server owns the folder. */
+export function folderTarget(directory: string): Target {
+  async function locate(name: string): Promise<TableLocation> {
+    const location = (await findTables(directory)).get(name)
+    if (!location) throw unknownTable(name)
+    return location
+  }
+  return {
+    async tables() {
+      const tables: ListedTable[] = []
+      for (const [name, location] of await findTables(directory)) {
+        tables.push({ name, ...(await withSnapshot(location, ({ info }) => info)) })
+      }
+      return tables.sort((a, b) => (a.name < b.name ? -1 : 1))
+    },
+    async *export(name) {
+      const snapshot = openSnapshot(await locate(name))
+      try {
+        const edition = openEdition(storedAccessState(snapshot), onThisThread)
+        for (const chunk of snapshot.chunks()) yield await edition.reveal(chunk)
+      } finally {
+        await snapshot.close()
+      }
+    },
+    async drop(name) {
+      await locate(name)
+      const store = await openStore(directory)
+      await store.drop(name).finally(() => store.close())
+    },
+    async beginReplacement(name, options) {
+      // A missing addon is better found before the file is read than after.
+      loadAddon()
+      return replacement(await openStore(directory), name, options)
+    },
+  }
+}

@@ -1,0 +1,70 @@
+import { mkdtempSync, rmSync } from 'node:fs'
+import { constants, tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { type ReplaceOptions, settingsFor, type TableSummary } from '../../service.ts'
+import { checkTableName } from '../../store/limits.ts'
+import { wholeChunks } from '../../store/row-chunk.ts'
+import { adminRequest, tablePath } from '../admin-client.ts'
+import type { Replacement, Target } from './target.ts'
+
+async function listTables(url: string): Promise<TableSummary[]> {
+  const response = await adminRequest(url, 'GET', '/v1/tables')
+  return ((await response.json()) as { tables: TableSummary[] }).tables
+}
+
+/** A folder that is gone when the process ends, even if it is interrupted. */
+function scratchFolder(): string {
+  const folder = mkdtempSync(join(tmpdir(), 'blindkv-import-'))
+  process.once('exit', () => rmSync(folder, { recursive: true, force: true }))
+  for (const signal of ['SIGINT', 'SIGTERM'] as const) {
+    process.once(signal, () => process.exit(128 + constants.signals[signal]))
+  }
+  return folder
+}
+
+/** The file is checked whole on this machine, where its line numbers are known, and then sent. */
+async function beginReplacement(
+  url: string,
+  name: string,
+  options: ReplaceOptions,
+): Promise<Replacement> {
+  // This also finds a wrong URL or token before the file is read.
+  const previous = (await listTables(url)).find((table) => table.name === name)
+  const settings = settingsFor({ ...options, access: options.access ?? previous?.access })
+  const location = join(scratchFolder(), 'table')
+  const query = new URLSearchParams({
+    engine: settings.engine,
+    ignoreCase: `${settings.ignoreCase}`,
+    ...(options.access && { access: options.access }),
+  })
+  return {
+    settings,
+    oldRows: previous?.rows ?? 0,
+    location,
+    async commit(track) {
+      const { withSnapshot } = await import('../../store/snapshot.ts')
+      return withSnapshot(location, async (snapshot) => {
+        const body = track('Sending', snapshot)
+        const response = await adminRequest(url, 'PUT', `${tablePath(name)}?${query}`, { body })
+        return (await response.json()) as TableSummary
+      })
+    },
+    async close() {},
+  }
+}
+
+export function serverTarget(url: string): Target {
+  return {
+    tables: () => listTables(url),
+    async *export(name) {
+      checkTableName(name)
+      const { body } = await adminRequest(url, 'GET', `${tablePath(name)}/rows`)
+      yield* wholeChunks(body as AsyncIterable<Uint8Array>)
+    },
+    async drop(name) {
+      checkTableName(name)
+      await (await adminRequest(url, 'DELETE', tablePath(name))).arrayBuffer()
+    },
+    beginReplacement: (name, options) => beginReplacement(url, name, options),
+  }
+}

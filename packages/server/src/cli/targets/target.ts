@@ -1,0 +1,39 @@
+import type { Layout } from '@blindkv/shared'
+import type { RowChunk } from '../../native/addon-types.ts'
+import type { ReplaceOptions, TableSummary } from '../../service.ts'
+import type { Snapshot, TableLocation, TableSettings } from '../../store/types.ts'
+
+export interface TargetFlags {
+  readonly data: string
+  readonly url?: string
+}
+
+export type ListedTable = Pick<TableSummary, keyof TableSettings | 'name' | 'rows' | 'version'>
+
+export interface LookupCost {
+  readonly layout: Layout
+  readonly memoryBytes: number
+  readonly lookupMilliseconds: number
+}
+
+/** Passes on a staged table's rows, and shows how far it has come. */
+export type Tracker = (label: string, snapshot: Snapshot) => Iterable<RowChunk>
+
+/** A whole-table replacement that changes nothing until `commit`. */
+export interface Replacement {
+  readonly settings: TableSettings
+  /** Rows in the table that it replaces. */
+  readonly oldRows: number
+  /** Where the file's rows are to be staged. */
+  readonly location: TableLocation
+  commit(track: Tracker): Promise<LookupCost>
+  close(): Promise<void>
+}
+
+/** Where tables live: a data folder, or a running server. */
+export interface Target {
+  tables(): Promise<ListedTable[]>
+  export(name: string): AsyncIterable<RowChunk>
+  drop(name: string): Promise<void>
+  beginReplacement(name: string, options: ReplaceOptions): Promise<Replacement>
+}

@@ -64,6 +64,8 @@ export interface Addon extends AccessAddon {
   planLayout(request: PlanRequest): Plan
   /** The same figures for a layout that was planned earlier. */
   describeLayout(layout: string, lengths: number[][]): Plan
+  /** For each grid, the noise that the planner expects and the most that it allows, in steps. */
+  bucketNoise(layout: string): { deviation: number; limit: number }[]
 
   beginTable(layout: string, shard: number): Handle
   /** Keys must be distinct, in any order. Rows of other shards are skipped. */

@@ -1,6 +1,7 @@
 /** Reads a row out of FastPIR's reply. `equality/record.rs` describes the format. */
 
 import { bitLength, type EqualityLayout, FORMAT, hashKey, viewOf } from '@blindkv/shared'
+import { blake3 } from '@noble/hashes/blake3.js'
 import { damaged, sameBytes } from '../checks.ts'
 import { subMod } from '../modular.ts'
 import type { Limb } from '../ntt.ts'
@@ -55,9 +56,8 @@ export function decryptEqualityReply(
     throw damaged('it decrypts to neither a row nor the pattern for a miss')
   }
   // Another key's row comes back if the two share a fingerprint.
-  const isOurs = sameBytes(
-    record.subarray(LENGTH_BYTES, HEADER_BYTES),
-    hashKey(layout.salt, key).tag,
-  )
-  return marker >= 0 && isOurs ? record.slice(HEADER_BYTES, end) : undefined
+  const { tag, maskKey } = hashKey(layout.salt, key)
+  if (marker < 0 || !sameBytes(record.subarray(LENGTH_BYTES, HEADER_BYTES), tag)) return undefined
+  const mask = blake3.create({ key: maskKey }).xof(end - HEADER_BYTES)
+  return mask.map((byte, index) => byte ^ record[HEADER_BYTES + index])
 }

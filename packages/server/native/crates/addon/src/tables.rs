@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use blindkv_engines::bucket::{noise_deviation, noise_limit};
 use blindkv_engines::{Builder, Engine, Keys, Layout, Table, shard_of};
 use hex::FromHex;
 use napi::Result;
@@ -52,6 +53,12 @@ pub struct Plan {
     pub lookup_milliseconds: f64,
 }
 
+#[napi(object)]
+pub struct GridNoise {
+    pub deviation: f64,
+    pub limit: f64,
+}
+
 fn read_lengths(lengths: &[(u32, f64)]) -> Vec<(usize, u64)> {
     lengths.iter().map(|&(length, rows)| (length as usize, rows as u64)).collect()
 }
@@ -74,6 +81,16 @@ pub fn describe_layout(layout: String, lengths: Vec<(u32, f64)>) -> Result<Plan>
         build_bytes: cost.build_bytes,
         lookup_milliseconds: cost.lookup_milliseconds,
     })
+}
+
+#[napi(catch_unwind)]
+pub fn bucket_noise(layout: String) -> Result<Vec<GridNoise>> {
+    let layout = read_layout(&layout)?;
+    let of_grid = |grid| GridNoise {
+        deviation: noise_deviation(grid, layout.shards),
+        limit: noise_limit(grid),
+    };
+    Ok(layout.grids().iter().map(of_grid).collect())
 }
 
 #[napi(catch_unwind)]

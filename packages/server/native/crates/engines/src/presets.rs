@@ -68,6 +68,8 @@ pub struct EqualityFormat {
     pub miss_pattern: u64,
     pub max_planes: usize,
     pub max_partitions: usize,
+    /// Columns of one plane, over all partitions and shards.
+    pub max_products: usize,
 }
 
 pub static PRESETS: LazyLock<HashMap<String, Preset>> = LazyLock::new(|| {

@@ -22,7 +22,7 @@ mod shape;
 mod table;
 
 pub use engine::BucketEngine;
-pub use noise::{noise_deviation, required_deviations};
+pub use noise::{noise_deviation, noise_limit};
 pub(crate) use plan::{cost, plan};
 pub use shape::GridShape;
 

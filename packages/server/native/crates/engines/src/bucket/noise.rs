@@ -42,12 +42,17 @@ pub fn noise_deviation(shape: &GridShape, shards: usize) -> f64 {
 }
 
 /// How many deviations must fit into half a step, for a lookup to fail less than once in 2^40.
-pub fn required_deviations(shape: &GridShape) -> f64 {
+fn required_deviations(shape: &GridShape) -> f64 {
     let coefficients = (FORMAT.bucket.max_classes * 2 * shape.depth * PARAMETERS.degree) as f64;
     // Both tails beyond z hold less than exp(-z^2 / 2) / 10, for z above 8.
     (2.0 * (FAILURE_BITS * std::f64::consts::LN_2 + (coefficients / 10.0).ln())).sqrt()
 }
 
+/// The largest deviation that the planner accepts.
+pub fn noise_limit(shape: &GridShape) -> f64 {
+    0.5 / (SAFETY * required_deviations(shape))
+}
+
 pub(super) fn decrypts_reliably(shape: &GridShape, shards: usize) -> bool {
-    SAFETY * noise_deviation(shape, shards) * required_deviations(shape) <= 0.5
+    noise_deviation(shape, shards) <= noise_limit(shape)
 }

@@ -1,6 +1,6 @@
 //! The plaintexts for one ciphertext's worth of slots.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use blindkv_ring::{Kernel, Limb, Prime, bit_reverse};
 use rayon::prelude::*;
@@ -11,7 +11,7 @@ use super::{BABY_STEPS, CYCLE, Evaluator, NON_SQUARE, SLOTS};
 /// The rows in one rotation cycle, by fingerprint.
 #[derive(Default)]
 pub(super) struct Cycle {
-    pub records: HashMap<u64, Record>,
+    pub records: BTreeMap<u64, Record>,
     pub cells: usize,
 }
 

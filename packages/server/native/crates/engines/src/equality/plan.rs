@@ -33,7 +33,7 @@ pub(crate) fn plan(lengths: &Lengths, shards: usize) -> Result<Columns> {
     exact
         .chain(spread.take_while(|&columns| columns < words))
         .map(|columns| Columns { planes, columns: (columns | 1).min(CYCLE - 1) })
-        .filter(|shape| fill(shape, lengths, shards) <= FORMAT.equality.max_partitions as f64)
+        .filter(|shape| fill(shape, lengths, shards) <= shape.max_partitions(shards) as f64)
         .min_by(|a, b| price(a).total_cmp(&price(b)))
         .ok_or_else(|| Error::TooLarge("too many rows for the equality engine".into()))
 }

@@ -1,11 +1,15 @@
 //! A row as 16-bit words. Mirrors `equality/reply.ts`.
 //!
-//! `start marker, length (2 words), tag (4 words), value`. No two bytes encode the marker, so the
-//! client can find the start wherever the rotations leave it.
+//! `start marker, length (2 words), tag (4 words), masked value`. No two bytes encode the marker,
+//! so the client can find the start wherever the rotations leave it.
+//!
+//! The mask hides nothing. It keeps the columns independent: equal ones would add their noise in
+//! step, and a large table of repeated bytes would not decrypt.
 
 use serde::{Deserialize, Serialize};
 
 use super::CYCLE;
+use crate::KeyHash;
 use crate::presets::FORMAT;
 
 const HEADER_WORDS: usize = 7;
@@ -25,6 +29,11 @@ pub(super) fn word_count(value_length: usize) -> usize {
 }
 
 impl Columns {
+    /// In each shard. Every column of every partition adds noise to the reply.
+    pub fn max_partitions(&self, shards: usize) -> usize {
+        FORMAT.equality.max_partitions.min(FORMAT.equality.max_products / (self.columns * shards))
+    }
+
     pub(super) fn cells(&self, value_length: usize) -> usize {
         word_count(value_length).div_ceil(self.planes * self.columns)
     }
@@ -40,6 +49,13 @@ pub(super) struct Record {
 }
 
 impl Record {
+    pub fn new(hash: &KeyHash, value: &[u8]) -> Self {
+        let mut masked: Box<[u8]> = vec![0; value.len()].into();
+        blake3::Hasher::new_keyed(&hash.mask_key).finalize_xof().fill(&mut masked);
+        masked.iter_mut().zip(value).for_each(|(masked, byte)| *masked ^= byte);
+        Self { tag: hash.tag, value: masked }
+    }
+
     /// Zero past the end.
     pub fn word(&self, index: usize) -> u32 {
         let pair = |bytes: &[u8], word: usize| {

@@ -1,7 +1,7 @@
 //! A shard's rows and partitions. A write encodes the partitions that it touches again, and
 //! lookups that have begun keep the old ones.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use blindkv_ring::Ciphertext;
@@ -12,7 +12,6 @@ use super::partition::{Cycle, Partition};
 use super::plan::memory_bytes;
 use super::record::Record;
 use super::{CYCLE, EqualityEngine, Evaluator};
-use crate::presets::FORMAT;
 use crate::{Builder, KeyHash, Layout, Pool, Query, Result, Table, shard_of};
 
 /// Which rows are in which cycle. Cycles 2p and 2p + 1 make partition p.
@@ -24,7 +23,7 @@ struct Rows {
 
 /// The net effect of a batch on one fingerprint.
 struct Change<'a> {
-    tag: [u8; 8],
+    hash: KeyHash,
     value: Option<&'a [u8]>,
 }
 
@@ -44,12 +43,12 @@ impl Rows {
         max_partitions: usize,
     ) -> Option<BTreeSet<usize>> {
         let shape = layout.columns();
-        let mut changes: HashMap<u64, Change> = HashMap::new();
+        let mut changes: BTreeMap<u64, Change> = BTreeMap::new();
         for row in rows.iter().filter(|row| shard_of(row.key, layout.shards) == shard) {
-            let KeyHash { fingerprint, tag, .. } = KeyHash::new(&layout.salt, row.key);
-            let earlier = changes.insert(fingerprint, Change { tag, value: row.value });
+            let hash @ KeyHash { fingerprint, tag, .. } = KeyHash::new(&layout.salt, row.key);
+            let earlier = changes.insert(fingerprint, Change { hash, value: row.value });
             let owner =
-                earlier.map(|change| change.tag).or(self.record(fingerprint).map(|r| r.1.tag));
+                earlier.map(|change| change.hash.tag).or(self.record(fingerprint).map(|r| r.1.tag));
             let is_valid = owner.is_none_or(|owner| owner == tag)
                 && row.value.is_none_or(|value| shape.holds(value.len()));
             is_valid.then_some(())?;
@@ -62,7 +61,7 @@ impl Rows {
         }
         let mut cursor = 0;
         let mut placed = Vec::new();
-        for (&fingerprint, &Change { tag, value }) in &changes {
+        for (&fingerprint, &Change { hash, value }) in &changes {
             let Some(value) = value else { continue };
             let needed = shape.cells(value.len());
             let candidates = self.cycle_of.get(&fingerprint).copied().into_iter();
@@ -73,7 +72,7 @@ impl Rows {
                 (cells.len() < 2 * max_partitions).then(|| cells.push(0))?;
             }
             cells[cursor] += needed;
-            placed.push((fingerprint, cursor, Record { tag, value: value.into() }));
+            placed.push((fingerprint, cursor, Record::new(&hash, value)));
         }
 
         let mut touched = BTreeSet::new();
@@ -112,18 +111,19 @@ impl<E: Evaluator> EqualityBuilder<E> {
 
 impl<E: Evaluator> Builder for EqualityBuilder<E> {
     fn add(&mut self, rows: &[Row]) {
-        let limit = FORMAT.equality.max_partitions;
+        let limit = self.layout.columns().max_partitions(self.layout.shards);
         self.rows.take_if(|all| all.apply(&self.layout, self.shard, rows, limit).is_none());
     }
 
     fn finish(self: Box<Self>, version: u64) -> Result<Option<Box<dyn Table>>> {
         let Self { engine, layout, shard, rows: Some(rows) } = *self else { return Ok(None) };
         let partitions = rows.cycles.len().div_ceil(2);
+        let limit = layout.columns().max_partitions(layout.shards);
         let table = EqualityTable {
             engine,
             layout,
             shard,
-            max_partitions: (partitions + partitions / 8).min(FORMAT.equality.max_partitions),
+            max_partitions: (partitions + partitions / 8).min(limit),
             rows: Mutex::new(rows),
             published: Mutex::new((version, Vec::new())),
         };

@@ -1,0 +1,39 @@
+import { expect, test } from 'vitest'
+import { FORMAT, PROTOCOL_VERSION, parseManifest } from '../src/index.ts'
+import vectors from './vectors/engines.json' with { type: 'json' }
+
+const [, { layout: bucket }, { layout: equality }] = vectors.layouts
+const [grid] = bucket.grids
+const withGrid = (change) => ({ ...bucket, grids: [{ ...grid, ...change }] })
+const parse = (layout) =>
+  parseManifest({
+    protocol: PROTOCOL_VERSION,
+    ignoreCase: false,
+    access: { mode: 'public' },
+    layout,
+  })
+
+test('takes no lattice parameters from the server', () => {
+  expect(parse({ ...bucket, degree: 16, primes: [97] }).layout).toEqual(bucket)
+  expect(parse({ ...equality, plainModulus: 2 }).layout).toEqual(equality)
+})
+
+test.each(
+  Object.entries({
+    "the other engine's preset": { ...equality, preset: 'bucket' },
+    'an unknown preset': { ...bucket, preset: '__proto__' },
+    'a short salt': { ...bucket, salt: '00' },
+    'no shards': { ...bucket, shards: 0 },
+    'no planes, in which any key would be absent': { ...equality, planes: 0 },
+    'no grids, in which any key would be absent': { ...bucket, grids: [] },
+    'too many grids': { ...bucket, grids: Array(FORMAT.bucket.maxClasses + 1).fill(grid) },
+    'too many rows over all shards': withGrid({ rows: FORMAT.bucket.maxRows }),
+    'no columns': withGrid({ columns: 0 }),
+    'half a column': withGrid({ columns: 1.5 }),
+    'empty buckets': withGrid({ depth: 0 }),
+    'endless buckets': withGrid({ depth: 2 ** 31 }),
+    'too wide a plaintext': withGrid({ plainBits: 32 }),
+  }),
+)('refuses a layout with %s', (_, layout) => {
+  expect(() => parse(layout)).toThrow(expect.objectContaining({ code: 'BAD_MANIFEST' }))
+})

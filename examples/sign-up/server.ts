@@ -1,0 +1,21 @@
+import { createRequire } from 'node:module'
+import { dirname } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { blindkv } from '@blindkv/server'
+import formBody from '@fastify/formbody'
+import fastifyStatic from '@fastify/static'
+import Fastify from 'fastify'
+
+const app = Fastify()
+await app.register(blindkv, { data: 'blindkv-data' })
+
+// A bundler would do this for you. Here the page loads the SDK's files as they are.
+const sdk = dirname(createRequire(import.meta.url).resolve('@blindkv/client-wasm/worker.js'))
+await app.register(fastifyStatic, { root: sdk, prefix: '/sdk/', decorateReply: false })
+await app.register(fastifyStatic, { root: fileURLToPath(new URL('public', import.meta.url)) })
+
+// Your own sign-up goes here.
+await app.register(formBody)
+app.post<{ Body: { email: string } }>('/sign-up', async ({ body }) => `Welcome, ${body.email}`)
+
+console.log(await app.listen({ host: '127.0.0.1', port: Number(process.env.PORT ?? 3000) }))

@@ -1,0 +1,24 @@
+import { fileURLToPath } from 'node:url'
+import fastifyStatic from '@fastify/static'
+import type { FastifyInstance } from 'fastify'
+import { openMarket } from './market.ts'
+import { commonPasswords } from './passwords.ts'
+import { PASSWORD_TABLE } from './tables.ts'
+
+const POLICY = [
+  "default-src 'self'",
+  "script-src 'self' 'wasm-unsafe-eval'",
+  // Even if the script fails to load, the browser must not send a form itself.
+  "form-action 'none'",
+  "base-uri 'none'",
+  "frame-ancestors 'none'",
+].join('; ')
+
+/** Adds the page and its tables to a blindkv server that is not yet listening. */
+export async function addDemo(app: FastifyInstance): Promise<void> {
+  app.addHook('onRequest', async (_request, reply) => {
+    reply.header('content-security-policy', POLICY)
+  })
+  await app.register(fastifyStatic, { root: fileURLToPath(new URL('dist', import.meta.url)) })
+  await Promise.all([openMarket(app), app.blindkv.table(PASSWORD_TABLE).replace(commonPasswords())])
+}

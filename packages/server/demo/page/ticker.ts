@@ -1,0 +1,75 @@
+import type { Client } from '@blindkv/client-wasm'
+import { type Quote, TICKER_TABLES } from '../tables.ts'
+import { element, find } from './dom.ts'
+import { onSubmit } from './form.ts'
+import { formatBytes, formatTime } from './format.ts'
+import { type Outcome, Panel } from './panel.ts'
+
+type Engine = keyof typeof TICKER_TABLES
+
+const REPEAT_MILLISECONDS = 3000
+const SVG = 'http://www.w3.org/2000/svg'
+const dollars = new Intl.NumberFormat('en', { style: 'currency', currency: 'USD' })
+
+function sparkline(prices: readonly number[]): SVGElement {
+  const [low, high] = [Math.min(...prices), Math.max(...prices)]
+  const points = prices.map((price, index) => `${index},${(high - price) / (high - low || 1)}`)
+  const line = document.createElementNS(SVG, 'polyline')
+  line.setAttribute('points', points.join(' '))
+  line.setAttribute('vector-effect', 'non-scaling-stroke')
+  const chart = document.createElementNS(SVG, 'svg')
+  chart.setAttribute('viewBox', `0 0 ${prices.length - 1} 1`)
+  chart.setAttribute('preserveAspectRatio', 'none')
+  chart.ariaHidden = 'true'
+  chart.append(line)
+  return chart
+}
+
+function found(ticker: string, { name, prices, time }: Quote): Outcome {
+  const price = element('p', 'figure', dollars.format(prices[prices.length - 1]))
+  const content = [
+    element('p', '', element('b', '', ticker), ` · ${name}`),
+    element('div', 'quote', price, sparkline(prices)),
+    element('p', 'note', `Simulated price, set at ${new Date(time).toLocaleTimeString()}`),
+  ]
+  return { state: 'found', content }
+}
+
+function absent(ticker: string): Outcome {
+  const content = [
+    element('p', 'headline', `${ticker} is not in the table`),
+    element('p', 'note', 'To the server, a miss looks like any other lookup.'),
+  ]
+  return { state: 'absent', content }
+}
+
+export function mountTicker(section: HTMLElement, client: Client): void {
+  const panel = new Panel<Quote | undefined>(section, 'ticker')
+  let ticker: string | undefined
+
+  function ask(isRepeat: boolean): void {
+    if (ticker === undefined) return
+    const key = ticker
+    const engine = find<HTMLInputElement>(section, '[name=engine]:checked').value as Engine
+    panel.ask({
+      key,
+      isRepeat,
+      lookUp: (options) => client.table(TICKER_TABLES[engine]).getJson<Quote>(key, options),
+      describe: (quote) => (quote === undefined ? absent(key) : found(key, quote)),
+      onExchange({ milliseconds, query, replyBytes }) {
+        const cost = `${formatTime(milliseconds)} · ${formatBytes(query.length + replyBytes)}`
+        find(section, `[data-engine=${engine}]`).textContent = cost
+      },
+    })
+  }
+
+  onSubmit(section, (text) => {
+    ticker = text.trim().toUpperCase()
+    ask(false)
+  })
+  find(section, 'fieldset').addEventListener('change', () => ask(false))
+
+  // The timer ignores results. If it stopped at a miss or a failure, the server would see that.
+  const repeat = find<HTMLInputElement>(section, '.repeat')
+  setInterval(() => repeat.checked && ask(true), REPEAT_MILLISECONDS)
+}

@@ -3,6 +3,7 @@ import { BlindKvError, FORMAT } from '@blindkv/shared'
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify'
 import type { RowChunk } from '../native/addon-types.ts'
 import { wholeChunks } from '../store/row-chunk.ts'
+import type { TableSettings } from '../store/types.ts'
 import { checkBatchSize, LONGEST_BATCH_BYTES } from '../tables/rows.ts'
 import { encodeWrites, parseReplaceOptions } from '../tables/writes.ts'
 import { bodyStream, cutOff, parseJson, SILENCE_MILLISECONDS } from './bodies.ts'
@@ -13,7 +14,9 @@ import { OPERATIONS } from './operations.ts'
 interface RowRoute {
   Params: { table: string; '*': string }
 }
-type UploadRoute = TableRoute & { Querystring: Record<string, string> }
+interface QueryRoute {
+  Querystring: Record<string, string>
+}
 
 const FLAGS: Record<string, boolean> = { true: true, false: false }
 
@@ -45,9 +48,18 @@ export async function adminRoutes(app: FastifyInstance, context: RouteContext): 
     return write(request.params.table, rows)
   })
 
-  app.get('/tables', OPERATIONS.tables, async () => ({ tables: await service.tables() }))
+  async function settingsOf(name: string): Promise<TableSettings & { name: string }> {
+    const { layout, ignoreCase, access } = (await service.answerer(name)).manifest
+    return { name, engine: layout.engine, ignoreCase, access: access.mode }
+  }
 
-  app.put<UploadRoute>('/tables/:table', OPERATIONS.replace, async (request) => {
+  app.get<QueryRoute>('/tables', OPERATIONS.tables, async ({ query }) => ({
+    tables: FLAGS[query.brief]
+      ? await Promise.all((await service.tableNames()).map(settingsOf))
+      : await service.tables(),
+  }))
+
+  app.put<TableRoute & QueryRoute>('/tables/:table', OPERATIONS.replace, async (request) => {
     if (!isBinary(request)) {
       throw new BlindKvError(
         'BAD_REQUEST',

@@ -34,17 +34,20 @@ const ERROR = {
   }),
 }
 const VERSION = object({ version: INTEGER })
-const SUMMARY = object({
-  name: TEXT,
-  engine: ENGINE,
-  ignoreCase: BOOLEAN,
-  access: ACCESS,
-  rows: INTEGER,
-  version: INTEGER,
-  layout: OPEN_OBJECT,
-  memoryBytes: { type: 'number' },
-  lookupMilliseconds: { type: 'number' },
-})
+const SUMMARY = object(
+  {
+    name: TEXT,
+    engine: ENGINE,
+    ignoreCase: BOOLEAN,
+    access: ACCESS,
+    rows: INTEGER,
+    version: INTEGER,
+    layout: OPEN_OBJECT,
+    memoryBytes: { type: 'number' },
+    lookupMilliseconds: { type: 'number' },
+  },
+  ['name', 'engine', 'ignoreCase', 'access'],
+)
 const WRITE = object({ key: TEXT, value: TEXT, valueBase64: TEXT, delete: BOOLEAN }, ['key'])
 const ROWS = binary('Rows end to end: u32le key length, u32le value length, key, value')
 
@@ -80,7 +83,9 @@ export const OPERATIONS = {
       },
     },
   }),
-  tables: adminOperation('List the tables', object({ tables: list(SUMMARY) })),
+  tables: adminOperation('List the tables', object({ tables: list(SUMMARY) }), {
+    querystring: object({ brief: BOOLEAN }, []),
+  }),
   replace: adminOperation('Create a table, or replace it whole', SUMMARY, {
     querystring: object({ engine: ENGINE, ignoreCase: BOOLEAN, access: ACCESS }, []),
     body: ROWS,

@@ -1,18 +1,12 @@
-import {
-  type AccessState,
-  accessStateFor,
-  nextAccessState,
-  openEdition,
-} from '../access/edition.ts'
+import { isDeepStrictEqual } from 'node:util'
+import { type AccessState, nextAccessState, openEdition } from '../access/edition.ts'
+import { accessRecord, storedAccessState } from '../access/stored-state.ts'
 import { type Backend, presetOf } from '../native/addon.ts'
 import type { RowChunk } from '../native/addon-types.ts'
-import { bufferOf } from '../store/row-chunk.ts'
-import { openSnapshot } from '../store/snapshot.ts'
-import type { Batch, TableLocation, TableReader } from '../store/types.ts'
+import { withSnapshot } from '../store/snapshot.ts'
+import type { Batch, Table, TableLocation } from '../store/types.ts'
 import { addLengths, findLayout, lengthsOf } from '../tables/layouts.ts'
 import { type Host, ResidentTable } from '../tables/resident-table.ts'
-
-const ACCESS_RECORD = 'access'
 
 export interface LocalHost extends Host {
   readonly backend: Backend
@@ -35,21 +29,15 @@ export interface Build {
   readonly batch: Batch
 }
 
-export function storedAccessState(table: TableReader): AccessState {
-  const record = table.getState(ACCESS_RECORD)
-  return record ? JSON.parse(bufferOf(record).toString()) : accessStateFor(table.info.access)
-}
-
 /** Reads a stored table into the addon, in the first layout that it fits. */
-export async function buildTable(host: LocalHost, request: BuildRequest): Promise<Build> {
+export function buildTable(host: LocalHost, request: BuildRequest): Promise<Build> {
   const { name, pending } = request
-  const snapshot = openSnapshot(request.location)
-  try {
+  return withSnapshot(request.location, async (snapshot) => {
     const { engine, ignoreCase, layout } = snapshot.info
     const lengths = pending
       ? addLengths(snapshot.lengths(), lengthsOf(pending))
       : snapshot.lengths()
-    const state = await nextAccessState(request.state, lengths)
+    const state = nextAccessState(request.state, lengths)
     const edition = openEdition(state, host.pool)
     const preset = presetOf(engine, host.backend)
     const shape = { preset, shards: 1, lengths: edition.lengths(lengths) }
@@ -60,12 +48,21 @@ export async function buildTable(host: LocalHost, request: BuildRequest): Promis
       const table = await ResidentTable.build(host, blueprint, snapshot.chunks())
       return table && pending ? withRows(table, pending) : table
     })
-    const record = Buffer.from(JSON.stringify(state))
-    const batch: Batch = { layout: resident.manifest.layout, state: [[ACCESS_RECORD, record]] }
+    const batch: Batch = { layout: resident.manifest.layout, state: accessRecord(state) }
     return { resident, state, batch }
-  } finally {
-    await snapshot.close()
-  }
+  })
+}
+
+/** Builds a table as it is stored. Usually that writes nothing, and so works on a full disk. */
+export async function restoreTable(host: LocalHost, stored: Table): Promise<Build> {
+  const { name, location } = stored
+  const state = storedAccessState(stored)
+  const build = await buildTable(host, { name, location, state, reuseLayout: true })
+  const unchanged =
+    isDeepStrictEqual(build.batch.layout, stored.info.layout) &&
+    isDeepStrictEqual(build.state, state)
+  if (!unchanged) await commitBuild(build, () => stored.write(build.batch))
+  return build
 }
 
 async function withRows(table: ResidentTable, rows: RowChunk): Promise<ResidentTable | undefined> {

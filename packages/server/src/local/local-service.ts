@@ -28,7 +28,7 @@ import { MemoryBudget } from '../tables/memory-budget.ts'
 import { admitRows, type Chunks, mapChunks } from '../tables/rows.ts'
 import { stageTable } from '../tables/staging.ts'
 import { Turns } from '../tables/turns.ts'
-import { buildTable, commitBuild, type LocalHost } from './build.ts'
+import { buildTable, commitBuild, type LocalHost, restoreTable } from './build.ts'
 import { ServedTable } from './served-table.ts'
 
 /** One machine: tables in a data folder, answered by this process's threads. */
@@ -72,8 +72,9 @@ export class LocalService implements Service {
   }
 
   async #load(): Promise<void> {
-    for (const stored of this.#store.tables())
-      this.#serve(await ServedTable.load(this.#host, stored))
+    for (const stored of this.#store.tables()) {
+      this.#serve(new ServedTable(this.#host, stored, await restoreTable(this.#host, stored)))
+    }
     this.#ready = true
   }
 

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util'
 import type { AccessState } from '../access/edition.ts'
 import type { RowChunk } from '../native/addon-types.ts'
 import type { TableSummary } from '../service.ts'
@@ -7,7 +6,7 @@ import type { Table } from '../store/types.ts'
 import { addLengths, lengthsOf, planLayout } from '../tables/layouts.ts'
 import type { ResidentTable } from '../tables/resident-table.ts'
 import { admitRows } from '../tables/rows.ts'
-import { type Build, buildTable, commitBuild, type LocalHost, storedAccessState } from './build.ts'
+import { type Build, buildTable, commitBuild, type LocalHost, restoreTable } from './build.ts'
 import { WriteFence } from './write-fence.ts'
 
 /** Keeps a stored table and its copy in memory alike. The caller makes one change at a time. */
@@ -22,18 +21,6 @@ export class ServedTable {
     this.stored = stored
     this.#build = build
     this.#fence = new WriteFence(build.resident)
-  }
-
-  static async load(host: LocalHost, stored: Table): Promise<ServedTable> {
-    const { name, location } = stored
-    const state = storedAccessState(stored)
-    const build = await buildTable(host, { name, location, state, reuseLayout: true })
-    // Most restarts write nothing, and so work on a full disk.
-    const unchanged =
-      isDeepStrictEqual(build.batch.layout, stored.info.layout) &&
-      isDeepStrictEqual(build.state, state)
-    if (!unchanged) await commitBuild(build, () => stored.write(build.batch))
-    return new ServedTable(host, stored, build)
   }
 
   get resident(): ResidentTable {
@@ -75,6 +62,10 @@ export class ServedTable {
     const { name, location } = this.stored
     const build = await buildTable(this.#host, { name, location, state, pending })
     await commitBuild(build, () => this.stored.write({ ...build.batch, rows: pending }))
+    this.#switchTo(build)
+  }
+
+  #switchTo(build: Build): void {
     this.resident.letGo()
     this.#build = build
     this.#fence = new WriteFence(build.resident)
@@ -83,17 +74,24 @@ export class ServedTable {
   /** Memory goes first, since only it can tell whether the rows fit. */
   async #writeInPlace(rows: RowChunk): Promise<boolean> {
     if (this.#fence.broken) return false
-    return this.#fence.guard({
-      apply: (version) => this.resident.write(rows, version),
-      store: () => this.stored.write({ rows }),
-      undo: (version) => this.resident.write(this.#storedRowsOf(rows), version),
-    })
+    try {
+      return await this.#fence.guard({
+        apply: (version) => this.resident.write(rows, version),
+        store: () => this.stored.write({ rows }),
+        undo: (version) => this.resident.write(this.#reversalOf(rows), version),
+      })
+    } finally {
+      if (this.#fence.broken) this.#switchTo(await restoreTable(this.#host, this.stored))
+    }
   }
 
-  #storedRowsOf(rows: RowChunk): RowChunk {
-    return encodeRows(
-      Array.from(decodeRows(rows), ({ key }) => ({ key, value: this.stored.get(key) })),
-    )
+  /** The deletes come first, to make room for the old values. */
+  #reversalOf(rows: RowChunk): RowChunk {
+    const deletes = Array.from(decodeRows(rows), ({ key }) => ({ key }))
+    return encodeRows([
+      ...deletes,
+      ...deletes.map(({ key }) => ({ key, value: this.stored.get(key) })),
+    ])
   }
 
   async #storeForNextBuild(rows: RowChunk): Promise<void> {

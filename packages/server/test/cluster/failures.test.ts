@@ -66,7 +66,7 @@ test('killing one of two replicas under load fails no lookup, and killing both i
   await Promise.all([
     expect(expectValues('later')).rejects.toMatchObject({
       code: 'SHARD_UNAVAILABLE',
-      message: /shard 1/,
+      message: expect.stringContaining('shard 1'),
     }),
     expect(refusal(write('lost'))).resolves.toEqual([504, 'SHARD_UNAVAILABLE']),
   ])

@@ -81,6 +81,16 @@ test('malformed requests get coded errors', async () => {
   ])
 })
 
+test('tables are listed in full or in brief', async () => {
+  const list = async (query: string) => {
+    const headers = { authorization: `Bearer ${ADMIN_TOKEN}` }
+    return (await (await fetch(`${server.url}/v1/tables${query}`, { headers })).json()).tables
+  }
+  const settings = { name: 'things', engine: 'bucket', ignoreCase: false, access: 'public' }
+  expect(await list('?brief=true')).toEqual([settings])
+  expect(await list('')).toMatchObject([{ ...settings, rows: 10, version: 1 }])
+})
+
 test('a body of undeclared length is read whole', async () => {
   const admin = adminOf(server.url, 'things')
   await admin.send('PUT', '/rows/streamed', new Blob(['one ', 'two ', 'three']).stream())

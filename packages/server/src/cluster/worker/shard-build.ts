@@ -1,4 +1,5 @@
 import { manifestId } from '@blindkv/shared'
+import type { FastifyBaseLogger } from 'fastify'
 import { type Edition, openEdition } from '../../access/edition.ts'
 import type { Scheduler } from '../../lookup/scheduler.ts'
 import { addLengths, describeLayout, lengthsOf, planLayout } from '../../tables/layouts.ts'
@@ -16,6 +17,7 @@ const RUN_BYTES = 8 * 2 ** 20
 export interface WorkerHost extends Host {
   readonly shard: number
   readonly log: TableLog
+  readonly logger: FastifyBaseLogger
   readonly scheduler: Scheduler
   readonly snapshots: SnapshotSource
 }

@@ -93,12 +93,19 @@ export class ShardTable {
   async #follow(definition?: Definition): Promise<void> {
     const held = definition && this.#host.shard < definition.manifest.layout.shards
     if (held && (await this.#current?.adopt(definition))) return
-    const had = this.#current
     this.#current?.close()
     this.#current = undefined
-    if (!held) return had && this.#host.snapshots.forget(this.#name)
+    if (!held) {
+      // A proposal may be about to give this shard rows.
+      if (!this.#building.isLocked() && !this.#proposal)
+        await this.#host.snapshots.forget(this.#name)
+      return
+    }
     const proposed = this.#proposal?.build.manifestId === manifestId(definition.manifest)
     this.#current = proposed ? this.#takeProposal() : await ShardBuild.load(this.#host, definition)
+    const { shards } = definition.manifest.layout
+    const memoryBytes = this.#current?.resident?.plan.memoryBytes
+    this.#host.logger.info({ table: this.#name, shards, memoryBytes }, 'table loaded')
   }
 
   #takeProposal(): ShardBuild | undefined {

@@ -27,7 +27,6 @@ export interface WorkerOptions extends BlindKvOptions {
 export class ShardWorker {
   readonly #host: WorkerHost
   readonly #connection: NatsConnection
-  readonly #logger: FastifyBaseLogger
   readonly #tables = new Map<string, ShardTable>()
   readonly #calls = new Set<Promise<void>>()
   readonly #stopping = new AbortController()
@@ -43,13 +42,14 @@ export class ShardWorker {
       const host = {
         shard,
         log,
+        logger,
         pool,
         keys: new KeyCache(pool, new KeyBuckets(nats, settings), settings),
         memory: new MemoryBudget(settings.tableMemoryBytes),
         scheduler: new Scheduler(settings.maxQueue, 1),
         snapshots: new SnapshotSource(log.blobs, pool, shard, data),
       }
-      const worker = new ShardWorker(host, nats.connection, logger)
+      const worker = new ShardWorker(host, nats.connection)
       // The second pass takes the writes that came during the first.
       for (const _pass of [1, 2]) await worker.#catchUp(await log.latestVersion())
       await worker.#listen()
@@ -61,10 +61,9 @@ export class ShardWorker {
     }
   }
 
-  private constructor(host: WorkerHost, connection: NatsConnection, logger: FastifyBaseLogger) {
+  private constructor(host: WorkerHost, connection: NatsConnection) {
     this.#host = host
     this.#connection = connection
-    this.#logger = logger
   }
 
   /** Leaves the queue group, and finishes the calls that it has taken. */
@@ -103,7 +102,7 @@ export class ShardWorker {
     const call = respond(this.#connection, message, (call: ShardCall, signal) =>
       this.#handle(call, signal),
     )
-      .catch((error) => this.#logger.warn({ err: error }, 'a call was lost on the way'))
+      .catch((error) => this.#host.logger.warn({ err: error }, 'a call was lost on the way'))
       .finally(() => this.#calls.delete(call))
     this.#calls.add(call)
   }
@@ -126,7 +125,7 @@ export class ShardWorker {
         followed = version
       } catch (error) {
         if (signal.aborted) return
-        this.#logger.warn({ err: error }, 'could not follow the log')
+        this.#host.logger.warn({ err: error }, 'could not follow the log')
         await sleep(FOLLOW_MILLISECONDS)
       }
     }

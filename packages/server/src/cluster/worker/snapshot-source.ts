@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto'
-import { createReadStream } from 'node:fs'
-import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises'
+import { existsSync } from 'node:fs'
+import { type FileHandle, mkdir, open, rename, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { RowChunk } from '../../native/addon-types.ts'
 import type { Pool } from '../../pool/pool.ts'
 import { CHUNK_BYTES, wholeChunks } from '../../store/row-chunk.ts'
 import { mapChunks } from '../../tables/rows.ts'
+import { Turns } from '../../tables/turns.ts'
 import type { Blobs } from '../storage/blobs.ts'
 import type { Definition } from '../storage/definition.ts'
 
@@ -15,6 +16,7 @@ export class SnapshotSource {
   readonly #pool: Pool
   readonly #shard: number
   readonly #directory?: string
+  readonly #turns = new Turns()
 
   constructor(blobs: Blobs, pool: Pool, shard: number, data?: string) {
     this.#blobs = blobs
@@ -24,26 +26,34 @@ export class SnapshotSource {
   }
 
   async *chunks(definition: Definition): AsyncGenerator<RowChunk> {
-    const { name, snapshot, manifest } = definition
-    const { shards } = manifest.layout
-    const download = (): AsyncIterable<RowChunk> =>
-      mapChunks(wholeChunks(this.#blobs.read(snapshot)), (rows) =>
-        this.#pool.call('selectShard', rows, this.#shard, shards),
-      )
-    if (!this.#directory) return yield* download()
-    const folder = join(this.#directory, name)
-    const file = `${snapshot.id}.of-${shards}`
-    if (!(await readdir(folder).catch((): string[] => [])).includes(file)) {
-      await this.forget(name)
-      await mkdir(folder, { recursive: true, mode: 0o700 })
-      const partial = join(folder, randomUUID())
-      await writeFile(partial, download(), { mode: 0o600, flush: true })
-      await rename(partial, join(folder, file))
-    }
-    yield* wholeChunks(createReadStream(join(folder, file), { highWaterMark: CHUNK_BYTES }))
+    if (!this.#directory) return yield* this.#download(definition)
+    const folder = join(this.#directory, definition.name)
+    const file = await this.#turns.take(definition.name, () => this.#open(folder, definition))
+    yield* wholeChunks(file.createReadStream({ highWaterMark: CHUNK_BYTES }))
   }
 
   async forget(table: string): Promise<void> {
-    if (this.#directory) await rm(join(this.#directory, table), { recursive: true, force: true })
+    const directory = this.#directory
+    if (directory) await this.#turns.take(table, () => remove(join(directory, table)))
+  }
+
+  async #open(folder: string, definition: Definition): Promise<FileHandle> {
+    const path = join(folder, `${definition.snapshot.id}.of-${definition.manifest.layout.shards}`)
+    if (!existsSync(path)) {
+      await remove(folder)
+      await mkdir(folder, { recursive: true, mode: 0o700 })
+      const partial = join(folder, randomUUID())
+      await writeFile(partial, this.#download(definition), { mode: 0o600, flush: true })
+      await rename(partial, path)
+    }
+    return open(path)
+  }
+
+  #download({ snapshot, manifest }: Definition): AsyncIterable<RowChunk> {
+    return mapChunks(wholeChunks(this.#blobs.read(snapshot)), (rows) =>
+      this.#pool.call('selectShard', rows, this.#shard, manifest.layout.shards),
+    )
   }
 }
+
+const remove = (path: string): Promise<void> => rm(path, { recursive: true, force: true })

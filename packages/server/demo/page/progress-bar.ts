@@ -25,15 +25,18 @@ const STEPS: Readonly<Record<Stage, Step>> = {
   decrypt: { label: 'Decrypting the reply', note: 'Only this browser can.', span: [0.98, 1] },
 }
 
-function stepOf({ stage, fraction }: LookupProgress): Step {
-  const loaded = STEPS[stage] === LOADING && fraction === 1
-  return loaded || (stage === 'keygen' && fraction === 0) ? OPENING : STEPS[stage]
+/** Once anything has loaded, what is left is SEAL's set-up: for stored keys or for new ones. */
+function stepOf({ stage, fraction }: LookupProgress, previous: Step | undefined): Step {
+  const step = STEPS[stage]
+  if (step === LOADING) return fraction === 1 || previous === OPENING ? OPENING : LOADING
+  return stage === 'keygen' && fraction === 0 ? OPENING : step
 }
 
 export class ProgressBar {
   readonly root = fromTemplate('progress')
   /** Where this lookup's earliest step starts, so that a later lookup uses the whole bar too. */
   #origin = 1
+  #step?: Step
 
   constructor() {
     this.#describe('Starting', '')
@@ -41,7 +44,8 @@ export class ProgressBar {
 
   show(progress: LookupProgress): void {
     const { stage, fraction, sentBytes } = progress
-    const step = stepOf(progress)
+    const step = stepOf(progress, this.#step)
+    this.#step = step
     const [from, to] = step.span
     this.#origin = Math.min(this.#origin, step === OPENING ? 0 : from)
     const share = (from + (to - from) * fraction - this.#origin) / (1 - this.#origin)

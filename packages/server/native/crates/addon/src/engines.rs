@@ -36,6 +36,12 @@ pub fn engine(preset: &str) -> Result<Arc<dyn Engine>> {
         SIMD_PRESET => SIMD.get_or_init(|| {
             Arc::new(EqualityEngine::new(Simd::new(PRESETS[preset].clone(), kernel), kernel))
         }),
+        #[cfg(feature = "seal")]
+        blindkv_engines::equality::SEAL_PRESET => {
+            static SEAL: OnceEngine = OnceEngine::new();
+            let evaluator = || blindkv_seal::Seal::new(PRESETS[preset].clone(), kernel);
+            SEAL.get_or_init(|| Arc::new(EqualityEngine::new(evaluator(), kernel)))
+        }
         _ => return Err(failure("INTERNAL", format!("this addon has no preset {preset}"))),
     };
     Ok(engine.clone())

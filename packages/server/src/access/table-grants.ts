@@ -4,6 +4,7 @@ import type { GroupSummary, RuleChange } from '../native/access-types.ts'
 import type { Service } from '../service.ts'
 import { checkRowSize } from '../store/limits.ts'
 import { type Epochs, grantsState } from './epochs.ts'
+import { checkGroupName } from './group-name.ts'
 
 export const MOST_AUDIENCES_AT_ONCE = 10_000
 
@@ -48,21 +49,17 @@ export interface TableGrants {
   startEpoch(): Promise<NewEpoch>
 }
 
-const groupName = v.pipe(
-  v.string(),
-  v.regex(/^\w[\w.-]{0,63}$/, 'a group name is up to 64 letters, digits, dots, - and _'),
-)
-const keyList = v.array(v.string())
+const texts = v.array(v.string())
 
 const audiencesSchema = v.pipe(
-  v.strictObject({ keys: v.optional(keyList, []), groups: v.optional(v.array(groupName), []) }),
+  v.strictObject({ keys: v.optional(texts, []), groups: v.optional(texts, []) }),
   v.check(({ keys, groups }) => keys.length + groups.length > 0, 'name a key or a group'),
   v.check(
     ({ keys, groups }) => keys.length + groups.length <= MOST_AUDIENCES_AT_ONCE,
     `name at most ${MOST_AUDIENCES_AT_ONCE} keys and groups at once`,
   ),
 )
-const editSchema = v.strictObject({ add: v.optional(keyList, []), remove: v.optional(keyList, []) })
+const editSchema = v.strictObject({ add: v.optional(texts, []), remove: v.optional(texts, []) })
 
 function parse<Schema extends v.GenericSchema>(
   what: string,
@@ -88,11 +85,12 @@ export function tableGrants(service: Service, epochs: Epochs, table: string): Ta
 
   async function about(kind: 'grant' | 'revoke', audiences: Audiences): Promise<RuleChange> {
     const { keys, groups } = parse(kind, audiencesSchema, audiences)
+    groups.forEach(checkGroupName)
     return { kind, keys: await normalize(keys), groups }
   }
 
-  async function edit(group: string, replace: boolean, given: GroupEdit): Promise<NewEpoch> {
-    const name = parse('group', groupName, group)
+  async function edit(name: string, replace: boolean, given: GroupEdit): Promise<NewEpoch> {
+    checkGroupName(name)
     const lists = parse('edit', editSchema, given)
     const [add, remove] = await Promise.all([lists.add, lists.remove].map(normalize))
     const { epoch } = await epochs.change(table, { kind: 'editGroup', name, replace, add, remove })
@@ -110,10 +108,10 @@ export function tableGrants(service: Service, epochs: Epochs, table: string): Ta
       const { epoch, notGranted, openGroups } = await epochs.change(table, change)
       return { epoch, notGranted, openGroups }
     },
-    setGroup: async (name, keys) => edit(name, true, { add: parse('keys', keyList, keys) }),
+    setGroup: async (name, keys) => edit(name, true, { add: parse('keys', texts, keys) }),
     editGroup: (name, given) => edit(name, false, given),
-    async deleteGroup(group) {
-      const name = parse('group', groupName, group)
+    async deleteGroup(name) {
+      checkGroupName(name)
       return { epoch: (await epochs.change(table, { kind: 'deleteGroup', name })).epoch }
     },
     async groups() {

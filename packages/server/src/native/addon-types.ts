@@ -59,7 +59,7 @@ export interface Answers {
 export interface Addon extends AccessAddon {
   /** Threads that share the work inside a job. Each engine has its own set. */
   setThreads(threads: number): void
-  /** `avx512`, `avx2` or `portable`. `BLINDKV_KERNEL` picks a lesser one than the CPU allows. */
+  /** `avx512`, `avx2`, `neon` or `portable`. `BLINDKV_KERNEL` picks another that the CPU has. */
   kernelName(): string
   planLayout(request: PlanRequest): Plan
   /** The same figures for a layout that was planned earlier. */

@@ -24,11 +24,8 @@ fn read_gibibyte() -> std::io::Result<f64> {
     #[cfg(target_os = "linux")]
     let _ = memory.advise(memmap2::Advice::HugePage);
     memory.fill(1);
-    // One word of each cache line, so that the loop's own speed does not matter.
-    let first_word = |line: &[u8; 64]| u64::from_le_bytes(line.as_chunks().0[0]);
-    Ok(best_of(7, || {
-        black_box(black_box(&memory).as_chunks().0.iter().map(first_word).sum::<u64>());
-    }))
+    // The search is vectorised for this CPU, and finds nothing to stop at.
+    Ok(best_of(7, || assert!(memchr::memchr(0, black_box(&memory)).is_none())))
 }
 
 fn library_ntt(prime: u64, degree: usize) -> f64 {

@@ -3,7 +3,7 @@
 //! This is cuckoo hashing with entries of any length: a bucket that overflows sends entries to
 //! their other buckets. A build is a draft over an empty grid.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap as HashMap;
 
 use super::GridShape;
 use super::entry::spans;
@@ -22,15 +22,22 @@ pub(super) type Source<'a> = &'a dyn Fn(usize) -> Vec<u8>;
 
 pub(super) struct Draft {
     shape: GridShape,
+    capacity: usize,
     /// Bytes in use in every bucket, so that choosing one does not have to read it.
-    pub used: Vec<u32>,
+    used: Vec<u32>,
     opened: HashMap<usize, Bucket>,
     random: fastrand::Rng,
 }
 
 impl Draft {
     pub fn new(shape: GridShape, used: Vec<u32>) -> Self {
-        Self { shape, used, opened: HashMap::new(), random: fastrand::Rng::with_seed(0) }
+        Self {
+            shape,
+            capacity: shape.capacity(),
+            used,
+            opened: HashMap::default(),
+            random: fastrand::Rng::with_seed(0),
+        }
     }
 
     /// Removes a key's entry, and tells which bucket held it.
@@ -89,7 +96,7 @@ impl Draft {
     }
 
     fn room(&self, bucket: usize) -> i64 {
-        self.shape.capacity() as i64 - i64::from(self.used[bucket])
+        self.capacity as i64 - i64::from(self.used[bucket])
     }
 
     fn open(&mut self, bucket: usize, source: Source) -> &mut Bucket {

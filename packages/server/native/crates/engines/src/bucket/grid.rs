@@ -104,15 +104,14 @@ impl Grid {
         }
         hasher.finalize_xof().fill(checksum);
 
-        let (degree, width) = (PARAMETERS.degree, self.shape.plain_bits);
-        let signed =
-            |index| (bits::unpack(&bytes, width, index) as i64) << (64 - width) >> (64 - width);
         let (row, column) = self.position(bucket);
-        let layer = |layer: usize| {
-            let coefficients = Limb::from_fn(degree, |index| signed(layer * degree + index) as f64);
-            (row, column + layer, prime.forward(coefficients))
+        let layers = bytes.chunks_exact(bytes.len() / self.shape.depth).zip(column..);
+        let transform = |(layer, column)| {
+            let mut coefficients = Limb::zero(PARAMETERS.degree);
+            bits::unpack_signed(layer, self.shape.plain_bits, &mut coefficients);
+            (row, column, prime.forward(coefficients))
         };
-        (0..self.shape.depth).map(layer).collect()
+        layers.map(transform).collect()
     }
 
     /// The matrix row and first matrix column of a bucket.

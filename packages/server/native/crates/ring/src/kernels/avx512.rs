@@ -90,12 +90,12 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
-    fn scan_reduce(sum: Sum<Self>, carry: Self, constants: &Constants<Self>) -> Self {
+    fn scan_finish(sum: Sum<Self>, carry: Self, constants: &Constants<Self>) -> Self {
         unsafe {
             let high = _mm512_add_epi64(sum.high.bits(), _mm512_srli_epi64::<52>(sum.low.bits()));
             let low = _mm512_and_si512(sum.low.bits(), _mm512_set1_epi64((1 << 52) - 1));
             let (high, low) = (Self(_mm512_cvtepi64_pd(high)), Self(_mm512_cvtepi64_pd(low)));
-            high.mul_mod(constants.word, constants).add(low).add(carry).reduce(constants)
+            high.mul_mod(constants.word, constants).add(low.add(carry.reduce(constants)))
         }
     }
 }

@@ -92,7 +92,7 @@ pub(super) trait Lanes: Copy {
     fn add(self, other: Self) -> Self;
     fn sub(self, other: Self) -> Self;
     fn mul(self, other: Self) -> Self;
-    /// `self * factor + addend`, rounded once, like the next two.
+    /// `self * factor + addend`. The defaults below need it, and the next two, rounded only once.
     fn mul_add(self, factor: Self, addend: Self) -> Self;
     /// `self * factor - subtrahend`.
     fn mul_sub(self, factor: Self, subtrahend: Self) -> Self;
@@ -105,7 +105,7 @@ pub(super) trait Lanes: Copy {
         self.mul_add(factor, Self::splat(ROUNDER)).sub(Self::splat(ROUNDER))
     }
 
-    /// Reduces an integer below 2^53 to at most p/2 + 1 in magnitude.
+    /// Reduces an integer below 2^53 to at most p/2 + 2 in magnitude.
     #[inline(always)]
     fn reduce(self, constants: &Constants<Self>) -> Self {
         self.mul_round(constants.reciprocal).mul_sub_from(constants.prime, self)
@@ -116,7 +116,7 @@ pub(super) trait Lanes: Copy {
         Factor { value: self, quotient: self.mul(constants.reciprocal) }
     }
 
-    /// The modular product, at most p * (1/2 + |self| / 2^53) in magnitude.
+    /// The modular product, at most p * (1/2 + 3 |self| / 2^54) in magnitude.
     #[inline(always)]
     fn mul_factor(self, factor: Factor<Self>, constants: &Constants<Self>) -> Self {
         let (high, quotient) = (self.mul(factor.value), self.mul_round(factor.quotient));
@@ -129,8 +129,8 @@ pub(super) trait Lanes: Copy {
     }
 
     #[inline(always)]
-    fn sum_from(start: Self, constants: &Constants<Self>) -> Sum<Self> {
-        Sum { high: constants.bias, low: start }
+    fn sum_start(constants: &Constants<Self>) -> Sum<Self> {
+        Sum { high: constants.bias, low: Self::splat(0.0) }
     }
 
     #[inline(always)]
@@ -158,7 +158,7 @@ pub(super) trait Lanes: Copy {
 
     #[inline(always)]
     fn scan_start(constants: &Constants<Self>) -> Sum<Self> {
-        Self::sum_from(Self::splat(0.0), &constants.doubled())
+        Self::sum_start(&constants.doubled())
     }
 
     /// Adds (entry + operand) * (entry + operand). At most 16 times, for a 48-bit prime.
@@ -167,11 +167,11 @@ pub(super) trait Lanes: Copy {
         Self::sum_add(sum, entries[0].add(operands[0]), entries[1].add(operands[1]))
     }
 
-    /// The reduced value of `sum + carry`.
+    /// `sum + carry`, below 2^53 but not reduced: the next sum would have to wait for that.
     #[inline(always)]
-    fn scan_reduce(sum: Sum<Self>, carry: Self, constants: &Constants<Self>) -> Self {
+    fn scan_finish(sum: Sum<Self>, carry: Self, constants: &Constants<Self>) -> Self {
         let doubled = constants.doubled();
-        sum.high.sub(doubled.bias).reduce(&doubled).add(sum.low.add(carry)).reduce(constants)
+        sum.high.sub(doubled.bias).reduce(&doubled).add(sum.low.add(carry.reduce(constants)))
     }
 
     /// Hints that the cache line at an address, valid or not, will be read soon.

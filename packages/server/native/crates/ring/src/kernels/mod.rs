@@ -10,6 +10,8 @@ mod avx512;
 mod lanes;
 mod limb;
 mod matrix;
+#[cfg(any(target_arch = "aarch64", test))]
+mod neon;
 mod ntt;
 mod ntt_tables;
 mod pointwise;
@@ -17,6 +19,7 @@ mod portable;
 mod scan;
 #[cfg(test)]
 mod tests;
+mod two_lanes;
 
 pub(crate) use lanes::Constants;
 pub use limb::Limb;
@@ -30,36 +33,37 @@ pub enum Kernel {
     /// AVX-512 with IFMA and VBMI: Ice Lake, Zen 4 and later.
     Avx512,
     Avx2,
+    Neon,
     Portable,
 }
 
 impl Kernel {
     /// The kernels that this CPU can run, fastest first.
     pub fn supported() -> impl Iterator<Item = Self> {
-        [Self::Avx512, Self::Avx2, Self::Portable].into_iter().filter(|k| k.is_supported())
+        [Self::Avx512, Self::Avx2, Self::Neon, Self::Portable]
+            .into_iter()
+            .filter(|k| k.is_supported())
     }
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Avx512 => "avx512",
             Self::Avx2 => "avx2",
+            Self::Neon => "neon",
             Self::Portable => "portable",
         }
     }
 
     pub(crate) fn is_supported(self) -> bool {
         #[cfg(target_arch = "x86_64")]
-        {
-            use std::is_x86_feature_detected as has;
-            match self {
-                Self::Avx512 => has!("avx512dq") && has!("avx512ifma") && has!("avx512vbmi"),
-                Self::Avx2 => has!("avx2") && has!("fma"),
-                Self::Portable => true,
-            }
-        }
-        #[cfg(not(target_arch = "x86_64"))]
-        {
-            self == Self::Portable
+        use std::is_x86_feature_detected as has;
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512 => has!("avx512dq") && has!("avx512ifma") && has!("avx512vbmi"),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2 => has!("avx2") && has!("fma"),
+            Self::Neon => cfg!(any(target_arch = "aarch64", test)),
+            _ => self == Self::Portable,
         }
     }
 }
@@ -89,6 +93,11 @@ macro_rules! kernel {
                     $crate::Kernel::Avx512 => avx512($prime $(, $argument)*),
                     #[cfg(target_arch = "x86_64")]
                     $crate::Kernel::Avx2 => avx2($prime $(, $argument)*),
+                    #[cfg(any(target_arch = "aarch64", test))]
+                    $crate::Kernel::Neon => {
+                        type L = $crate::kernels::neon::Neon;
+                        $body
+                    }
                     _ => $body,
                 }
             }

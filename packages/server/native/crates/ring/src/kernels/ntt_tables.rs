@@ -30,8 +30,8 @@ impl NttTables {
         let root = modulus.smallest_root_of_unity(2 * degree as u64);
         let distances = (0..degree.ilog2()).map(|stage| 1 << stage);
         let prime = modulus.value() as f64;
-        let reduced = prime / 2.0 + 1.0;
-        let product = |operand: f64| reduced + prime * operand / (2.0 * OPERAND_LIMIT);
+        let reduced = prime / 2.0 + 2.0;
+        let product = |operand: f64| reduced + 0.75 * prime * operand / OPERAND_LIMIT;
 
         // Follow the worst case through the stages, and reduce only where it would overflow.
         let mut bound = INPUT_LIMIT;

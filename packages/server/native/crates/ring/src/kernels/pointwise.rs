@@ -80,7 +80,7 @@ kernel! {
         let constants = prime.constants.splat::<L>();
         for offset in (0..prime.degree).step_by(UNROLL * L::WIDTH) {
             let load = |limb: &[f64], i: usize| L::load(limb.as_ptr().add(offset + i * L::WIDTH));
-            let mut sums = [L::sum_from(L::splat(0.0), &constants); UNROLL];
+            let mut sums = [L::sum_start(&constants); UNROLL];
             for &(a, b) in products {
                 for (i, sum) in sums.iter_mut().enumerate() {
                     *sum = L::sum_add(*sum, load(a, i), load(b, i));

@@ -1,65 +1,87 @@
-//! Plain Rust, two lanes wide so that the compiler can map it onto NEON.
+//! For CPUs without a fused multiply-add, where imitating one would be very slow.
+//!
+//! Floating point estimates each quotient, and wrapping integers give the exact remainder.
 
-use super::lanes::{ENTRY_OFFSET, Lanes, PACKED_BYTES, PACKED_SIGN};
+use super::lanes::{Constants, Factor, Lanes, Sum};
+use super::two_lanes::two_lanes;
 
 #[derive(Clone, Copy)]
 pub(super) struct Portable([f64; 2]);
 
-macro_rules! lanewise {
-    ($($method:ident($first:ident $(, $argument:ident)*) = $result:expr;)*) => {
-        $(#[inline(always)]
-        fn $method(self, $($argument: Self),*) -> Self {
-            let lane = |index: usize| {
-                let ($first, $($argument),*) = (self.0[index], $($argument.0[index]),*);
-                $result
-            };
-            Self([lane(0), lane(1)])
-        })*
-    };
+/// Integers modulo 2^64.
+type Words = [i64; 2];
+
+impl Portable {
+    #[inline(always)]
+    fn words(self) -> Words {
+        // SAFETY: kernels hold only integers below 2^53.
+        self.0.map(|lane| unsafe { lane.to_int_unchecked() })
+    }
+
+    #[inline(always)]
+    fn from_words(words: Words) -> Self {
+        Self(words.map(|word| word as f64))
+    }
+
+    /// `addend + self * factor`.
+    #[inline(always)]
+    fn wrapping_mul_add(self, factor: Self, addend: Words) -> Words {
+        let (a, b) = (self.words(), factor.words());
+        [0, 1].map(|lane| a[lane].wrapping_mul(b[lane]).wrapping_add(addend[lane]))
+    }
+
+    /// `words - self * p`.
+    #[inline(always)]
+    fn primes_off(self, words: Words, constants: &Constants<Self>) -> Words {
+        self.wrapping_mul_add(Self::splat(0.0).sub(constants.prime), words)
+    }
+
+    /// A sum keeps its estimate in `high`, and the bits of its wrapped integers in `low`.
+    #[inline(always)]
+    fn sum(estimate: Self, words: Words) -> Sum<Self> {
+        Sum { high: estimate, low: Self(words.map(|word| f64::from_bits(word as u64))) }
+    }
+
+    #[inline(always)]
+    fn wrapped(sum: Sum<Self>) -> Words {
+        sum.low.0.map(|lane| lane.to_bits() as i64)
+    }
 }
 
 impl Lanes for Portable {
-    const WIDTH: usize = 2;
+    two_lanes!(|a: f64, b: f64, c: f64| a * b + c);
 
-    lanewise! {
-        add(a, b) = a + b;
-        sub(a, b) = a - b;
-        mul(a, b) = a * b;
-        mul_add(a, b, c) = a.mul_add(b, c);
-        mul_sub(a, b, c) = a.mul_add(b, -c);
-        mul_sub_from(a, b, c) = (-a).mul_add(b, c);
+    #[inline(always)]
+    fn reduce(self, constants: &Constants<Self>) -> Self {
+        Self::from_words(self.mul_round(constants.reciprocal).primes_off(self.words(), constants))
     }
 
     #[inline(always)]
-    fn splat(value: f64) -> Self {
-        Self([value; 2])
+    fn mul_factor(self, factor: Factor<Self>, constants: &Constants<Self>) -> Self {
+        let product = self.wrapping_mul_add(factor.value, [0; 2]);
+        Self::from_words(self.mul_round(factor.quotient).primes_off(product, constants))
     }
 
     #[inline(always)]
-    unsafe fn load(from: *const f64) -> Self {
-        Self(unsafe { *from.cast() })
+    fn sum_start(_constants: &Constants<Self>) -> Sum<Self> {
+        Self::sum(Self::splat(0.0), [0; 2])
     }
 
     #[inline(always)]
-    unsafe fn store(self, to: *mut f64) {
-        unsafe { *to.cast() = self.0 }
+    fn sum_add(sum: Sum<Self>, a: Self, b: Self) -> Sum<Self> {
+        Self::sum(a.mul_add(b, sum.high), a.wrapping_mul_add(b, Self::wrapped(sum)))
     }
 
     #[inline(always)]
-    unsafe fn load_repeated(from: *const f64, repeat: usize) -> Self {
-        Self(unsafe { [*from, *from.add(1 / repeat)] })
+    fn sum_reduce(sum: Sum<Self>, constants: &Constants<Self>) -> Self {
+        // The estimate is off by a few primes, which the second step removes.
+        let near = sum.high.mul(constants.reciprocal).primes_off(Self::wrapped(sum), constants);
+        let quotient = Self::from_words(near).mul_round(constants.reciprocal);
+        Self::from_words(quotient.primes_off(near, constants))
     }
 
     #[inline(always)]
-    fn exchange(self, other: Self, _run: usize) -> (Self, Self) {
-        (Self([self.0[0], other.0[0]]), Self([self.0[1], other.0[1]]))
-    }
-
-    #[inline(always)]
-    unsafe fn scan_entries(from: *const u8) -> Self {
-        Self([0, 1].map(|lane| {
-            let word = i64::from_le_bytes(unsafe { *from.add(lane * PACKED_BYTES).cast() });
-            f64::from_bits((word & (2 * PACKED_SIGN - 1)) as u64 ^ ENTRY_OFFSET.to_bits())
-        }))
+    fn scan_finish(sum: Sum<Self>, carry: Self, constants: &Constants<Self>) -> Self {
+        Self::sum_reduce(sum, constants).add(carry.reduce(constants))
     }
 }

@@ -17,7 +17,7 @@ use super::{Limb, PackedMatrix, kernel};
 use crate::Prime;
 
 /// How far ahead of the scan memory is requested.
-const PREFETCH_BYTES: usize = 2048;
+const PREFETCH_BYTES: usize = 3072;
 /// One tile's residues of one ciphertext.
 const BOTH: usize = 2 * LINE;
 static ZERO_STRIP: [u8; BLOCK_ROWS * CELL_BYTES + 2 * MARGIN] = [0; _];
@@ -114,7 +114,8 @@ kernel! {
             for at in (0..SLAB).step_by(L::WIDTH) {
                 L::prefetch(ahead.add(slab * SLAB + at).cast());
                 let first = first.add(at / LINE * totals_per_tile + at % LINE);
-                let excess = L::load(first.add(columns * vectors * BOTH)).add(L::load(products.add(at)));
+                let excess = L::load(first.add(columns * vectors * BOTH)).reduce(&constants);
+                let excess = excess.add(L::load(products.add(at)));
                 let sum = L::load(first.add(column * vectors * BOTH)).sub(excess);
                 sum.reduce(&constants).store(output.add(slab * SLAB + at));
             }
@@ -150,7 +151,7 @@ impl Strip {
             for (vector, sums) in sums.iter().enumerate() {
                 for (part, &sum) in sums.iter().enumerate() {
                     let total = totals.add(part * LINE + vector * L::WIDTH);
-                    L::scan_reduce(sum, L::load(total), constants).store(total);
+                    L::scan_finish(sum, L::load(total), constants).store(total);
                 }
             }
         }

@@ -42,7 +42,7 @@ fn limb(prime: &Prime, random: &mut Rng) -> Limb {
 }
 
 fn assert_residue(prime: &Prime, actual: f64, expected: i128) {
-    assert!(actual.abs() <= prime.modulus.value() as f64 / 2.0 + 1.0, "{actual} is not reduced");
+    assert!(actual.abs() <= prime.modulus.value() as f64 / 2.0 + 2.0, "{actual} is not reduced");
     assert_eq!((actual as i128 - expected) % i128::from(prime.modulus.value()), 0);
 }
 

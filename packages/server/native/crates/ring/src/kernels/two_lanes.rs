@@ -1,0 +1,68 @@
+//! What the kernels in plain Rust share: a vector is an array of two.
+
+use super::lanes::{ENTRY_OFFSET, PACKED_SIGN};
+
+/// Implements the methods without defaults. `$multiply_add` is of the form `|a, b, c| a * b + c`.
+macro_rules! two_lanes {
+    ($multiply_add:expr) => {
+        two_lanes! {
+            add(a, b) = a + b;
+            sub(a, b) = a - b;
+            mul(a, b) = a * b;
+            mul_add(a, b, c) = $multiply_add(a, b, c);
+            mul_sub(a, b, c) = $multiply_add(a, b, -c);
+            mul_sub_from(a, b, c) = $multiply_add(-a, b, c);
+        }
+
+        const WIDTH: usize = 2;
+
+        #[inline(always)]
+        fn splat(value: f64) -> Self {
+            Self([value; 2])
+        }
+
+        #[inline(always)]
+        unsafe fn load(from: *const f64) -> Self {
+            Self(unsafe { *from.cast() })
+        }
+
+        #[inline(always)]
+        unsafe fn store(self, to: *mut f64) {
+            unsafe { *to.cast() = self.0 }
+        }
+
+        #[inline(always)]
+        unsafe fn load_repeated(from: *const f64, repeat: usize) -> Self {
+            Self(unsafe { [*from, *from.add(1 / repeat)] })
+        }
+
+        #[inline(always)]
+        fn exchange(self, other: Self, _run: usize) -> (Self, Self) {
+            (Self([self.0[0], other.0[0]]), Self([self.0[1], other.0[1]]))
+        }
+
+        #[inline(always)]
+        unsafe fn scan_entries(from: *const u8) -> Self {
+            let second = unsafe { from.add(super::lanes::PACKED_BYTES) };
+            Self([from, second].map(|at| super::two_lanes::entry(unsafe { *at.cast() })))
+        }
+    };
+    ($($method:ident($first:ident $(, $argument:ident)*) = $result:expr;)+) => {
+        $(#[inline(always)]
+        fn $method(self, $($argument: Self),*) -> Self {
+            let lane = |index: usize| {
+                let ($first, $($argument),*) = (self.0[index], $($argument.0[index]),*);
+                $result
+            };
+            Self([lane(0), lane(1)])
+        })*
+    };
+}
+pub(super) use two_lanes;
+
+/// The matrix entry in the first six of these bytes.
+#[inline(always)]
+pub(super) fn entry(bytes: [u8; 8]) -> f64 {
+    let packed = i64::from_le_bytes(bytes) & (2 * PACKED_SIGN - 1);
+    f64::from_bits(packed as u64 ^ ENTRY_OFFSET.to_bits())
+}

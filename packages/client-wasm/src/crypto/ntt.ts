@@ -5,9 +5,12 @@ import { addMod, mulMod, powMod, subMod } from './modular.ts'
 /** A polynomial's residues modulo one prime. */
 export type Limb = Float64Array
 
-function bitReverse(index: number, length: number): number {
-  let reversed = 0
-  for (let bit = 1; bit < length; bit *= 2) reversed = 2 * reversed + +((index & bit) !== 0)
+/** Each index with its bits reversed. */
+function bitReversals(length: number): Uint32Array {
+  const reversed = new Uint32Array(length)
+  for (let index = 1; index < length; index++) {
+    reversed[index] = (reversed[index >> 1] >> 1) + (index & 1) * (length >> 1)
+  }
   return reversed
 }
 
@@ -38,12 +41,13 @@ export function addPolynomial(limb: Limb, coefficients: ArrayLike<number>, prime
   const values = Float64Array.from(coefficients)
   const count = values.length
   const run = limb.length / count
+  const reversed = bitReversals(count)
   const root = powMod(rootOf(prime, limb.length), run, prime)
   for (let blocks = 1, half = count / 2; blocks < count; blocks *= 2, half /= 2) {
     let twiddle = powMod(root, half, prime)
     const step = mulMod(twiddle, twiddle, prime)
     for (let block = 0; block < blocks; block++) {
-      const start = 2 * half * bitReverse(block, blocks)
+      const start = reversed[block]
       for (let at = start; at < start + half; at++) {
         const product = mulMod(values[at + half], twiddle, prime)
         values[at + half] = subMod(values[at], product, prime)
@@ -58,9 +62,7 @@ export function addPolynomial(limb: Limb, coefficients: ArrayLike<number>, prime
 
 /** For each position in NTT form, where X -> X^exponent takes its value from. */
 export function automorphismSources(exponent: number, degree: number): Uint32Array {
-  // Position i holds the value at root^(2 * bitReverse(i) + 1).
-  return new Uint32Array(degree).map((_, position) => {
-    const point = ((2 * bitReverse(position, degree) + 1) * exponent) % (2 * degree)
-    return bitReverse(point >> 1, degree)
-  })
+  // Position i holds the value at root^(2 * reversed[i] + 1).
+  const reversed = bitReversals(degree)
+  return reversed.map((index) => reversed[(((2 * index + 1) * exponent) % (2 * degree)) >> 1])
 }

@@ -60,7 +60,9 @@ export class SealContext {
   /** A new ternary secret, in NTT form. */
   sampleSecret(): Limb[] {
     return scoped((own) => {
-      const secret = own(own(this.#seal.KeyGenerator(this.#context)).secretKey())
+      // node-seal's own `secretKey()` leaves a copy of the secret that is never freed.
+      const secret = own(this.#seal.SecretKey())
+      secret.inject(own(own(this.#seal.KeyGenerator(this.#context)).instance.secretKey()))
       return frames.readPlaintext(this.#save(secret), this.primes.length, this.#degree)
     })
   }

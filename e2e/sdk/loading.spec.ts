@@ -14,10 +14,10 @@ test('a plain module script works under the strict policy, in 400 KB loaded on f
   expect(scripts()).toEqual(['/index.js', '/main.js'])
   expect(await lookUpApple(page, server)).toBe('red')
   expect(scripts()).toEqual(['/index.js', '/main.js', '/seal.wasm', '/worker.js'])
-  let bytes = 0
-  for (const path of scripts()) {
-    bytes += brotliCompressSync(await (await fetch(site.url + path)).arrayBuffer()).length
-  }
+  const files = await Promise.all(
+    scripts().map(async (path) => (await fetch(site.url + path)).arrayBuffer()),
+  )
+  const bytes = files.reduce((sum, file) => sum + brotliCompressSync(file).length, 0)
   expect(bytes).toBeLessThanOrEqual(400_000)
 })
 

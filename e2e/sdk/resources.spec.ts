@@ -51,7 +51,7 @@ test('WebAssembly memory is flat over 2,000 lookups, with failures and new keys'
     let replies = 0
     const client = await sdk.connect(server, {
       workerUrl: '/probed.js',
-      rotation: { lookups: 60 },
+      rotation: { lookups: 40 },
       fetch: async (url, init) => {
         const response = await fetch(url, init)
         if (!url.endsWith('/lookup') || ++replies % 5 !== 0) return response

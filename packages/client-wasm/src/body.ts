@@ -1,16 +1,15 @@
+/** Chromium's fetch holds the main thread for about 20 ms a megabyte of a plain array. */
+const LONGEST_ARRAY_BODY = 2 ** 19
+
 /** Copying more than this at once would stall a page's main thread. */
-const LARGE_BYTES = 8 * 2 ** 20
+const LONGEST_COPY = 8 * 2 ** 20
 
 /** What the worker makes for the server. A Blob passes through the main thread uncopied. */
 export type Body = Uint8Array | Blob
 
-export function isLarge(bytes: Uint8Array): boolean {
-  return bytes.length > LARGE_BYTES
-}
-
 export function toBody(bytes: Uint8Array): Body {
   const isInBrowser = 'WorkerGlobalScope' in globalThis
-  return isInBrowser && isLarge(bytes) ? new Blob([bytes as BlobPart]) : bytes
+  return isInBrowser && bytes.length > LONGEST_ARRAY_BODY ? new Blob([bytes as BlobPart]) : bytes
 }
 
 export async function fromBody(body: Body): Promise<Uint8Array> {
@@ -21,7 +20,11 @@ export function bodyBytes(body: Body): number {
   return body instanceof Blob ? body.size : body.length
 }
 
+export function isLarge(body: Body): boolean {
+  return bodyBytes(body) > LONGEST_COPY
+}
+
 /** A copy for the app to keep, if that is cheap. */
-export function copyIfSmall(body: Body): Uint8Array | undefined {
-  return body instanceof Blob || isLarge(body) ? undefined : body.slice()
+export async function copyIfSmall(body: Body): Promise<Uint8Array | undefined> {
+  return isLarge(body) ? undefined : fromBody(body.slice())
 }

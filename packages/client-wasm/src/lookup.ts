@@ -121,11 +121,14 @@ async function exchange(
   if (body.length !== expectedBytes) {
     throw new BlindKvError('BAD_REPLY', `the reply has ${body.length} bytes, not ${expectedBytes}`)
   }
+  const [sent, received] = await Promise.all(
+    caller.listeners.length > 0 ? [copyIfSmall(request), copyIfSmall(body)] : [],
+  )
   stage.finish({
     sentBytes,
     receivedBytes: body.length,
-    sent: copyIfSmall(request),
-    received: copyIfSmall(body),
+    sent,
+    received,
     serverMilliseconds: serverMilliseconds(headers),
   })
   return body

@@ -1,6 +1,7 @@
 import { BlindKvError, ERRORS, isErrorCode } from '@blindkv/shared'
 
 const MAX_ERROR_BYTES = 4096
+const BYTES_BEFORE_YIELDING = 2 ** 20
 
 /** Reads a body, or stops and returns undefined once it is longer than allowed. */
 export async function readAtMost(
@@ -21,6 +22,8 @@ export async function readAtMost(
     body.set(value, length)
     length += value.length
     onReceived?.(length)
+    // Chunks that have already arrived would otherwise all be read in one long task.
+    if (length > BYTES_BEFORE_YIELDING) await globalThis.scheduler?.yield?.()
   }
   return body.subarray(0, length)
 }

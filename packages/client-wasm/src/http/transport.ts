@@ -52,7 +52,8 @@ function networkError(url: string, error: unknown): BlindKvError {
   // Node puts the reason in the cause. Browsers give none, and CORS is the usual one.
   const { message, cause } = Object(error)
   const reason = cause?.message || cause?.code || message
-  const hint = globalThis.location ? ' From another origin, the server must allow CORS.' : ''
+  const isCrossOrigin = globalThis.location && new URL(url).origin !== location.origin
+  const hint = isCrossOrigin ? ' If the server is up, check that its --cors allows this page.' : ''
   return new BlindKvError('NETWORK_ERROR', `${url} failed: ${reason}.${hint}`, { cause: error })
 }
 

@@ -103,7 +103,8 @@ export class KeyRing {
     if (Math.abs(Date.now() - record.createdAt) >= milliseconds) return undefined
     const { secret } = record
     if (secret !== this.#restoredSecret) {
-      if (!(await worker.call('restoreKey', { preset, secret }))) return undefined
+      const restore = (): Promise<boolean> => worker.call('restoreKey', { preset, secret })
+      if (!(await duringStage('load', this.#waiting, restore))) return undefined
       this.#restoredSecret = secret
     }
     return record

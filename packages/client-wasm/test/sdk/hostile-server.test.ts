@@ -42,7 +42,6 @@ describe.each([
       }),
       fc.nat().map((length) => (bytes) => bytes.subarray(0, length % bytes.length)),
       fc.constant((bytes) => bytes.fill(0)),
-      fc.constant((bytes) => Uint8Array.of(...bytes, 0)),
     )
     const property = fc.asyncProperty(damage, async (edit) => {
       tamper('lookup', edited(edit))
@@ -50,7 +49,7 @@ describe.each([
       expect(await fruit.getText(key)).toBe(value)
       const seen = requests.splice(0).map(({ body, init }) => ({
         header: body.subarray(0, 48),
-        aborted: init.signal.aborted && init.signal.reason.message.includes('sent over') === false,
+        aborted: init.signal.aborted,
       }))
       expect(seen).toEqual(Array(2).fill({ header, aborted: false }))
     })

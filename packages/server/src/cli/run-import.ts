@@ -46,7 +46,7 @@ async function replaceTable(
   try {
     const report = await stageFile(source, replacement.location, replacement.settings)
     // A download that failed upstream in a pipe looks just like this.
-    if (source.isBlank && replacement.oldRows > 0) {
+    if (source.isBlank && replacement.tableExists) {
       throw new BlindKvError('BAD_FILE', `the input is blank: to empty ${table}, drop it first`)
     }
     const cost = await replacement.commit(trackerFor(progress))

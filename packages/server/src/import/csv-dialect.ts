@@ -2,7 +2,7 @@
 import { BlindKvError } from '@blindkv/shared'
 import { parse } from 'csv-parse/sync'
 import { matchingColumns } from './columns.ts'
-import { brokenAt, quote } from './text.ts'
+import { quote } from './text.ts'
 import type { ReadOptions } from './types.ts'
 
 const SEPARATORS = [',', ';', '\t', '|']
@@ -96,9 +96,6 @@ function findHeader(rows: readonly SampleRow[], options: ReadOptions): SampleRow
 }
 
 export function detectDialect(start: string, options: ReadOptions): Dialect {
-  if (start.slice(0, 200).includes('\0')) {
-    throw brokenAt(1, 'the text holds NUL characters: if it is UTF-16, add --encoding utf-16le')
-  }
   const hint = /^"?sep=(.)"?[,;\t|]*(?:\r\n?|\n)/i.exec(start)
   const head = start.slice(hint?.[0].length)
   const separator = options.separator ?? hint?.[1] ?? chooseSeparator(head)

@@ -2,8 +2,8 @@ import { pipeline } from 'node:stream/promises'
 import { CsvError, parse } from 'csv-parse'
 import { findColumn } from './columns.ts'
 import { detectDialect, isFilled, LENIENT } from './csv-dialect.ts'
-import { brokenAt, countLineBreaks, LONGEST_ROW, peek, quote } from './text.ts'
-import type { FormatReader, ReadOptions, RowSink } from './types.ts'
+import { brokenAt, countLineBreaks, LINE_BREAK, LONGEST_ROW, peek, quote } from './text.ts'
+import type { FormatReader, ReadOptions, RowSink, Text } from './types.ts'
 
 const SAMPLE_CHARACTERS = 2 ** 17
 const OPEN_QUOTE = 'a quote is opened and never closed'
@@ -49,8 +49,35 @@ function readHeader(
 }
 
 /** Lenient parsing ends an unclosed quote at a later row's quote, and keeps the first one. */
-function swallowedRows(cell: string): boolean {
-  return cell.startsWith('"') && cell.split('"').length % 2 === 0
+function swallowedRows(cell: string, raw: string): boolean {
+  return cell.startsWith('"') && !raw.includes(`"${cell.replaceAll('"', '""')}"`)
+}
+
+async function* skipCharacters(text: Text, count: number): Text {
+  let left = count
+  for await (const piece of text) {
+    if (left < piece.length) yield piece.slice(left)
+    left = Math.max(0, left - piece.length)
+  }
+}
+
+/** Until the first quote a line is a row, and splitting it is much faster than parsing it. */
+async function* splitUntilQuote(text: Text, visit: (row: string) => void): Text {
+  let plain = true
+  let rest = ''
+  for await (const piece of text) {
+    rest += piece
+    plain &&= piece.includes('\n') && !piece.includes('"')
+    if (plain) {
+      const end = rest.lastIndexOf('\n') + 1
+      for (const row of rest.slice(0, end).split(LINE_BREAK).slice(0, -1)) visit(row)
+      rest = rest.slice(end)
+    } else {
+      yield rest
+      rest = ''
+    }
+  }
+  yield rest
 }
 
 export const readCsv: FormatReader = async (text, options, sink) => {
@@ -60,11 +87,11 @@ export const readCsv: FormatReader = async (text, options, sink) => {
   // csv-parse counts a CRLF inside quotes as two lines, so lines are counted here.
   let line = 1 + countLineBreaks(start.slice(0, headerOffset))
   let handleRow: RowHandler | undefined
-  const visit = (cells: string[]): null => {
+  const visit = (cells: string[], raw: string): null => {
     const rowLine = line++
     for (const cell of cells) {
       const breaks = countLineBreaks(cell)
-      if (breaks > 0 && swallowedRows(cell)) throw brokenAt(rowLine, OPEN_QUOTE)
+      if (breaks > 0 && swallowedRows(cell, raw)) throw brokenAt(rowLine, OPEN_QUOTE)
       line += breaks
     }
     if (!cells.some(isFilled)) return null
@@ -72,21 +99,20 @@ export const readCsv: FormatReader = async (text, options, sink) => {
     else handleRow = readHeader(cells, rowLine, options, sink)
     return null
   }
-  async function* fromHeader(): AsyncGenerator<string> {
-    let skip = headerOffset
-    for await (const piece of all) {
-      if (skip < piece.length) yield piece.slice(skip)
-      skip = Math.max(0, skip - piece.length)
-    }
-  }
+  const rows = skipCharacters(all, headerOffset)
   const parser = parse({
     ...LENIENT,
     delimiter: separator,
     trim: padded,
     max_record_size: LONGEST_ROW,
-    on_record: visit,
+    raw: true,
+    on_record: (parsed: unknown) => {
+      const { record, raw } = parsed as { record: string[]; raw: string }
+      return visit(record, raw)
+    },
   })
-  await pipeline(fromHeader, parser.resume()).catch((error: unknown) => {
+  const rest = padded ? rows : splitUntilQuote(rows, (row) => visit(row.split(separator), row))
+  await pipeline(rest, parser.resume()).catch((error: unknown) => {
     if (!(error instanceof CsvError)) throw error
     if (error.code === 'CSV_QUOTE_NOT_CLOSED') throw brokenAt(line, OPEN_QUOTE)
     if (error.code !== 'CSV_MAX_RECORD_SIZE') throw brokenAt(line, 'text follows a closing quote')

@@ -60,6 +60,13 @@ function guessFormat(file: string, start: string, options: ReadOptions): Format 
 export async function openSource(file: string, options: SourceOptions): Promise<Source> {
   const { head, all, complete } = await peek(readText(file, options), 2 ** 16)
   const start = head.join('')
+  // UTF-16 without a byte-order mark is valid UTF-8, with a NUL beside each letter.
+  if (start.slice(0, 2).includes('\0')) {
+    throw new BlindKvError(
+      'BAD_FILE',
+      'the text starts with NUL: for UTF-16, add --encoding utf-16le',
+    )
+  }
   const format = options.format ?? guessFormat(file, start, options)
   const { read, takes } = READERS[format]
   for (const [name, flag] of Object.entries(FLAGS) as [keyof ReadOptions, string][]) {

@@ -26,6 +26,7 @@ export async function stageFile(
   const firstLines = new FirstLines()
   const notes: string[] = []
   const skipped = new Map<string, number>()
+  let paddedKeySeen = false
 
   const sink: RowSink = {
     row(line, keyText, content) {
@@ -37,6 +38,10 @@ export async function stageFile(
       } catch (error) {
         if (!(error instanceof BlindKvError)) throw error
         return problems.add(line, error.message, error.code)
+      }
+      if (!paddedKeySeen && keyText !== keyText.trim()) {
+        paddedKeySeen = true
+        notes.push(`spaces around a key are part of it, as in ${quote(keyText)} on line ${line}`)
       }
       const result = writer.add(key, value)
       if (result === 'added') return firstLines.remember(key, line)

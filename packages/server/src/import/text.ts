@@ -4,6 +4,8 @@ import type { Text } from './types.ts'
 /** Room for the longest value with every byte escaped, beside other columns. */
 export const LONGEST_ROW = 2 ** 24
 
+export const LINE_BREAK = /\r\n?|\n/g
+
 export function brokenAt(line: number, message: string): BlindKvError {
   return new BlindKvError('BAD_ROWS', `line ${line}: ${message}`)
 }
@@ -19,7 +21,7 @@ export function quote(text: string): string {
 
 export function countLineBreaks(text: string): number {
   if (!text.includes('\n') && !text.includes('\r')) return 0
-  return text.match(/\r\n?|\n/g)?.length ?? 0
+  return text.match(LINE_BREAK)?.length ?? 0
 }
 
 /** Calls `visit` for each line that is not blank, without its ending or a byte-order mark. */
@@ -36,7 +38,7 @@ export async function forEachLine(
     line++
   }
   for await (const piece of text) {
-    const lines = (afterReturn && piece[0] === '\n' ? piece.slice(1) : piece).split(/\r\n?|\n/)
+    const lines = (afterReturn && piece[0] === '\n' ? piece.slice(1) : piece).split(LINE_BREAK)
     afterReturn = piece.endsWith('\r')
     lines[0] = unfinished + lines[0]
     unfinished = lines.pop() as string

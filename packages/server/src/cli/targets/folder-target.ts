@@ -61,7 +61,7 @@ function replacement(store: Store, name: string, options: ReplaceOptions): Repla
   const admitted = settings.access === 'known-keys' ? store.stage() : location
   return {
     settings,
-    oldRows: old?.info.rows ?? 0,
+    tableExists: old !== undefined,
     location,
     async commit(track) {
       if (admitted !== location) {

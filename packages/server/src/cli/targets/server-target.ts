@@ -7,8 +7,8 @@ import { wholeChunks } from '../../store/row-chunk.ts'
 import { adminRequest, tablePath } from '../admin-client.ts'
 import type { Replacement, Target } from './target.ts'
 
-async function listTables(url: string): Promise<TableSummary[]> {
-  const response = await adminRequest(url, 'GET', '/v1/tables')
+async function listTables(url: string, query = ''): Promise<TableSummary[]> {
+  const response = await adminRequest(url, 'GET', `/v1/tables${query}`)
   return ((await response.json()) as { tables: TableSummary[] }).tables
 }
 
@@ -29,7 +29,7 @@ async function beginReplacement(
   options: ReplaceOptions,
 ): Promise<Replacement> {
   // This also finds a wrong URL or token before the file is read.
-  const previous = (await listTables(url)).find((table) => table.name === name)
+  const previous = (await listTables(url, '?brief=true')).find((table) => table.name === name)
   const settings = settingsFor({ ...options, access: options.access ?? previous?.access })
   const location = join(scratchFolder(), 'table')
   const query = new URLSearchParams({
@@ -39,7 +39,7 @@ async function beginReplacement(
   })
   return {
     settings,
-    oldRows: previous?.rows ?? 0,
+    tableExists: previous !== undefined,
     location,
     async commit(track) {
       const { withSnapshot } = await import('../../store/snapshot.ts')

@@ -22,8 +22,7 @@ export type Tracker = (label: string, snapshot: Snapshot) => Iterable<RowChunk>
 /** A whole-table replacement that changes nothing until `commit`. */
 export interface Replacement {
   readonly settings: TableSettings
-  /** Rows in the table that it replaces. */
-  readonly oldRows: number
+  readonly tableExists: boolean
   /** Where the file's rows are to be staged. */
   readonly location: TableLocation
   commit(track: Tracker): Promise<LookupCost>

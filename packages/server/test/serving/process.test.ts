@@ -6,6 +6,7 @@ import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest'
 import {
   adminOf,
   numberedRows,
+  post,
   recordingClient,
   refusal,
   removeFolder,
@@ -91,25 +92,27 @@ test('a full disk refuses writes, shows none of them, and keeps serving', async 
   const wrapper = ['unshare', '--map-root-user', '--mount', 'sh', '-c', mount, data]
   const { url } = await spawnServer(['--data', data], wrapper)
   const admin = adminOf(url, 'things')
-  const value = (round: number) => `${round}`.padEnd(1000)
-  const rows = (round: number) => numberedRows(1000, () => value(round))
-  await admin.replace(rows(0))
-  let round = 0
-  let response: Response
-  do {
-    round += 1
-    const more = rows(round)
-      .slice(0, 20)
-      .map((row) => ({ ...row, key: `${round} ${row.key}` }))
-    response = await admin.batch([...rows(round), ...more])
-  } while (response.ok && round < 500)
-  expect(await refusal(response)).toEqual([507, 'DISK_FULL'])
-  const large = numberedRows(10_000, value)
-  expect(await refusal(admin.replace(large))).toEqual([507, 'DISK_FULL'])
-  const { client } = await clientOf(url)
-  const values = await client.table('things').getMany(['key 7', `${round} key 0`])
-  expect(textsOf(values)).toEqual([value(round - 1), undefined])
-  expect((await admin.export()).size).toBe(1000 + 20 * (round - 1))
+  const rows = (count: number, value: string) => numberedRows(count, () => value.padEnd(1000))
+  await admin.replace(rows(1000, 'old'))
+  const { client, wire } = await clientOf(url)
+  await client.table('things').prepare()
+  // These fill the disk, and are still taken once it is full.
+  const { path, sent } = wire.last('/keys/')
+  for (let count = 0; count < 20; count += 1) expect((await post(url + path, sent)).ok).toBe(true)
+
+  const inPlace = [
+    ...rows(999, 'new'),
+    { key: 'key 999', delete: true },
+    { key: 'added', value: '' },
+  ]
+  expect(await refusal(admin.batch(inPlace))).toEqual([507, 'DISK_FULL'])
+  expect(await refusal(admin.batch(rows(3000, 'regrown')))).toEqual([507, 'DISK_FULL'])
+  expect(await refusal(admin.replace(rows(3000, 'replaced')))).toEqual([507, 'DISK_FULL'])
+  const values = textsOf(await client.table('things').getMany(['key 7', 'key 999', 'added']))
+  expect(values.map((value) => value?.trim())).toEqual(['old', 'old', undefined])
+  expect(await admin.export()).toEqual(
+    new Map(rows(1000, 'old').map(({ key, value }) => [key, value])),
+  )
 })
 
 test('SIGTERM lets a lookup under way finish, and then exits cleanly', async () => {

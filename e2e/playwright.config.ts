@@ -1,13 +1,5 @@
-import { existsSync } from 'node:fs'
-import { delimiter, join } from 'node:path'
 import { defineConfig } from '@playwright/test'
-
-function findChromium() {
-  const onPath = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, 'chromium'))
-  const path = process.env.CHROMIUM_PATH ?? onPath.find((file) => existsSync(file))
-  if (!path) throw new Error('The tests need Chromium: put it on the path, or set CHROMIUM_PATH.')
-  return path
-}
+import { findChromium } from '../scripts/find-chromium.ts'
 
 export default defineConfig({
   testMatch: '**/*.spec.ts',

@@ -4,7 +4,7 @@ import { Meter } from '../support/meter.ts'
 import { folderWith, nameOf, usualShape } from '../support/tables.ts'
 import { equalityShape } from './equality.ts'
 
-const FASTEST_FIRST = ['avx512', 'avx2', 'portable']
+const FASTEST_FIRST = ['avx512', 'avx2', 'neon', 'portable']
 
 export const kernels: Scenario = async (context) => {
   // The yardsticks time an NTT with each kernel that this CPU can run.

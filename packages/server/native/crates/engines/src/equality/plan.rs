@@ -12,7 +12,7 @@ const COLUMN: f64 = 0.06;
 const ROTATION: f64 = 0.8;
 /// What a full table pays against an empty one, so that a small table gets room for writes.
 const CROWDING: f64 = 10.0;
-const SEAL_SLOWDOWN: f64 = 18.0;
+const SEAL_SLOWDOWN: f64 = 10.0;
 
 pub(crate) fn plan(lengths: &Lengths, shards: usize) -> Result<Columns> {
     let longest = lengths.iter().filter(|(_, rows)| *rows > 0).map(|&(length, _)| length).max();

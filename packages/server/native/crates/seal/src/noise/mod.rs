@@ -15,7 +15,7 @@ use model::Noise;
 #[test]
 fn the_largest_table_fails_less_than_once_in_2_to_the_40_lookups() {
     let preset = &PRESETS[SEAL_PRESET];
-    let products = preset.degree / 2 * FORMAT.equality.max_partitions * FORMAT.max_shards;
+    let products = FORMAT.equality.max_products;
     let each_plane = 2f64.powi(-40) / FORMAT.equality.max_planes as f64;
     let bound = Noise::in_reply(preset, products as f64).bound(each_plane);
     println!("noise in the reply: under {bound}");
@@ -47,7 +47,7 @@ fn seal_measures_less_noise_than_the_model_at_every_depth() {
         let measured = -1.0 - f64::from(decryptor.invariant_noise_budget(&power.value).unwrap());
         let modelled = Noise::at_depth(preset, depth).bound(0.5).log2();
         println!("depth {depth}: noise 2^{measured}, and 2^{modelled:.1} in the model");
-        assert!((modelled - 40.0..modelled).contains(&measured));
+        assert!((modelled - 12.0..modelled).contains(&measured));
     }
 }
 

@@ -1,0 +1,38 @@
+//! What the fuzz targets share.
+
+mod message;
+
+use std::sync::{Arc, LazyLock};
+
+use blindkv_engines::bucket::{self, BucketEngine};
+use blindkv_engines::equality::{EqualityEngine, SIMD_PRESET, Simd};
+use blindkv_engines::presets::PRESETS;
+use blindkv_engines::{Engine, Layout, Table};
+use blindkv_ring::Kernel;
+
+pub use message::{Damage, Field, is_well_formed, key_fields, length};
+
+/// The longest value that [`layout`] plans for.
+pub const VALUE_BYTES: usize = 200;
+
+fn kernel() -> Kernel {
+    Kernel::supported().next().expect("the portable kernel runs anywhere")
+}
+
+pub static BUCKET: LazyLock<Arc<dyn Engine>> =
+    LazyLock::new(|| Arc::new(BucketEngine::new(kernel())));
+
+pub static EQUALITY: LazyLock<Arc<dyn Engine>> = LazyLock::new(|| {
+    Arc::new(EqualityEngine::new(Simd::new(PRESETS[SIMD_PRESET].clone(), kernel()), kernel()))
+});
+
+/// For a few short rows.
+pub fn layout(preset: &str, shards: usize) -> Layout {
+    Layout::plan(preset, [0; 16], shards, &[(VALUE_BYTES, 50)], 0).expect("the table is small")
+}
+
+pub fn empty_bucket_table() -> (Layout, Box<dyn Table>) {
+    let layout = layout(bucket::PRESET, 1);
+    let builder = BUCKET.clone().begin_table(layout.clone(), 0).expect("the layout is planned");
+    (layout, builder.finish(0).ok().flatten().expect("no rows always fit"))
+}

@@ -111,6 +111,12 @@ test('a group grant opens what the group holds now', async () => {
   expect(await reader.getText('key 1', { grant: own })).toBe('value 1')
 })
 
+test('an empty table says absent to a holder, and denied to others', async () => {
+  const { reader, grantFor } = await tableOf('empty', [])
+  expect(await reader.get('', { grant: await grantFor('') })).toBeUndefined()
+  await expect(reader.get('')).rejects.toEqual(DENIED)
+})
+
 test('a large group of keys that have no rows still fits', async () => {
   const { table, reader } = await tableOf('sparse', numberedRows(20_000))
   const keys = numberedRows(20_000).map(({ key }) => `other ${key}`)

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import type { Layout, PresetName } from '@blindkv/shared'
 import { loadCryptography } from '../../../client-wasm/src/crypto/index.ts'
+import { Secret } from '../../../client-wasm/src/crypto/secret.ts'
 import { loadAddon } from '../../src/native/addon.ts'
 import { encodeRows } from '../../src/store/row-chunk.ts'
 
@@ -14,10 +15,28 @@ export const text = (string: string) => new TextEncoder().encode(string)
 const wasm = createRequire(import.meta.url).resolve('node-seal/seal_throws_wasm_cf_worker.wasm')
 export const cryptography = await loadCryptography(await WebAssembly.compile(readFileSync(wasm)))
 
+/** What the secret key decrypts while `work` runs, before the client makes sense of it. */
+export function decryptedDuring(method: 'decryptSlots' | 'decryptCoefficients', work: () => void) {
+  const original = Secret.prototype[method]
+  const plaintexts: Float64Array[] = []
+  Secret.prototype[method] = function (parts) {
+    const plaintext = original.call(this, parts)
+    plaintexts.push(plaintext.slice())
+    return plaintext
+  }
+  try {
+    work()
+  } finally {
+    Secret.prototype[method] = original
+  }
+  return plaintexts
+}
+
 export function directClient(preset: PresetName) {
   const addon = loadAddon(preset)
   const session = cryptography.openSession(preset)
-  const keys = addon.loadKeys(preset, session.evaluationKeys())
+  const upload = session.evaluationKeys()
+  const keys = addon.loadKeys(preset, upload)
   const ticket = addon.openTicket()
 
   function plan(rows: Rows, { shards = 1, attempt = 0, salt = SALT } = {}): Layout {
@@ -35,16 +54,19 @@ export function directClient(preset: PresetName) {
       addon.beginTable(json, shard),
     )
     const release = () => shards.map((shard) => addon.release(shard))
-    for (const shard of shards) addon.addRows(shard, encodeRows(rows))
+    const chunk = encodeRows(rows)
+    for (const shard of shards) addon.addRows(shard, chunk)
     if (!shards.every((shard) => addon.finishTable(shard, 1))) return void release()
-    const parts = (queries: Uint8Array) =>
+    const parts = (queries: Uint8Array, client = { keys, ticket }) =>
       shards.map((shard) => {
-        const [outcome] = addon.answer(shard, [{ keys, queries, ticket }]).outcomes
+        const [outcome] = addon.answer(shard, [{ ...client, queries }]).outcomes
         if (!outcome.replies) throw new Error(outcome.error)
         return outcome.replies
       })
-    const reply = (queries: Uint8Array) =>
-      shards.length === 1 ? parts(queries)[0] : addon.combine(json, queries, parts(queries))
+    const reply = (queries: Uint8Array, client = { keys, ticket }) => {
+      const all = parts(queries, client)
+      return shards.length === 1 ? all[0] : addon.combine(json, queries, all)
+    }
     return {
       layout,
       shards,
@@ -53,19 +75,20 @@ export function directClient(preset: PresetName) {
       release,
       write: (writes: Rows) =>
         shards.every((shard) => addon.writeRows(shard, encodeRows(writes), 2)),
-      get(wanted: Uint8Array[]) {
-        const queries = session.encryptQueries(layout, wanted)
-        return session.decryptReplies(layout, wanted, queries, reply(queries))
+      get(wanted: Uint8Array[], client = { session, keys, ticket }) {
+        const queries = client.session.encryptQueries(layout, wanted)
+        return client.session.decryptReplies(layout, wanted, queries, reply(queries, client))
       },
     }
   }
 
   function table(rows: Rows, shards = 1) {
-    for (let attempt = 0; ; attempt++) {
+    for (let attempt = 0; attempt < 8; attempt++) {
       const built = build(plan(rows, { shards, attempt }), rows)
       if (built) return { ...built, attempt }
     }
+    throw new Error('the rows fit no layout')
   }
 
-  return { addon, session, keys, ticket, plan, build, table }
+  return { addon, session, upload, keys, ticket, plan, build, table }
 }

@@ -14,6 +14,17 @@ const SCAN: f64 = 1.2;
 const REPLY_CIPHERTEXT: f64 = 40.0;
 /// What a byte on the wire is worth in server time.
 const WIRE_BYTE: f64 = 0.2;
+/// The same for a stored polynomial, once a grid is over half empty. Rows are so much quicker than
+/// columns that a few long values would otherwise get a gigabyte.
+const WASTED_POLYNOMIAL: f64 = 40.0;
+/// Waste that costs nothing: a share of the whole table, and a fixed amount.
+const FREE_SHARE: f64 = 0.25;
+const FREE_POLYNOMIALS: f64 = 256.0;
+/// A few entries, spread over many rows, need no folds. This is the risk that they do not fit.
+const SPARSE_RISK: f64 = 0.05;
+const SPARSE_ROWS: f64 = 8.0;
+/// Short entries that a long one may have to push out of its bucket, one move each.
+const MAX_DISPLACED: f64 = 200.0;
 
 /// The value lengths at which one size class may end and the next begin.
 const BOUNDARIES: [usize; 6] = [512, 2048, 8192, 32768, 131072, 524288];
@@ -29,11 +40,14 @@ struct Census {
     bytes: f64,
     squares: f64,
     longest_value: usize,
+    /// Of all classes.
+    table_bytes: f64,
 }
 
 impl Census {
     fn of(lengths: &Lengths, range: std::ops::RangeInclusive<usize>) -> Self {
-        let mut census = Self::default();
+        let bytes = lengths.iter().map(|&(length, rows)| built_length(length) as f64 * rows as f64);
+        let mut census = Self { table_bytes: bytes.sum(), ..Self::default() };
         for &(length, rows) in lengths.iter().filter(|(l, rows)| range.contains(l) && *rows > 0) {
             let (entry, rows) = (built_length(length) as f64, rows as f64);
             census.rows += rows;
@@ -49,6 +63,22 @@ impl Census {
         if self.rows == 0.0 { built_length(0) as f64 } else { self.squares / self.bytes }
     }
 
+    /// How many entries take up the room that the longest one needs in a bucket.
+    fn displaced(&self, shape: &GridShape, shards: usize) -> f64 {
+        self.rows * self.longest_value as f64 / (shards * shape.buckets() * shape.capacity()) as f64
+    }
+
+    /// Bounds the chance that some row gets more entries than two buckets are sure to hold.
+    fn overflow_risk(&self, rows: f64, capacity: usize) -> f64 {
+        let held = 2 * (capacity / built_length(self.longest_value));
+        if self.rows > rows * held as f64 {
+            return 1.0;
+        }
+        let factor = |taken: usize| (self.rows - taken as f64) / ((taken + 1) as f64 * rows);
+        // Stopping early leaves a bound, for a smaller overflow.
+        rows * (0..=held.min(16)).map(factor).product::<f64>()
+    }
+
     /// Columns a half, so that the fullest of `rows` rows can be placed.
     fn columns(&self, rows: usize, capacity: usize, attempt: u32) -> usize {
         let (rows, typical) = (rows as f64, self.typical_entry());
@@ -61,7 +91,8 @@ impl Census {
         let is_mixed = typical * self.rows > 1.01 * self.bytes;
         let usable =
             (entries * typical).min(capacity as f64 - if is_mixed { typical / 2.0 } else { 0.0 });
-        if self.rows <= 2.0 * entries && attempt == 0 {
+        let is_sparse = self.overflow_risk(rows, capacity) <= SPARSE_RISK;
+        if (self.rows <= 2.0 * entries || is_sparse) && attempt == 0 {
             return 1;
         }
         (wanted / (2.0 * usable * fill)).ceil().max(1.0) as usize
@@ -76,30 +107,32 @@ pub(crate) fn plan(lengths: &Lengths, shards: usize, attempt: u32) -> Result<Vec
     }
     let ends: Vec<usize> =
         BOUNDARIES.into_iter().filter(|&end| end < longest).chain([limit]).collect();
-    let price = |grids: &Vec<GridShape>| grids.iter().map(|grid| price(grid, shards)).sum::<f64>();
 
     // plans[i] is the best for all values up to ends[i]: some earlier plan, and one more grid.
-    let mut plans: Vec<Option<Vec<GridShape>>> = Vec::new();
+    let mut plans: Vec<Option<(f64, Vec<GridShape>)>> = Vec::new();
     for &end in &ends {
         let earlier =
             ends.iter().zip(&plans).filter_map(|(end, plan)| Some((end + 1, plan.clone()?)));
-        let extended =
-            [(0, Vec::new())].into_iter().chain(earlier).filter_map(|(start, mut grids)| {
-                grids.push(best_grid(&Census::of(lengths, start..=end), end, shards, attempt)?);
-                // Only the last grid may use up the last class.
-                (grids.len() + usize::from(end < limit) <= FORMAT.bucket.max_classes)
-                    .then_some(grids)
-            });
-        plans.push(extended.min_by(|a, b| price(a).total_cmp(&price(b))));
+        let starts = [(0, (0.0, Vec::new()))].into_iter().chain(earlier);
+        let extended = starts.filter_map(|(start, (total, mut grids))| {
+            let (price, grid) = best_grid(&Census::of(lengths, start..=end), end, shards, attempt)?;
+            grids.push(grid);
+            // Only the last grid may use up the last class.
+            (grids.len() + usize::from(end < limit) <= FORMAT.bucket.max_classes)
+                .then_some((total + price, grids))
+        });
+        plans.push(extended.min_by(|a, b| a.0.total_cmp(&b.0)));
     }
-    plans.pop().flatten().ok_or_else(|| Error::TooLarge("the rows exceed the largest grid".into()))
+    let best = plans.pop().flatten().map(|(_, grids)| grids);
+    best.ok_or_else(|| Error::TooLarge("the rows exceed the largest grid".into()))
 }
 
-fn best_grid(census: &Census, end: usize, shards: usize, attempt: u32) -> Option<GridShape> {
+/// The lowest price, and the grid that has it.
+fn best_grid(census: &Census, end: usize, shards: usize, attempt: u32) -> Option<(f64, GridShape)> {
     let format = &FORMAT.bucket;
     let row_counts =
         std::iter::successors(Some(1), |rows| Some(rows + 1 + rows / 256)).take_while(|rows| {
-            rows * shards <= format.max_rows && *rows as f64 <= census.rows.max(1.0)
+            rows * shards <= format.max_rows && *rows as f64 <= (SPARSE_ROWS * census.rows).max(1.0)
         });
     let grid = |rows: usize, longest_entries: usize, plain_bits: u32| {
         let mut shape = GridShape { longest_value: end, rows, columns: 1, depth: 1, plain_bits };
@@ -108,7 +141,9 @@ fn best_grid(census: &Census, end: usize, shards: usize, attempt: u32) -> Option
         shape.depth = needed.div_ceil(shape.bucket_bytes());
         shape.columns = census.columns(rows * shards, shape.capacity(), attempt);
         shape.longest_value = end.min(shape.capacity() - MAX_OVERHEAD);
-        let allowed = shape.columns <= format.max_columns && shape.depth <= format.max_depth;
+        let allowed = shape.columns <= format.max_columns
+            && shape.depth <= format.max_depth
+            && census.displaced(&shape, shards) <= MAX_DISPLACED;
         (allowed && decrypts_reliably(&shape, shards)).then_some(shape)
     };
     let candidates = row_counts.flat_map(|rows| {
@@ -117,7 +152,7 @@ fn best_grid(census: &Census, end: usize, shards: usize, attempt: u32) -> Option
             widths.find_map(|plain_bits| grid(rows, longest_entries, plain_bits))
         })
     });
-    candidates.min_by(|a, b| price(a, shards).total_cmp(&price(b, shards)))
+    candidates.map(|grid| (price(&grid, census, shards), grid)).min_by(|a, b| a.0.total_cmp(&b.0))
 }
 
 fn microseconds(shape: &GridShape, shards: usize) -> f64 {
@@ -130,11 +165,17 @@ fn microseconds(shape: &GridShape, shards: usize) -> f64 {
     key_switches as f64 * KEY_SWITCH + (2 * shape.depth) as f64 * per_layer
 }
 
-fn price(shape: &GridShape, shards: usize) -> f64 {
+fn price(shape: &GridShape, census: &Census, shards: usize) -> f64 {
     let query_bits = shape.query_ciphertexts(shards) * (PARAMETERS.primes[0].ilog2() as usize + 1);
     let reply_bits = 2 * shape.depth * shape.reply_bits().iter().sum::<u32>() as usize;
     let wire_bytes = (query_bits + reply_bits) * PARAMETERS.degree / 8;
-    microseconds(shape, shards) + wire_bytes as f64 * WIRE_BYTE
+    let filled = census.bytes / (shards * shape.capacity()) as f64;
+    let table = census.table_bytes * shape.depth as f64 / (shards * shape.capacity()) as f64;
+    let free = FREE_POLYNOMIALS + FREE_SHARE * table;
+    let wasted = (shape.buckets() as f64 - 2.0 * filled) * shape.depth as f64 - free;
+    microseconds(shape, shards)
+        + wire_bytes as f64 * WIRE_BYTE
+        + wasted.max(0.0) * WASTED_POLYNOMIAL
 }
 
 pub(crate) fn cost(grids: &[GridShape], shards: usize) -> Cost {

@@ -1,0 +1,137 @@
+import {
+  FORMAT,
+  layoutSchema,
+  longestValue,
+  MAX_LOOKUP_BYTES,
+  queryBytes,
+  replyBytes,
+  sum,
+} from '@blindkv/shared'
+import fc from 'fast-check'
+import * as v from 'valibot'
+import { describe, expect, test } from 'vitest'
+import { loadAddon } from '../../src/native/addon.ts'
+import { encodeRows } from '../../src/store/row-chunk.ts'
+import { SALT, text } from './direct.ts'
+
+const addon = loadAddon()
+const settings = (numRuns: number) => ({ seed: 1, numRuns, endOnFailure: true })
+
+/** As likely to have few digits as many. */
+const upTo = (max: number) =>
+  fc.noBias(fc.nat(1000)).map((share) => Math.round((max + 1) ** (share / 1000)) - 1)
+
+/** `[value length, rows]`, with at most `bytes` at each length. */
+const histograms = (longest: number, bytes: number, kinds = 6) =>
+  fc
+    .uniqueArray(fc.tuple(upTo(longest), upTo(bytes)), {
+      maxLength: kinds,
+      selector: ([length]) => length,
+    })
+    .map((entries) => entries.map(([length, total]) => [length, Math.ceil(total / (length + 16))]))
+
+const shardCounts = fc.constantFrom(1, 1, 1, 2, 3, 16, FORMAT.maxShards)
+
+describe.each([
+  { preset: 'bucket', engine: 'bucket', bytes: 2 ** 32, kinds: 6, spread: 16 },
+  // Among mixed lengths, this engine pads short rows more as a table grows, to save partitions.
+  { preset: 'equality-simd', engine: 'equality', bytes: 2 ** 26, kinds: 1, spread: 32 },
+] as const)('$preset', ({ preset, engine, bytes, kinds, spread }) => {
+  const longest = longestValue(engine) + FORMAT[engine].valueHeadroom
+  const plan = (lengths: number[][], shards = 1, attempt = 0) =>
+    addon.planLayout({ preset, salt: SALT, shards, lengths, attempt })
+
+  test('gives a layout that clients accept, with room for the longest value', () => {
+    const isValid = (lengths: number[][], shards: number, attempt: number) => {
+      const planned = plan(lengths, shards, attempt).layout
+      const layout = v.parse(layoutSchema, JSON.parse(planned))
+      const room =
+        layout.engine === 'bucket' ? layout.grids.at(-1).longestValue : layout.planes * 32768 - 14
+      for (const [length, rows] of lengths) expect(rows && length).toBeLessThanOrEqual(room)
+      expect(queryBytes(layout) + replyBytes(layout)).toBeLessThan(MAX_LOOKUP_BYTES)
+      if (engine === 'equality') return
+      for (const { deviation, limit } of addon.bucketNoise(planned)) {
+        expect(deviation).toBeLessThanOrEqual(limit)
+      }
+    }
+    fc.assert(
+      fc.property(histograms(longest, bytes), shardCounts, fc.nat(2), isValid),
+      settings(150),
+    )
+  })
+
+  test('refuses what is too long or too much, by name', () => {
+    expect(() => plan([[2 * longest, 1]])).toThrow(/^TABLE_TOO_LARGE/)
+    expect(() => plan([[256, 2 ** 40]])).toThrow(/^TABLE_TOO_LARGE/)
+    expect(() => plan([[256, 1]], FORMAT.maxShards + 1)).toThrow(/^TABLE_TOO_LARGE/)
+  })
+
+  test.each([16, 256, 2000])(
+    'adds little memory or time for a few long values among %i-byte ones',
+    (length) => {
+      const short = [length, Math.round(2 ** 28 / (length + 16))]
+      for (const long of [4000, 30_000, longest]) {
+        const [plain, mixed] = [plan([short]), plan([short, [long, 5]])]
+        expect(mixed.memoryBytes / plain.memoryBytes).toBeLessThan(1.3)
+        expect(mixed.lookupMilliseconds / plain.lookupMilliseconds).toBeLessThan(1.5)
+      }
+    },
+  )
+
+  test('needs at most eleven times the memory for ten times a thousand rows or more', () => {
+    const grows = (lengths: number[][]) => {
+      const times = (factor: number) =>
+        plan(lengths.map(([length, rows]) => [length, factor * (rows + 1000)])).memoryBytes
+      expect(times(10) / times(1)).toBeLessThanOrEqual(11)
+    }
+    fc.assert(fc.property(histograms(20_000, bytes / 64, kinds), grows), settings(60))
+  })
+
+  test('needs memory in proportion to the rows, however few and long they are', () => {
+    const isModest = (lengths: number[][]) => {
+      const stored = sum(lengths.map(([length, rows]) => (length + 16) * rows))
+      expect(plan(lengths).memoryBytes).toBeLessThan(32 * 2 ** 20 + spread * stored)
+    }
+    isModest([[longest, 10]])
+    fc.assert(fc.property(histograms(longest, 2 ** 25), isModest), settings(100))
+  })
+})
+
+function fits(lengths: number[][], shards: number, attempt: number) {
+  const { layout } = addon.planLayout({ preset: 'bucket', salt: SALT, shards, lengths, attempt })
+  const rows = lengths.flatMap(([length, count]) => {
+    const value = new Uint8Array(length)
+    return Array.from({ length: count }, (_, row) => ({ key: text(`${length} ${row}`), value }))
+  })
+  const chunk = encodeRows(rows)
+  return Array.from({ length: shards }).every((_, shard) => {
+    const table = addon.beginTable(layout, shard)
+    addon.addRows(table, chunk)
+    const isBuilt = addon.finishTable(table, 1)
+    addon.release(table)
+    return isBuilt
+  })
+}
+
+test('long values find room among very many short ones', () => {
+  expect(
+    fits(
+      [
+        [16, 400_000],
+        [100_000, 3],
+      ],
+      1,
+      0,
+    ),
+  ).toBe(true)
+})
+
+test('rows nearly always fit the first bucket layout, or else the second', () => {
+  const tables = fc.tuple(histograms(100_000, 2 ** 22), fc.constantFrom(1, 1, 3))
+  const attempts = fc
+    .sample(tables, settings(120))
+    .map(([lengths, shards]) => [0, 1, 2, 3].findIndex((attempt) => fits(lengths, shards, attempt)))
+  expect(attempts).not.toContain(-1)
+  expect(sum(attempts.map((attempt) => +(attempt > 0)))).toBeLessThanOrEqual(8)
+  expect(sum(attempts.map((attempt) => +(attempt > 1)))).toBeLessThanOrEqual(1)
+})

@@ -7,8 +7,15 @@ import { damaged, sameBytes } from '../checks.ts'
 
 const WRITTEN = 2
 
-/** The value of the entry with this key's tag, in a bucket's nonce and entries. */
-export function findValue(bucket: Uint8Array, hash: KeyHash): Uint8Array | undefined {
+export interface Entry {
+  readonly masked: Uint8Array
+  readonly nonce: Uint8Array
+  readonly writeNumber: number
+}
+
+/** The entry with this key's tag, in a bucket's nonce and entries. It reads all, found or not. */
+export function findEntry(bucket: Uint8Array, hash: KeyHash): Entry | undefined {
+  let found: Entry | undefined
   const nonce = bucket.subarray(0, FORMAT.bucket.nonceBytes)
   let offset = nonce.length
   const varint = (): number => {
@@ -29,20 +36,22 @@ export function findValue(bucket: Uint8Array, hash: KeyHash): Uint8Array | undef
     const start = offset
     offset += Math.floor(header / 4)
     if (offset > bucket.length) throw damaged('an entry runs past its bucket')
-    if (sameBytes(tag, hash.tag))
-      return unmask(bucket.subarray(start, offset), hash, nonce, writeNumber)
+    const masked = bucket.subarray(start, offset)
+    if (sameBytes(tag, hash.tag)) found = { masked, nonce, writeNumber }
   }
-  return undefined
+  return found
 }
 
-function unmask(
-  masked: Uint8Array,
+/** Makes a mask for the `longest` value whatever was found, so that the time taken is the same. */
+export function unmask(
+  entry: Entry | undefined,
   hash: KeyHash,
-  nonce: Uint8Array,
-  writeNumber: number,
-): Uint8Array {
+  longest: number,
+): Uint8Array | undefined {
+  const { nonce = new Uint8Array(), writeNumber = 0 } = entry ?? {}
   const number = new Uint8Array(8)
   viewOf(number).setBigUint64(0, BigInt(writeNumber), true)
-  const mask = blake3.create({ key: hash.maskKey }).update(concatBytes(nonce, number))
-  return mask.xof(masked.length).map((byte, index) => byte ^ masked[index])
+  const mask = blake3.create({ key: hash.maskKey }).update(concatBytes(nonce, number)).xof(longest)
+  if (entry && entry.masked.length > longest) throw damaged('an entry is longer than any value')
+  return entry?.masked.map((byte, index) => byte ^ mask[index])
 }

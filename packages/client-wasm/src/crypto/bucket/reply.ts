@@ -12,7 +12,7 @@ import { concatBytes, hexToBytes } from '@noble/hashes/utils.js'
 import { checksumOf, damaged, mapAll, sameBytes } from '../checks.ts'
 import { pack, unpack } from '../packing.ts'
 import type { Secret } from '../secret.ts'
-import { findValue } from './entry.ts'
+import { findEntry, unmask } from './entry.ts'
 import { positionOf } from './position.ts'
 
 const { degree, primes, plainModulus } = PRESETS.bucket
@@ -68,6 +68,9 @@ export function decryptBucketReply(
       return { bytes: concatBytes(...layers), place: [shard, gridNumber, number] }
     })
   })
-  const values = mapAll(buckets, ({ bytes, place }) => findValue(checked(bytes, salt, place), hash))
-  return values.find((value) => value !== undefined)
+  const entries = mapAll(buckets, ({ bytes, place }) =>
+    findEntry(checked(bytes, salt, place), hash),
+  )
+  const longest = Math.max(...grids.map((grid) => grid.longestValue))
+  return unmask(entries.find(Boolean), hash, longest)
 }

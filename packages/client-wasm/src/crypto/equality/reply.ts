@@ -55,9 +55,11 @@ export function decryptEqualityReply(
   if (stray !== 0 || end > record.length || record.subarray(end).some((byte) => byte !== 0)) {
     throw damaged('it decrypts to neither a row nor the pattern for a miss')
   }
-  // Another key's row comes back if the two share a fingerprint.
+  // The whole record is unmasked, so that the time taken does not show the value's length.
   const { tag, maskKey } = hashKey(layout.salt, key)
-  if (marker < 0 || !sameBytes(record.subarray(LENGTH_BYTES, HEADER_BYTES), tag)) return undefined
-  const mask = blake3.create({ key: maskKey }).xof(end - HEADER_BYTES)
-  return mask.map((byte, index) => byte ^ record[HEADER_BYTES + index])
+  const value = blake3.create({ key: maskKey }).xof(record.length - HEADER_BYTES)
+  for (let at = 0; at < value.length; at++) value[at] ^= record[HEADER_BYTES + at]
+  // Another key's row comes back if the two share a fingerprint.
+  const isOurs = marker >= 0 && sameBytes(record.subarray(LENGTH_BYTES, HEADER_BYTES), tag)
+  return isOurs ? value.slice(0, end - HEADER_BYTES) : undefined
 }

@@ -7,7 +7,7 @@ use super::shape::PARAMETERS;
 use crate::presets::FORMAT;
 use crate::{Cost, Error, Lengths, Result};
 
-// Microseconds on one AVX2 core. The choice depends only on their ratios.
+// Rough microseconds on one core. The choice depends only on their ratios.
 const KEY_SWITCH: f64 = 45.0;
 const FOLD: f64 = 60.0;
 const SCAN: f64 = 1.2;

@@ -5,7 +5,7 @@ use super::{BABY_STEPS, CYCLE, SEAL_PRESET, SLOTS};
 use crate::presets::FORMAT;
 use crate::{Cost, Error, Lengths, Result};
 
-// Milliseconds on one AVX2 core, with the `simd` back end.
+// Rough milliseconds on one core, with the `simd` back end.
 const EXPANSION: f64 = 70.0;
 const SELECTOR: f64 = 120.0;
 const COLUMN: f64 = 0.06;

@@ -24,7 +24,6 @@ pub(crate) struct Constants<T> {
     /// Where a [`Sum`]'s high part starts: so large that it always rounds at the same bit.
     pub bias: T,
     /// 2^52 modulo the prime.
-    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code, reason = "only IFMA needs it"))]
     pub word: T,
 }
 

@@ -167,7 +167,7 @@ impl<L: Lanes, const FORWARD: bool> Transform<L, FORWARD> {
         // Most passes reduce nothing, and are faster for not asking.
         let quiet = Self { reducing_stages: 0, ..*self };
         unsafe {
-            match self.reducing_stages & (span / 2 | span / 4) {
+            match self.reducing_stages & ((span / 2) | (span / 4)) {
                 0 => quiet.blocks(source, start, length, span),
                 _ => self.blocks(source, start, length, span),
             }

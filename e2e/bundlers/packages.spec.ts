@@ -5,6 +5,8 @@ import { inScratchFolder, install, ROOT, run, whileServing } from '../sdk/shell.
 
 test.describe.configure({ timeout: 600_000 })
 
+const TSC = [join(ROOT, 'node_modules/.bin/tsc'), '--strict', '--noEmit', '--module', 'nodenext']
+
 async function expectImportServeGet(project: string, node = 'node') {
   writeFileSync(join(project, 'rows.csv'), FRUIT_CSV)
   const data = ['--data', 'rows-data']
@@ -54,10 +56,20 @@ test('the types are right, and need no other package', async ({ apps, tarballs }
     const assets = ['--exclude-entrypoints', 'worker.js', 'seal.wasm']
     await run(apps, ['node_modules/.bin/attw', tarball, '--profile', 'esm-only', ...assets])
   }
-  const tsc = join(ROOT, 'node_modules/.bin/tsc')
-  expect(await run(apps, [tsc, '--strict', '--noEmit', '--module', 'nodenext', 'types.ts'])).toBe(
-    '',
-  )
+  expect(await run(apps, [...TSC, 'types.ts'])).toBe('')
+})
+
+test("the server's types declare app.blindkv", async ({ serverProject }) => {
+  const program = `
+    import { blindkv } from '@blindkv/server'
+    import Fastify from 'fastify'
+    const app = Fastify().register(blindkv, { data: 'data' })
+    app.blindkv.table('fruit').put('apple', 'red')
+    // @ts-expect-error A key is not a number.
+    app.blindkv.table('fruit').put(1, 'red')`
+  writeFileSync(join(serverProject, 'app.mts'), program)
+  const nodeTypes = ['--typeRoots', join(ROOT, 'node_modules/@types'), '--types', 'node']
+  expect(await run(serverProject, [...TSC, ...nodeTypes, '--skipLibCheck', 'app.mts'])).toBe('')
 })
 
 test("the server's tarball holds the addon, and nothing under the GPL", async ({ tarballs }) => {

@@ -80,6 +80,7 @@ test('WebAssembly memory is flat over 2,000 lookups, with failures and new keys'
   const before = await measure()
   expect(await page.evaluate(() => lookUp(2000))).toEqual({ red: 800, absent: 800, BAD_REPLY: 400 })
   expect(before).toBeGreaterThan(2 ** 20)
-  // One leaked polynomial a lookup would add 64 MB.
-  expect((await measure()) - before).toBeLessThan(2 ** 19)
+  // New keys fragment the heap, which settles about 1 MB higher. Leaking one secret for each new
+  // key would add over 3 MB, and one polynomial for each lookup 64 MB.
+  expect((await measure()) - before).toBeLessThan(2 ** 21)
 })

@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs'
+import { appendFileSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { Extractor, ExtractorConfig, ExtractorLogLevel } from '@microsoft/api-extractor'
 import { run } from '../run.js'
@@ -45,11 +45,20 @@ function rollUp(name: string, entry: string): void {
   if (!succeeded) throw new Error(`the types of ${name} have errors`)
 }
 
+/** API Extractor drops module augmentations, and the plugin's is what declares `app.blindkv`. */
+function restoreAugmentation(): void {
+  const plugin = readFileSync(join(DECLARATIONS, 'server/src/plugin.d.ts'), 'utf8')
+  const augmentation = plugin.match(/^declare module .*?^}\n/ms)
+  if (!augmentation) throw new Error('plugin.ts no longer augments Fastify')
+  appendFileSync(inRoot('packages/server/dist/index.d.ts'), augmentation[0])
+}
+
 export function buildTypes(): void {
   try {
     run('npx', ['--no', '--', 'tsc', '-p', 'tsconfig.types.json', '--outDir', DECLARATIONS])
     rollUp('client-wasm', 'node')
     rollUp('server', 'index')
+    restoreAugmentation()
   } finally {
     rmSync(DECLARATIONS, { recursive: true, force: true })
   }

@@ -92,6 +92,12 @@ describe('two keys with one fingerprint', () => {
     expect(table.get([stored.key, twin.key])).toEqual([stored.value, undefined])
   })
 
+  test('are told apart when they are in different shards', () => {
+    const shards = [2, 3, 4, 5].find((n) => shardOf(stored.key, n) !== shardOf(twin.key, n)) ?? 1
+    const table = build({ ...layout, shards }, [stored, twin])
+    expect(table.get([twin.key])).toEqual([twin.value])
+  })
+
   test('cannot be written together', () => {
     expect(build(layout, []).write([stored, twin])).toBe(false)
   })

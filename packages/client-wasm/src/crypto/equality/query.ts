@@ -1,4 +1,4 @@
-import { type EqualityLayout, hashKey } from '@blindkv/shared'
+import { type EqualityLayout, hashKey, shardOf } from '@blindkv/shared'
 import { addPolynomial } from '../ntt.ts'
 import { packSeeded } from '../packing.ts'
 import type { Secret } from '../secret.ts'
@@ -14,7 +14,13 @@ export function encryptEqualityQuery(
 ): Uint8Array[] {
   const { preset, reply } = secret.parameters
   const { degree, primes, scheme } = preset
-  const { fingerprint } = hashKey(layout.salt, key)
+  const [lowest, ...others] = hashKey(layout.salt, key).fingerprint
+  // The shard replaces the lowest bits, so that keys in different shards never match.
+  const shardBits = 32 - Math.clz32(layout.shards - 1)
+  const fingerprint = [
+    ((lowest >> shardBits) << shardBits) | shardOf(key, layout.shards),
+    ...others,
+  ]
   const slots = new Uint32Array(degree).map((_, slot) => fingerprint[slot % fingerprint.length])
   const plaintext = reply.encodeSlots(slots)
 

@@ -46,6 +46,9 @@ impl Rows {
         let mut changes: BTreeMap<u64, Change> = BTreeMap::new();
         for row in rows.iter().filter(|row| shard_of(row.key, layout.shards) == shard) {
             let hash @ KeyHash { fingerprint, tag, .. } = KeyHash::new(&layout.salt, row.key);
+            // The shard replaces the lowest bits, since no shard can check another's fingerprints.
+            let fingerprint =
+                fingerprint & !(layout.shards.next_power_of_two() as u64 - 1) | shard as u64;
             let earlier = changes.insert(fingerprint, Change { hash, value: row.value });
             let owner =
                 earlier.map(|change| change.hash.tag).or(self.record(fingerprint).map(|r| r.1.tag));

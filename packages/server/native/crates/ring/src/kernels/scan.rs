@@ -16,8 +16,10 @@ use super::matrix::{BLOCK_ROWS, CELL_BYTES, Dimensions, MARGIN, SLAB, SLAB_TILES
 use super::{Limb, PackedMatrix, kernel};
 use crate::Prime;
 
-/// How far ahead of the scan memory is requested.
-const PREFETCH_BYTES: usize = 3072;
+/// While the scan is in one window of memory it requests the next, as four streams: one core gets
+/// more bandwidth from several than from one.
+const WINDOW_BYTES: usize = 1 << 16;
+const STREAMS: usize = 4;
 /// One tile's residues of one ciphertext.
 const BOTH: usize = 2 * LINE;
 static ZERO_STRIP: [u8; BLOCK_ROWS * CELL_BYTES + 2 * MARGIN] = [0; _];
@@ -168,8 +170,13 @@ impl Strip {
     ) {
         unsafe {
             if UNPACK {
-                L::prefetch(self.cells.wrapping_add(row * CELL_BYTES + PREFETCH_BYTES));
-                L::prefetch(self.cells.wrapping_add((row + 1) * CELL_BYTES + PREFETCH_BYTES));
+                // Each pair of rows serves two of the streams.
+                let (start, stream_bytes) = (self.cells.addr(), WINDOW_BYTES / STREAMS);
+                let next_window = (start / WINDOW_BYTES + 1) * WINDOW_BYTES;
+                let progress = start % WINDOW_BYTES / STREAMS + row * (CELL_BYTES / STREAMS);
+                let ahead = self.cells.with_addr(next_window + progress + (row & 2) * stream_bytes);
+                L::prefetch(ahead);
+                L::prefetch(ahead.wrapping_add(stream_bytes));
             }
             for (vector, sums) in sums.iter_mut().enumerate() {
                 let lane = vector * L::WIDTH;

@@ -14,16 +14,19 @@ export const updates: Scenario = async (context) => {
   const writer = new Writer(server, shape)
   const quiet = await meter.timeLookups(server, shape, 21)
 
-  const times: number[] = []
-  meter.onLookup = ({ milliseconds }) => times.push(milliseconds)
-  const paced = writer.run(context.scaled(8), BATCH_ROWS, TARGET_RATE)
-  await whileDoing(paced, () => writer.checkLookup(meter))
-  const note = `${median(times).toFixed(1)} ms, against ${quiet.milliseconds.toFixed(1)} ms`
-  context.record('updates beside lookups', await paced, 'rows/s', { atLeast: TARGET_RATE })
-  context.record('lookups meanwhile', median(times) / quiet.milliseconds, 'x', {
-    atMost: 1.5,
-    note,
-  })
+  // A batch waits for the disk and for the lookup under way, so larger ones wait less a row.
+  for (const batchRows of [BATCH_ROWS, 4 * BATCH_ROWS]) {
+    const times: number[] = []
+    meter.onLookup = ({ milliseconds }) => times.push(milliseconds)
+    const paced = writer.run(context.scaled(8), batchRows, TARGET_RATE)
+    await whileDoing(paced, () => writer.checkLookup(meter))
+    const name = `updates beside lookups, batches of ${batchRows}`
+    context.record(name, await paced, 'rows/s', { atLeast: TARGET_RATE })
+    context.record('lookups meanwhile', median(times) / quiet.milliseconds, 'x', {
+      atMost: 1.5,
+      note: `${median(times).toFixed(1)} ms, against ${quiet.milliseconds.toFixed(1)} ms`,
+    })
+  }
 
   const flatOut = await writer.run(context.scaled(3), BATCH_ROWS, Number.POSITIVE_INFINITY)
   context.record('updates alone, batches of 1,000', flatOut, 'rows/s')

@@ -68,8 +68,9 @@ impl Grid {
             (Vec::with_capacity(self.shape.bucket_bytes()), self.shape.plain_bits);
         for layer in 0..end.div_ceil(self.shape.bucket_bytes() / self.shape.depth) {
             let coefficients = prime.inverse(&self.matrix.read(prime, row, column + layer), 1);
-            let unsigned =
-                coefficients.iter().map(|&signed| signed as i64 as u64 & ((1 << width) - 1));
+            // The low bits of a float near 1.5 * 2^52 are the integer, in two's complement.
+            let low_bits = |signed: &f64| (signed + (3u64 << 51) as f64).to_bits();
+            let unsigned = coefficients.iter().map(|signed| low_bits(signed) & ((1 << width) - 1));
             bits::pack(unsigned, width, &mut bytes);
         }
         bytes[header..end].to_vec()

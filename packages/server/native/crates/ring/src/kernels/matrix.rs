@@ -124,10 +124,17 @@ fn pack(line: &[f64; LINE]) -> [u8; CELL_BYTES] {
 
 kernel! {
     unsafe fn read<L>(prime: &Prime, matrix: &PackedMatrix, cell: usize, to: *mut f64) {
+        let tile_bytes = matrix.dimensions.tile_bytes();
+        let cell_in = |tile: usize| {
+            matrix.slab(tile / SLAB_TILES).wrapping_add(cell + tile % SLAB_TILES * tile_bytes)
+        };
         for tile in 0..prime.degree / LINE {
-            let offset = cell + tile % SLAB_TILES * matrix.dimensions.tile_bytes();
+            // Every cell is a cache miss, or two.
+            let ahead = cell_in(tile + 2 * SLAB_TILES);
+            L::prefetch(ahead);
+            L::prefetch(ahead.wrapping_add(CELL_BYTES));
             for lane in (0..LINE).step_by(L::WIDTH) {
-                unpack::<L>(matrix.slab(tile / SLAB_TILES).add(offset), lane).store(to.add(tile * LINE + lane));
+                unpack::<L>(cell_in(tile), lane).store(to.add(tile * LINE + lane));
             }
         }
     }
@@ -148,8 +155,11 @@ kernel! {
             let products = bytes.add(dimensions.pair_products(column)).cast::<f64>();
             let (next_row, next_column, next_limb) = &entries[(index + 2) % entries.len()];
             let next_cell = bytes.add(dimensions.cell(*next_row, *next_column));
+            let next_products = bytes.add(dimensions.pair_products(*next_column));
             for (tile, line) in limb[slab * SLAB..][..SLAB].as_chunks().0.iter().enumerate() {
+                L::prefetch(next_cell.add(tile * tile_bytes));
                 L::prefetch(next_cell.add(tile * tile_bytes + CELL_BYTES));
+                L::prefetch(next_products.add(tile * LINE * size_of::<f64>()));
                 L::prefetch(next_limb.as_ptr().wrapping_add(slab * SLAB + tile * LINE).cast());
                 let cell = cell.add(tile * tile_bytes);
                 for lane in (0..LINE).step_by(L::WIDTH) {

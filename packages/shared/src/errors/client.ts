@@ -1,7 +1,9 @@
 import type { ErrorSection } from './entry.ts'
 
 export const CLIENT_ERRORS = {
-  BAD_OPTION: { meaning: 'A URL, a name or an option given to the SDK or the server is not valid.' },
+  BAD_OPTION: {
+    meaning: 'A URL, a name or an option given to the SDK or the server is not valid.',
+  },
   BAD_VALUE: { meaning: 'The value was found, but is not the text, JSON or count asked for.' },
   CLOSED: { meaning: 'The client was closed.' },
   TIMEOUT: { meaning: 'The call ran out of time.' },

@@ -1,8 +1,7 @@
-import { readFileSync } from 'node:fs'
-import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { bundle, type Files, inRoot, publish } from './files.ts'
 import { licenceFiles } from './licences.ts'
+import { sealWasm } from './seal-wasm.ts'
 
 const SOURCE = inRoot('packages/client-wasm/src')
 const DIST = inRoot('packages/client-wasm/dist')
@@ -19,8 +18,7 @@ const DEVELOPMENT_ENTRY: Files = new Map([
 export async function nodeWorkerFiles(outdir: string): Promise<Files> {
   const entryPoints = { 'crypto.worker': join(SOURCE, 'worker/node.worker.ts') }
   const files = await bundle({ ...WORKER_OPTIONS, entryPoints, platform: 'node', outdir })
-  const wasm = createRequire(SOURCE).resolve('node-seal/seal_throws_wasm_cf_worker.wasm')
-  return files.set(join(outdir, 'seal.wasm'), readFileSync(wasm))
+  return files.set(join(outdir, 'seal.wasm'), await sealWasm())
 }
 
 export async function buildClient(): Promise<void> {

@@ -6,10 +6,12 @@ import { expect, test } from 'vitest'
 import { loadCryptography } from '../../src/crypto/index.ts'
 import { unpack } from '../../src/crypto/packing.ts'
 
-const wasm = createRequire(import.meta.url).resolve('node-seal/seal_throws_wasm_cf_worker.wasm')
-const module = await WebAssembly.compile(readFileSync(wasm))
-// As two visits to a page: each has its own instance of SEAL.
-const [first, second] = [await loadCryptography(module), await loadCryptography(module)]
+const { resolve } = createRequire(import.meta.url)
+const load = async (path: string) =>
+  loadCryptography(await WebAssembly.compile(readFileSync(resolve(path))))
+// As two visits to a page, each with its own instance of SEAL: ours, and node-seal's untouched.
+const first = await load('../../dist/seal.wasm')
+const second = await load('node-seal/seal_throws_wasm_cf_worker.wasm')
 
 const { degree, primes, specialPrimes } = PRESETS.bucket
 const KEY = utf8ToBytes('key')

@@ -1,6 +1,5 @@
 // The client's cryptography joined straight to the addon, with no server in between.
 import { readFileSync } from 'node:fs'
-import { createRequire } from 'node:module'
 import type { Layout, PresetName } from '@blindkv/shared'
 import { loadCryptography } from '../../../client-wasm/src/crypto/index.ts'
 import { Secret } from '../../../client-wasm/src/crypto/secret.ts'
@@ -12,7 +11,7 @@ export type Rows = { key: Uint8Array; value?: Uint8Array }[]
 export const SALT = '000102030405060708090a0b0c0d0e0f'
 export const text = (string: string) => new TextEncoder().encode(string)
 
-const wasm = createRequire(import.meta.url).resolve('node-seal/seal_throws_wasm_cf_worker.wasm')
+const wasm = new URL('../../../client-wasm/dist/seal.wasm', import.meta.url)
 export const cryptography = await loadCryptography(await WebAssembly.compile(readFileSync(wasm)))
 
 /** What the secret key decrypts while `work` runs, before the client makes sense of it. */

@@ -1,7 +1,7 @@
 /** Finds a CSV file's separator and header from its first rows. */
 import { BlindKvError } from '@blindkv/shared'
-import { parse } from 'csv-parse/sync'
 import { matchingColumns } from './columns.ts'
+import { type CsvRow, type CsvSyntax, splitRows } from './csv-rows.ts'
 import { quote } from './text.ts'
 import type { ReadOptions } from './types.ts'
 
@@ -9,41 +9,22 @@ const SEPARATORS = [',', ';', '\t', '|']
 const SAMPLE_ROWS = 200
 const LONGEST_TITLE_ROWS = 30
 
-export const LENIENT = {
-  record_delimiter: ['\r\n', '\n', '\r'],
-  relax_column_count: true,
-  relax_quotes: true,
+export interface Dialect extends CsvSyntax {
+  /** Above it are Excel's `sep=` line, titles and empty rows. */
+  readonly headerLine: number
 }
 
-export interface Dialect {
-  readonly separator: string
-  /** Characters before the header: Excel's `sep=` line, titles and empty rows. */
-  readonly headerOffset: number
-  /** The header has spaces around its separators, so those in rows are padding too. */
-  readonly padded: boolean
-}
-
-interface SampleRow {
-  readonly cells: string[]
-  readonly offset: number
+interface SampleRow extends CsvRow {
   readonly beforeGap: boolean
 }
 
 export const isFilled = (cell: string): boolean => cell.trim() !== ''
 
 function sampleRows(head: string, separator: string): SampleRow[] {
-  const options = { ...LENIENT, delimiter: separator, to: SAMPLE_ROWS, info: true }
-  const bytes = Buffer.from(head)
-  const records = parse(bytes, { ...options, skip_records_with_error: true }) as unknown as {
-    record: string[]
-    info: { bytes: number }
-  }[]
-  return records
-    .map(({ record }, index) => ({
-      cells: record,
-      offset: records[index - 1]?.info.bytes ?? 0,
-      beforeGap: records[index + 1]?.record.some(isFilled) === false,
-    }))
+  const rows = splitRows(head.replace(/(\r\n?|\n)$/, ''), { separator, padded: false })
+  return rows
+    .slice(0, SAMPLE_ROWS)
+    .map((row, index) => ({ ...row, beforeGap: rows[index + 1]?.cells.some(isFilled) === false }))
     .filter(({ cells }) => cells.some(isFilled))
 }
 
@@ -62,7 +43,9 @@ function chooseSeparator(head: string): string {
     const regular = regularRows(sampleRows(head, separator))
     const width = regular[0]?.cells.length ?? 0
     // A separator that really is one leaves no quoted cell half open.
-    const clean = regular.filter(({ cells }) => !cells.some((cell) => /^"[^"]*"./s.test(cell)))
+    const clean = regular.filter(
+      ({ cells, fault }) => !fault && !cells.some((cell) => /^"[^"]*"./s.test(cell)),
+    )
     return { separator, width, score: width > 1 ? clean.length + regular.length : 0 }
   }).sort((a, b) => b.score - a.score || b.width - a.width)
   if (best.score > 0 && best.score === second.score && best.width === second.width) {
@@ -100,11 +83,11 @@ export function detectDialect(start: string, options: ReadOptions): Dialect {
   const head = start.slice(hint?.[0].length)
   const separator = options.separator ?? hint?.[1] ?? chooseSeparator(head)
   const header = findHeader(sampleRows(head, separator), options)
-  const skipped = Buffer.from(head).toString('utf8', 0, header?.offset ?? 0)
   const names = header?.cells.slice(1).filter(isFilled) ?? []
   return {
     separator,
-    headerOffset: (hint?.[0].length ?? 0) + skipped.length,
+    headerLine: (hint ? 1 : 0) + (header?.line ?? 1),
+    // If the header has a space after each separator, those in rows are padding too.
     padded: names.length > 0 && names.every((name) => name.startsWith(' ')),
   }
 }

@@ -1,12 +1,11 @@
-import { pipeline } from 'node:stream/promises'
-import { CsvError, parse } from 'csv-parse'
 import { findColumn } from './columns.ts'
-import { detectDialect, isFilled, LENIENT } from './csv-dialect.ts'
-import { brokenAt, countLineBreaks, LINE_BREAK, LONGEST_ROW, peek, quote } from './text.ts'
-import type { FormatReader, ReadOptions, RowSink, Text } from './types.ts'
+import { detectDialect, isFilled } from './csv-dialect.ts'
+import { forEachRow, OPEN_QUOTE } from './csv-rows.ts'
+import { brokenAt, peek, quote } from './text.ts'
+import type { FormatReader, ReadOptions, RowSink } from './types.ts'
 
 const SAMPLE_CHARACTERS = 2 ** 17
-const OPEN_QUOTE = 'a quote is opened and never closed'
+const FAULTS = { open: OPEN_QUOTE, stray: `${OPEN_QUOTE}, or text follows a closing quote` }
 
 type RowHandler = (cells: string[], line: number) => void
 
@@ -48,74 +47,15 @@ function readHeader(
   }
 }
 
-/** Lenient parsing ends an unclosed quote at a later row's quote, and keeps the first one. */
-function swallowedRows(cell: string, raw: string): boolean {
-  return cell.startsWith('"') && !raw.includes(`"${cell.replaceAll('"', '""')}"`)
-}
-
-async function* skipCharacters(text: Text, count: number): Text {
-  let left = count
-  for await (const piece of text) {
-    if (left < piece.length) yield piece.slice(left)
-    left = Math.max(0, left - piece.length)
-  }
-}
-
-/** Until the first quote a line is a row, and splitting it is much faster than parsing it. */
-async function* splitUntilQuote(text: Text, visit: (row: string) => void): Text {
-  let plain = true
-  let rest = ''
-  for await (const piece of text) {
-    rest += piece
-    plain &&= piece.includes('\n') && !piece.includes('"')
-    if (plain) {
-      const end = rest.lastIndexOf('\n') + 1
-      for (const row of rest.slice(0, end).split(LINE_BREAK).slice(0, -1)) visit(row)
-      rest = rest.slice(end)
-    } else {
-      yield rest
-      rest = ''
-    }
-  }
-  yield rest
-}
-
 export const readCsv: FormatReader = async (text, options, sink) => {
   const { head, all } = await peek(text, SAMPLE_CHARACTERS)
-  const start = head.join('')
-  const { separator, headerOffset, padded } = detectDialect(start, options)
-  // csv-parse counts a CRLF inside quotes as two lines, so lines are counted here.
-  let line = 1 + countLineBreaks(start.slice(0, headerOffset))
+  const dialect = detectDialect(head.join(''), options)
   let handleRow: RowHandler | undefined
-  const visit = (cells: string[], raw: string): null => {
-    const rowLine = line++
-    for (const cell of cells) {
-      const breaks = countLineBreaks(cell)
-      if (breaks > 0 && swallowedRows(cell, raw)) throw brokenAt(rowLine, OPEN_QUOTE)
-      line += breaks
-    }
-    if (!cells.some(isFilled)) return null
-    if (handleRow) handleRow(cells, rowLine)
-    else handleRow = readHeader(cells, rowLine, options, sink)
-    return null
-  }
-  const rows = skipCharacters(all, headerOffset)
-  const parser = parse({
-    ...LENIENT,
-    delimiter: separator,
-    trim: padded,
-    max_record_size: LONGEST_ROW,
-    raw: true,
-    on_record: (parsed: unknown) => {
-      const { record, raw } = parsed as { record: string[]; raw: string }
-      return visit(record, raw)
-    },
-  })
-  const rest = padded ? rows : splitUntilQuote(rows, (row) => visit(row.split(separator), row))
-  await pipeline(rest, parser.resume()).catch((error: unknown) => {
-    if (!(error instanceof CsvError)) throw error
-    if (error.code === 'CSV_QUOTE_NOT_CLOSED') throw brokenAt(line, OPEN_QUOTE)
-    if (error.code !== 'CSV_MAX_RECORD_SIZE') throw brokenAt(line, 'text follows a closing quote')
-    throw brokenAt(line, `a row is longer than ${LONGEST_ROW} characters, or ${OPEN_QUOTE}`)
+  await forEachRow(all, dialect, ({ cells, line, fault }) => {
+    if (line < dialect.headerLine) return
+    if (fault) throw brokenAt(line, FAULTS[fault])
+    if (!cells.some(isFilled)) return
+    if (handleRow) handleRow(cells, line)
+    else handleRow = readHeader(cells, line, options, sink)
   })
 }

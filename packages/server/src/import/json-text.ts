@@ -9,6 +9,15 @@ const COMMA = 0x2c
 const OPENERS = [0x5b, 0x7b]
 const CLOSERS = [0x5d, 0x7d]
 
+const PLAIN_RUN = /[^"\\]*/y
+
+/** Most of a file is inside strings, which a pattern crosses faster than a loop. */
+function endOfPlainRun(text: string, position: number): number {
+  PLAIN_RUN.lastIndex = position
+  PLAIN_RUN.test(text)
+  return PLAIN_RUN.lastIndex
+}
+
 /** Finds where the items of an array or object end, in text that may arrive in pieces. */
 export class ItemScanner {
   #depth = 0
@@ -21,7 +30,8 @@ export class ItemScanner {
       const code = text.charCodeAt(position)
       if (this.#escaped) this.#escaped = false
       else if (code === QUOTE) this.#inString = !this.#inString
-      else if (this.#inString) this.#escaped = code === BACKSLASH
+      else if (this.#inString && code === BACKSLASH) this.#escaped = true
+      else if (this.#inString) position = endOfPlainRun(text, position) - 1
       else if (OPENERS.includes(code)) this.#depth++
       else if (code === COMMA || CLOSERS.includes(code)) {
         if (this.#depth === 0) return position

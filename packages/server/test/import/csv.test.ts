@@ -1,6 +1,7 @@
 import { gzipSync } from 'node:zlib'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { forEachRow } from '../../src/import/csv-rows.ts'
 import { imported, rowsOf } from './support.ts'
 
 const CLEAN = 'Symbol,Name,Price\nNA,Zoë,1.50\nTRUE,b,2\n007,c,\nBRK.B,d,4\nABR$D,e,5\n'
@@ -14,6 +15,8 @@ const VARIANTS = {
   'spaces after commas': CLEAN.replaceAll(',', ', '),
   'every cell quoted': CLEAN.replace(/[^,\n]+/g, '"$&"').replaceAll(',', ';'),
   'a mark and CRLF': `\ufeff${CLEAN.replaceAll('\n', '\r\n')}`,
+  'line breaks of three kinds': CLEAN.replace('\n', '\r\n').replace('\n007', '\r007'),
+  'quoted cells after spaces': CLEAN.replace(/[^,\n]+/g, '"$&"').replaceAll(',', ', '),
   'CR alone': CLEAN.replaceAll('\n', '\r'),
   "Excel's sep line": `sep=:\r\n${CLEAN.replaceAll(',', ':')}`,
   'a title': `Prices of the day\n${CLEAN}`,
@@ -45,6 +48,49 @@ test('any cells come back as they were written', async () => {
     expect(await rowsOf('a.csv', file, { value: 'value' })).toEqual({ ...cells })
   })
   await fc.assert(property, { seed: 2, numRuns: 60 })
+})
+
+test('rows and their lines are the same wherever the text is cut, padded or not', async () => {
+  const cell = fc.string({ unit: fc.constantFrom(...'a,"\n\r \ufeff'), maxLength: 5 })
+  const row = fc.tuple(fc.array(cell, { minLength: 1 }), fc.constantFrom('\n', '\r\n', '\r'))
+  const size = fc.integer({ min: 1, max: 40 })
+  const property = fc.asyncProperty(
+    fc.array(row),
+    size,
+    fc.boolean(),
+    async (rows, size, padded) => {
+      const written = (cell: string) =>
+        /^a+$/.test(cell) ? cell : `"${cell.replaceAll('"', '""')}"`
+      let text = ''
+      const expected = rows.map(([cells, ending]) => {
+        const line = text.split(/\r\n?|\n/).length
+        text += cells.map(written).join(padded ? ' ,  ' : ',') + ending
+        return { cells, line }
+      })
+      async function* pieces() {
+        for (let at = 0; at < text.length; at += size) yield text.slice(at, at + size)
+      }
+      const found = []
+      await forEachRow(pieces(), { separator: ',', padded }, (row) => found.push(row))
+      expect(found.slice(0, rows.length)).toEqual(expected)
+      expect(
+        found
+          .slice(rows.length)
+          .flatMap(({ cells }) => cells)
+          .join(''),
+      ).toBe('')
+    },
+  )
+  await fc.assert(property, { seed: 5, numRuns: 500 })
+})
+
+test('a cell that only starts with a quoted word is taken as it stands', async () => {
+  const file = 'k\tv\n1\t"Weird Al" Yankovic\n2\t"a\t""b"" c"\n3\t5" disk\n'
+  expect(await rowsOf('a.tsv', file, { value: 'v' })).toEqual({
+    1: '"Weird Al" Yankovic',
+    2: 'a\t"b" c',
+    3: '5" disk',
+  })
 })
 
 test('a first quote far into a file changes neither rows nor line numbers', async () => {
@@ -81,6 +127,8 @@ test.each([
   ['k,v,w\na,1\nb,2\n', {}, /line 2: the header has 3 columns/],
   ['k,v\na,1\nb,"open\nc,3\n', {}, /line 3: a quote is opened/],
   ['k,v\na,"open\nb,"closed"\n', {}, /line 2: a quote is opened/],
+  ['k,v\na,"b,c" d\ne,f\n', {}, /line 2: .* text follows a closing quote/],
+  [`k,v\na,"${`${'x'.repeat(1023)}\n`.repeat(2 ** 14)}`, {}, /line 2: a row is longer than/],
   ['k,v\na,1\n', { key: 'id' }, /line 1: no column is named "id" \(found "k", "v"\)/],
   ['k,v,v\na,1,2\n', {}, /two columns are named "v"/],
   ['a,b;c\n1,2;3\n', {}, /--separator/],

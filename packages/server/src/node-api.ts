@@ -2,7 +2,8 @@ import type { Registry } from 'prom-client'
 import type { Epochs } from './access/epochs.ts'
 import { type TableGrants, tableGrants } from './access/table-grants.ts'
 import type { ReplaceOptions, Service, TableSummary } from './service.ts'
-import { checkBatchSize, chunkRows } from './tables/rows.ts'
+import { chunkRows } from './tables/chunks.ts'
+import { checkBatchSize } from './tables/rows.ts'
 import {
   encodeWrites,
   type Put,

@@ -5,7 +5,7 @@ import type { Scheduler } from './lookup/scheduler.ts'
 import type { RowChunk } from './native/addon-types.ts'
 import type { Pool } from './pool/pool.ts'
 import type { AccessMode, TableSettings } from './store/types.ts'
-import type { Chunks } from './tables/rows.ts'
+import type { Chunks } from './tables/chunks.ts'
 
 export interface TableSummary extends TableSettings {
   readonly name: string

@@ -1,18 +1,21 @@
 import type { Manifest } from '@blindkv/shared'
 import { loadAddon } from '../native/addon.ts'
 import type { RowChunk } from '../native/addon-types.ts'
+import { bufferToMove } from '../pool/job.ts'
 import type { Pool } from '../pool/pool.ts'
 import type { AccessState, GrantsState, KnownKeysState } from './state.ts'
 
 export { type AccessState, accessStateFor, nextAccessState } from './state.ts'
 
 /** Runs the addon's calls, on a pool or on the calling thread. */
-export type Runner = Pick<Pool, 'call'>
+export type Runner = Pick<Pool, 'call' | 'callFor'>
 
 /** Turns a whole table's stored rows into the engine's rows. */
 export interface BuildEncoder {
+  /** May take the rows' buffer. */
   encode(rows: RowChunk): Promise<RowChunk>
-  finish(): AsyncIterable<RowChunk> | Iterable<RowChunk>
+  /** The rows that follow the stored ones. */
+  finish(): Promise<RowChunk>
   close(): void
 }
 
@@ -39,7 +42,7 @@ function rowByRow(encode: Edition['encode']): Pick<Edition, 'frozen' | 'encode' 
   return {
     frozen: false,
     encode,
-    beginBuild: async () => ({ encode, finish: () => [], close() {} }),
+    beginBuild: async () => ({ encode, finish: async () => new Uint8Array(), close() {} }),
   }
 }
 
@@ -75,10 +78,8 @@ function grantsEdition(state: GrantsState, runner: Runner): Edition {
     async beginBuild({ shard, shards }) {
       const handle = await runner.call('beginEpoch', rules, epoch, widths)
       return {
-        encode: (rows) => runner.call('sealEpoch', handle, rows),
-        async *finish() {
-          yield await runner.call('finishEpoch', handle, shard, shards)
-        },
+        encode: (rows) => runner.callFor('bucket', 'sealEpoch', [handle, rows], bufferToMove(rows)),
+        finish: () => runner.call('finishEpoch', handle, shard, shards),
         // Freeing a million audiences takes a while, so a thread does it while there is one.
         close: () => void runner.call('release', handle).catch(() => loadAddon().release(handle)),
       }

@@ -24,8 +24,9 @@ import {
   type Store,
   unknownTable,
 } from '../store/index.ts'
+import { type Chunks, mapChunks } from '../tables/chunks.ts'
 import { MemoryBudget } from '../tables/memory-budget.ts'
-import { admitRows, type Chunks, mapChunks } from '../tables/rows.ts'
+import { admitRows } from '../tables/rows.ts'
 import { stageTable } from '../tables/staging.ts'
 import { Turns } from '../tables/turns.ts'
 import { buildTable, commitBuild, type LocalHost, restoreTable } from './build.ts'

@@ -20,6 +20,11 @@ export function ownedBuffers(value: unknown, found = new Set<ArrayBuffer>()): Se
   return found
 }
 
+/** For bytes whose owner has no more use for their buffer. Small ones share Node's pool. */
+export function bufferToMove({ buffer }: Uint8Array): ArrayBuffer[] {
+  return buffer.byteLength > Buffer.poolSize ? [buffer as ArrayBuffer] : []
+}
+
 /** Runs in the thread: wraps the outcome of `work` for the trip back. */
 export async function runJob(work: () => unknown): Promise<unknown> {
   try {

@@ -3,8 +3,25 @@ import { BlindKvError } from '@blindkv/shared'
 import { open, type RootDatabase, type RootDatabaseOptions } from 'lmdb'
 import type { TableLocation } from './types.ts'
 
-/** Ranges give views into LMDB's own buffers, which the next read overwrites. */
+/**
+ * Reads give views into LMDB's own buffers, which the next read overwrites. A range is of one kind
+ * of record, so its keys come without their first byte.
+ */
 export type Database = RootDatabase<Uint8Array, Uint8Array>
+
+type Viewer = (bytes: Uint8Array, start: number, length: number) => Uint8Array
+
+/** Making a view costs more than reading a record, so those into the latest buffer are kept. */
+function createViewer(): Viewer {
+  let latest = { bytes: new Uint8Array() as Uint8Array, start: 0, views: [] as Uint8Array[] }
+  return (bytes, start, length) => {
+    if (bytes !== latest.bytes || start !== latest.start) latest = { bytes, start, views: [] }
+    latest.views[length] ??= new Uint8Array(bytes.buffer, bytes.byteOffset + start, length)
+    return latest.views[length]
+  }
+}
+
+const [keyView, valueView] = [createViewer(), createViewer()]
 
 const viewsWithoutCopies = {
   keyEncoder: {
@@ -13,12 +30,11 @@ const viewsWithoutCopies = {
       return start + key.length
     },
     readKey: (bytes: Uint8Array, start: number, end: number): Uint8Array =>
-      new Uint8Array(bytes.buffer, bytes.byteOffset + start, end - start),
+      keyView(bytes, start + 1, end - start - 1),
   },
   encoder: {
     encode: (value: Uint8Array): Uint8Array => value,
-    decode: (bytes: Uint8Array): Uint8Array =>
-      new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length),
+    decode: (bytes: Uint8Array): Uint8Array => valueView(bytes, 0, bytes.length),
   },
 }
 

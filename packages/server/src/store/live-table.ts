@@ -46,9 +46,7 @@ export class LiveTable extends Reader implements Table {
       count(value, 1)
       changes.push([rowKey(key), value && rowValue(key, value)])
     }
-    for (const [name, value] of batch.state ?? []) {
-      changes.push([stateKey(name), value ?? undefined])
-    }
+    for (const [name, value] of batch.state ?? []) changes.push([stateKey(name), value])
     for (const [length, total] of counts) changes.push(lengthChange(length, total))
     const version = batch.version ?? this.info.version + (batch.rows ? 1 : 0)
     const layout = batch.layout ?? this.info.layout

@@ -1,8 +1,7 @@
 import { BlindKvError } from '@blindkv/shared'
 import type { Transaction } from 'lmdb'
 import type { Database } from './database.ts'
-import { INFO_KEY, KIND, readLength, readRow, rowKey, stateKey } from './records.ts'
-import { bufferOf } from './row-chunk.ts'
+import { INFO_KEY, KIND, readLength, readLongRow, rowKey, stateKey } from './records.ts'
 import type { TableInfo, TableLocation, TableReader } from './types.ts'
 
 /** Reads the newest version of a table or, given a transaction, the version that it holds. */
@@ -23,26 +22,17 @@ export class Reader implements TableReader {
   }
 
   lengths(): number[][] {
-    const records = this.range(Uint8Array.of(KIND.length), Uint8Array.of(KIND.length + 1))
-    return Array.from(records, ({ key, value }) => readLength(key, value))
+    return Array.from(this.range(KIND.length), ({ key, value }) => readLength(key, value))
   }
 
   get(key: Uint8Array): Uint8Array | undefined {
     const storedKey = rowKey(key)
     const stored = this.#record(storedKey)
-    return stored && readRow(storedKey, stored).value
+    return stored && storedKey[0] === KIND.longRow ? readLongRow(stored).value : stored
   }
 
   getState(name: string): Uint8Array | undefined {
     return this.#record(stateKey(name))
-  }
-
-  *listState(prefix: string): Generator<readonly [string, Uint8Array]> {
-    const start = stateKey(prefix)
-    // No UTF-8 text holds the byte 0xff.
-    for (const { key, value } of this.range(start, Buffer.concat([start, Uint8Array.of(0xff)]))) {
-      yield [bufferOf(key).toString('utf8', 1), Buffer.from(value)]
-    }
   }
 
   async close(): Promise<void> {
@@ -57,10 +47,8 @@ export class Reader implements TableReader {
     return this.#database
   }
 
-  protected range(
-    start: Uint8Array,
-    end: Uint8Array,
-  ): Iterable<{ key: Uint8Array; value: Uint8Array }> {
+  protected range(kind: number): Iterable<{ key: Uint8Array; value: Uint8Array }> {
+    const [start, end] = [Uint8Array.of(kind), Uint8Array.of(kind + 1)]
     return this.database.getRange({ start, end, transaction: this.#transaction })
   }
 

@@ -38,7 +38,7 @@ export function lengthChange(length: number, rows: number): Change {
 }
 
 export function readLength(key: Uint8Array, value: Uint8Array): number[] {
-  return [bufferOf(key).readUInt32BE(1), Number(bufferOf(value).toString())]
+  return [bufferOf(key).readUInt32BE(0), Number(bufferOf(value).toString())]
 }
 
 export function stateKey(name: string): Buffer {
@@ -59,9 +59,8 @@ export function rowValue(key: Uint8Array, value: Uint8Array): Uint8Array {
   return key.length > LONGEST_INLINE_KEY ? Buffer.concat([uint32(key.length), key, value]) : value
 }
 
-/** The row that a record holds, as views into it. */
-export function readRow(key: Uint8Array, value: Uint8Array): Required<Row> {
-  if (key[0] === KIND.row) return { key: key.subarray(1), value }
+/** The row in a record of the kind `longRow`, as views into it. */
+export function readLongRow(value: Uint8Array): Required<Row> {
   const valueStart = 4 + bufferOf(value).readUInt32BE(0)
   return { key: value.subarray(4, valueStart), value: value.subarray(valueStart) }
 }

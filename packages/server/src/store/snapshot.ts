@@ -4,7 +4,7 @@ import type { RowChunk } from '../native/addon-types.ts'
 import { openDatabase } from './database.ts'
 import { dataFile, isStaged } from './folder.ts'
 import { Reader } from './reader.ts'
-import { KIND, readRow } from './records.ts'
+import { KIND, readLongRow } from './records.ts'
 import { CHUNK_BYTES, ROW_HEADER_BYTES, writeRow } from './row-chunk.ts'
 import type { Snapshot, TableLocation } from './types.ts'
 
@@ -12,18 +12,20 @@ class TableSnapshot extends Reader implements Snapshot {
   *chunks(): Generator<RowChunk> {
     let chunk = Buffer.alloc(0)
     let used = 0
-    for (const record of this.range(Uint8Array.of(KIND.longRow), Uint8Array.of(KIND.row + 1))) {
-      const row = readRow(record.key, record.value)
-      const size = ROW_HEADER_BYTES + row.key.length + row.value.length
-      if (used + size <= chunk.length) {
-        used = writeRow(chunk, used, row)
-        continue
+    for (const kind of [KIND.longRow, KIND.row]) {
+      for (const record of this.range(kind)) {
+        const row = kind === KIND.row ? record : readLongRow(record.value)
+        const size = ROW_HEADER_BYTES + row.key.length + row.value.length
+        if (used + size <= chunk.length) {
+          used = writeRow(chunk, used, row)
+          continue
+        }
+        const full = chunk.subarray(0, used)
+        // The row is copied before the caller runs, since any other read overwrites it.
+        chunk = Buffer.alloc(Math.max(CHUNK_BYTES, size))
+        used = writeRow(chunk, 0, row)
+        if (full.length > 0) yield full
       }
-      const full = chunk.subarray(0, used)
-      // The row is copied before the caller runs, since any other read overwrites it.
-      chunk = Buffer.alloc(Math.max(CHUNK_BYTES, size))
-      used = writeRow(chunk, 0, row)
-      if (full.length > 0) yield full
     }
     if (used > 0) yield chunk.subarray(0, used)
   }

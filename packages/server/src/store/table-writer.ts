@@ -5,16 +5,9 @@ import type { RowChunk } from '../native/addon-types.ts'
 import { type Database, diskFull, openDatabase, storageError } from './database.ts'
 import { dataFile, OWNER_ONLY, syncPath } from './folder.ts'
 import { checkRowSize } from './limits.ts'
-import { type Change, infoChange, lengthChange, rowKey, rowValue, stateKey } from './records.ts'
+import { type Change, infoChange, lengthChange, rowKey, rowValue } from './records.ts'
 import { bufferOf, decodeRows } from './row-chunk.ts'
-import type {
-  AddResult,
-  StateChanges,
-  TableInfo,
-  TableLocation,
-  TableSettings,
-  TableWriter,
-} from './types.ts'
+import type { AddResult, TableInfo, TableLocation, TableSettings, TableWriter } from './types.ts'
 
 /** LMDB maps its lock file, and touching a mapped page that the disk cannot hold kills a process. */
 const ROOM_TO_OPEN = 2 ** 18
@@ -66,21 +59,17 @@ class StagedWriter implements TableWriter {
     }
   }
 
-  setState(changes: StateChanges): void {
-    for (const [name, value] of changes) this.#change([stateKey(name), value ?? undefined])
-  }
-
   async finish(): Promise<TableInfo> {
     let rows = 0
     let valueBytes = 0
     for (const [length, count] of this.#histogram) {
       rows += count
       valueBytes += length * count
-      this.#change(lengthChange(length, count))
+      this.#record(lengthChange(length, count))
     }
     const { engine, ignoreCase, access } = this.#settings
     const info = { engine, ignoreCase, access, version: 1, rows, valueBytes }
-    this.#change(infoChange(info))
+    this.#record(infoChange(info))
     try {
       await this.#close(undefined)
       await syncPath(dataFile(this.#location))
@@ -101,9 +90,8 @@ class StagedWriter implements TableWriter {
     await this.#transaction.finally(() => this.#database.close())
   }
 
-  #change([key, value]: Change): void {
+  #record([key, value]: Change): void {
     if (value) this.#put(key, value, {})
-    else this.#database.removeSync(key)
   }
 
   #put(key: Uint8Array, value: Uint8Array, condition: object): boolean {

@@ -23,8 +23,8 @@ export interface TableInfo extends TableSettings {
 /** Names one table's files. It may be sent to a worker thread, for `openSnapshot`. */
 export type TableLocation = string
 
-/** Named records beside the rows, never exported. Null deletes one. */
-export type StateChanges = Iterable<readonly [name: string, value: Uint8Array | null]>
+/** Named records beside the rows, never exported. */
+export type StateChanges = Iterable<readonly [name: string, value: Uint8Array]>
 
 /** Everything in a batch is stored together, or not at all. */
 export interface Batch {
@@ -43,8 +43,6 @@ export interface TableReader {
   lengths(): number[][]
   get(key: Uint8Array): Uint8Array | undefined
   getState(name: string): Uint8Array | undefined
-  /** State records whose names start with `prefix`, in order. */
-  listState(prefix: string): Iterable<readonly [name: string, value: Uint8Array]>
 }
 
 /** One version of a table, whatever is written meanwhile. */
@@ -69,7 +67,6 @@ export interface TableWriter {
   add(key: Uint8Array, value: Uint8Array): AddResult
   /** Throws `DUPLICATE_KEY` on a conflict, and `BAD_ROWS` on a delete or a cut-off row. */
   addChunk(rows: RowChunk): void
-  setState(changes: StateChanges): void
   /** Puts everything on disk and closes. The table can then be read, or installed. */
   finish(): Promise<TableInfo>
   /** Closes without finishing. Does nothing after `finish`. */

@@ -11,10 +11,10 @@ import type { KeyCache } from '../keys/key-cache.ts'
 import type { Answerer, PendingLookup } from '../lookup/answerer.ts'
 import type { Lookup, Plan, RowChunk } from '../native/addon-types.ts'
 import type { Resource } from '../native/resource.ts'
-import { consumeOverlapped } from '../pool/overlap.ts'
+import { bufferToMove } from '../pool/job.ts'
 import type { Pool } from '../pool/pool.ts'
+import { type Chunks, forEachChunk, mapChunks } from './chunks.ts'
 import type { MemoryBudget } from './memory-budget.ts'
-import type { Chunks } from './rows.ts'
 
 /** What the tables of one process share. */
 export interface Host {
@@ -59,7 +59,7 @@ export class ResidentTable implements Answerer {
     this.#count(plan.buildBytes)
   }
 
-  /** Takes stored rows. Undefined if they do not fit the layout. */
+  /** Takes stored rows, and their buffers. Undefined if they do not fit the layout. */
   static async build(
     host: Host,
     blueprint: Blueprint,
@@ -69,7 +69,7 @@ export class ResidentTable implements Answerer {
     const table = new ResidentTable(host, blueprint)
     let fits = false
     try {
-      fits = await table.#fill(table.#encodeAll(chunks, blueprint.shard))
+      fits = await table.#fill(chunks, blueprint.shard)
     } finally {
       if (fits) table.#count(blueprint.plan.memoryBytes)
       else table.discard()
@@ -77,21 +77,19 @@ export class ResidentTable implements Answerer {
     return fits ? table : undefined
   }
 
-  async *#encodeAll(chunks: Chunks, shard: number): AsyncGenerator<RowChunk> {
-    const encoder = await this.edition.beginBuild({ shard, shards: this.manifest.layout.shards })
+  async #fill(chunks: Chunks, shard: number): Promise<boolean> {
+    const { pool } = this.#host
+    const { preset, shards } = this.manifest.layout
+    const { handle } = this.#table
+    const add = (rows: RowChunk): Promise<void> =>
+      pool.callFor(preset, 'addRows', [handle, rows], bufferToMove(rows))
+    const encoder = await this.edition.beginBuild({ shard, shards })
     try {
-      for await (const chunk of chunks) yield await encoder.encode(chunk)
-      yield* encoder.finish()
+      await forEachChunk(mapChunks(chunks, encoder.encode), add)
+      await add(await encoder.finish())
     } finally {
       encoder.close()
     }
-  }
-
-  async #fill(chunks: AsyncIterable<RowChunk>): Promise<boolean> {
-    const { pool } = this.#host
-    const { preset } = this.manifest.layout
-    const { handle } = this.#table
-    await consumeOverlapped(chunks, (rows) => pool.callFor(preset, 'addRows', [handle, rows]))
     return pool.callFor(preset, 'finishTable', [handle, 0])
   }
 

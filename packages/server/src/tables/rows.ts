@@ -3,43 +3,11 @@ import { BlindKvError, keyBytes } from '@blindkv/shared'
 import type { Edition } from '../access/edition.ts'
 import type { RowChunk } from '../native/addon-types.ts'
 import { checkRowSize } from '../store/limits.ts'
-import {
-  bufferOf,
-  CHUNK_BYTES,
-  decodeRows,
-  encodeRows,
-  ROW_HEADER_BYTES,
-  type Row,
-} from '../store/row-chunk.ts'
+import { bufferOf, decodeRows, encodeRows } from '../store/row-chunk.ts'
 import type { TableSettings } from '../store/types.ts'
-
-export type Chunks = Iterable<RowChunk> | AsyncIterable<RowChunk>
 
 export const LONGEST_BATCH_BYTES = 32 * 2 ** 20
 export const MOST_BATCH_WRITES = 100_000
-
-export async function* mapChunks(
-  chunks: Chunks,
-  change: (rows: RowChunk) => Promise<RowChunk>,
-): AsyncGenerator<RowChunk> {
-  for await (const chunk of chunks) yield await change(chunk)
-}
-
-export async function* chunkRows(
-  source: Iterable<Row> | AsyncIterable<Row>,
-): AsyncGenerator<RowChunk> {
-  let rows: Row[] = []
-  let bytes = 0
-  for await (const row of source) {
-    rows.push(row)
-    bytes += ROW_HEADER_BYTES + row.key.length + (row.value?.length ?? 0)
-    if (bytes < CHUNK_BYTES) continue
-    yield encodeRows(rows)
-    rows = []
-    bytes = 0
-  }
-  if (rows.length > 0) yield encodeRows(rows)
-}
 
 export function checkBatchSize(rows: RowChunk): void {
   let count = 0

@@ -1,8 +1,7 @@
 import { Semaphore } from 'async-mutex'
-import { consumeOverlapped } from '../pool/overlap.ts'
 import { Threads } from '../pool/threads.ts'
 import type { TableLocation, TableSettings } from '../store/types.ts'
-import type { Chunks } from './rows.ts'
+import { type Chunks, forEachChunk } from './chunks.ts'
 import type { StagingJob } from './staging.worker.ts'
 
 const uploads = new Semaphore(4)
@@ -18,7 +17,7 @@ export async function stageTable(
   const run = (job: StagingJob): Promise<void> => thread.run(job)
   try {
     await run({ step: 'begin', location, settings })
-    await consumeOverlapped(chunks, (rows) => run({ step: 'add', rows }))
+    await forEachChunk(chunks, (rows) => run({ step: 'add', rows }))
     await run({ step: 'finish' })
   } finally {
     await run({ step: 'abandon' })

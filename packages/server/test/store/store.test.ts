@@ -110,19 +110,13 @@ test('a staged table may be installed and written to while it is being read', as
 
 test('rows and state outlive a restart, in files that only the owner reads', async () => {
   const table = await create('a.1', ['', 'empty key'])
-  await table.write({
-    state: [
-      ['group/x', bytes('1')],
-      ['group/y', bytes('2')],
-      ['h', bytes('')],
-    ],
-  })
-  await table.write({ state: [['group/x', null]] })
+  await table.write({ state: [['secret', bytes('1')]] })
+  await table.write({ state: [['secret', bytes('2')]] })
   await reopen()
   const again = store.table('a.1')
   expect(again.info.version).toBe(1)
   expect(`${again.get(bytes(''))}`).toBe('empty key')
-  expect([...again.listState('group/')]).toEqual([['group/y', bytes('2')]])
+  expect([again.getState('secret'), again.getState('other')]).toEqual([bytes('2'), undefined])
   expect((await stat(join(again.location, 'data.mdb'))).mode & 0o077).toBe(0)
 })
 

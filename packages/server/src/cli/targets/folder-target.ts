@@ -26,6 +26,7 @@ import type { ListedTable, LookupCost, Replacement, Target } from './target.ts'
 
 const onThisThread: Runner = {
   call: async (name, ...args) => Reflect.apply(loadAddon()[name], undefined, args),
+  callFor: async (preset, name, args) => Reflect.apply(loadAddon(preset)[name], undefined, args),
 }
 
 /** Throws `TABLE_TOO_LARGE` if no layout could hold the table. */

@@ -20,7 +20,8 @@ import {
   type TableSummary,
 } from '../../service.ts'
 import { checkTableName, openSnapshot, type TableSettings } from '../../store/index.ts'
-import { admitRows, type Chunks, mapChunks } from '../../tables/rows.ts'
+import { type Chunks, mapChunks } from '../../tables/chunks.ts'
+import { admitRows } from '../../tables/rows.ts'
 import { stageTable } from '../../tables/staging.ts'
 import { connectNats, type Nats } from '../nats/connection.ts'
 import type { NatsOptions } from '../nats/nats-options.ts'

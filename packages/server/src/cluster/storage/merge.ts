@@ -1,6 +1,6 @@
 import type { RowChunk } from '../../native/addon-types.ts'
 import { bufferOf, decodeRows, encodeRows, type Row, wholeChunks } from '../../store/row-chunk.ts'
-import { chunkRows } from '../../tables/rows.ts'
+import { chunkRows } from '../../tables/chunks.ts'
 import { superseded } from './blobs.ts'
 import type { Definition } from './definition.ts'
 import type { TableLog } from './table-log.ts'

@@ -28,11 +28,36 @@ pub trait Builder: Send {
 
 /// One shard of a table, ready for lookups.
 pub trait Table: Send + Sync {
+    /// Finds room for all of the rows, and changes nothing. `None` if they do not fit.
+    fn draft(&self, rows: &[Row]) -> Option<Drafted>;
+    /// Applies a draft that this table made since its last commit.
+    fn commit(&self, drafted: Drafted, version: u64);
     /// Applies all of the rows or, if they do not fit, none.
-    fn write(&self, rows: &[Row], version: u64) -> bool;
+    fn write(&self, rows: &[Row], version: u64) -> bool {
+        self.draft(rows).map(|drafted| self.commit(drafted, version)).is_some()
+    }
     /// One result for each query, and the one version that they all come from.
     fn answer(&self, queries: &[Query]) -> (u64, Vec<Result<Vec<Ciphertext>>>);
     fn memory_bytes(&self) -> usize;
+}
+
+/// A write that is known to fit, in the form that its engine wants.
+pub struct Drafted {
+    commits_before: u64,
+    changes: Box<dyn Any + Send>,
+}
+
+impl Drafted {
+    pub(crate) fn new(changes: impl Any + Send, commits_before: u64) -> Self {
+        Self { commits_before, changes: Box::new(changes) }
+    }
+
+    /// Counts the commit. A stale draft would undo the writes since, so it stops here.
+    pub(crate) fn open<T: Any>(self, commits: &mut u64) -> T {
+        assert_eq!(self.commits_before, *commits, "another write overtook this draft");
+        *commits += 1;
+        *self.changes.downcast().expect("the draft is this table's")
+    }
 }
 
 /// One client's evaluation keys, in the form that their engine wants.

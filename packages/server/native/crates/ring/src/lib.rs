@@ -1,7 +1,8 @@
 //! Arithmetic in Z_Q[X]/(X^N + 1), for Q a product of primes below 2^50.
 //!
 //! A polynomial is one [`Limb`] for each prime. Residues are integers held in `f64`, centred on
-//! zero, and in Microsoft SEAL's NTT order unless a function says otherwise.
+//! zero, and in Microsoft SEAL's NTT order unless a function says otherwise. [`torus`] has the
+//! approximate arithmetic that is quicker where Q is a single prime.
 
 mod automorphism;
 pub mod bits;
@@ -13,9 +14,10 @@ mod modulus;
 mod prime;
 mod ring;
 mod seed;
+pub mod torus;
 
 pub use automorphism::Automorphism;
-pub use kernels::{Kernel, Limb, PackedMatrix, bit_reverse, decompose};
+pub use kernels::{Kernel, Limb, bit_reverse};
 pub use key_switch::SwitchKey;
 pub use modulus::Modulus;
 pub use prime::Prime;

@@ -12,8 +12,7 @@ pub struct Prime {
 
 impl Prime {
     pub fn new(value: u64, degree: usize, kernel: Kernel) -> Self {
-        assert!(kernel.is_supported(), "this CPU cannot run the {} kernel", kernel.name());
-        let modulus = Modulus::new(value);
+        let (modulus, kernel) = (Modulus::new(value), kernel.checked());
         let tables = NttTables::new(modulus, degree);
         Self { modulus, degree, kernel, constants: Constants::new(modulus), tables }
     }

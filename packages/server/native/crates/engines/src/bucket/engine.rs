@@ -1,10 +1,11 @@
 use std::sync::Arc;
 
-use blindkv_ring::{Ciphertext, Kernel, Prime, Ring, SwitchKey, bits};
+use blindkv_ring::torus::{SwitchKey, Torus};
+use blindkv_ring::{Ciphertext, Kernel, Ring, bits};
 use rayon::prelude::*;
 
 use super::GridShape;
-use super::expand::{Expander, Request};
+use super::expand::{Expander, Leaf, Request};
 use super::fold::{EncryptedBit, Pair, fold, into_pair};
 use super::grid::Grid;
 use super::shape::{GADGET, PARAMETERS};
@@ -13,7 +14,9 @@ use crate::presets::FORMAT;
 use crate::{Builder, Engine, Keys, Layout, Result, wire};
 
 pub struct BucketEngine {
+    /// For what comes and goes on the wire. All that lies between is on the torus.
     ring: Ring,
+    pub(super) torus: Torus,
     expander: Expander,
 }
 
@@ -32,12 +35,28 @@ struct Selection {
 
 impl BucketEngine {
     pub fn new(kernel: Kernel) -> Self {
-        let ring = PARAMETERS.ring(kernel);
-        Self { expander: Expander::new(&ring), ring }
+        let torus = Torus::new(PARAMETERS.degree, kernel);
+        Self { ring: PARAMETERS.ring(kernel), torus, expander: Expander::new() }
     }
 
-    pub(super) fn prime(&self) -> &Prime {
-        &self.ring.primes[0]
+    fn modulus(&self) -> f64 {
+        PARAMETERS.primes[0] as f64
+    }
+
+    fn import(&self, query: Ciphertext) -> Leaf {
+        query.map(|polynomial| {
+            let mut coefficients = self.ring.primes[0].inverse(&polynomial[0], 1);
+            coefficients.iter_mut().for_each(|x| *x /= self.modulus());
+            coefficients
+        })
+    }
+
+    /// As coefficients modulo the prime, in which form shards add their results.
+    fn export(&self, result: Pair) -> Ciphertext {
+        result.map(|spectrum| {
+            let coefficients = self.torus.inverse(spectrum);
+            vec![self.torus.round(&coefficients, self.modulus())]
+        })
     }
 
     /// Each query's two buckets, layer after layer. The queries share one pass over the grid.
@@ -51,7 +70,7 @@ impl BucketEngine {
         let expand = |query| self.expand(shape, shard, shards, query);
         let selections: Vec<Selection> = queries.into_par_iter().map(expand).collect();
         let rows: Vec<_> = selections.iter().map(|selection| &selection.rows[..]).collect();
-        let scanned = grid.matrix.scan(self.prime(), &rows);
+        let scanned = grid.matrix.scan(&self.torus, &rows);
         let fold = |(selection, row): (Selection, _)| self.fold(shape, &selection.bits, row);
         selections.into_par_iter().zip(scanned).map(fold).collect()
     }
@@ -69,17 +88,18 @@ impl BucketEngine {
         let wanted: Vec<bool> = (0..shape.leaves(shards))
             .map(|leaf| leaf < first_row || (leaf - first_row) % shards == shard)
             .collect();
-        let mut leaves: Vec<Ciphertext> = ciphertexts
+        let mut leaves: Vec<Leaf> = ciphertexts
             .into_par_iter()
             .zip(wanted.par_chunks(FORMAT.bucket.leaves_per_query))
             .flat_map_iter(|(ciphertext, wanted)| {
-                let request = Request { ring: &self.ring, keys: &keys[1..], wanted };
-                self.expander.expand(&request, ciphertext)
+                let request = Request { torus: &self.torus, keys: &keys[1..], wanted };
+                self.expander.expand(&request, self.import(ciphertext))
             })
             .collect();
-        let rows = leaves.split_off(first_row).into_iter().map(into_pair).collect();
+        let rows = leaves.split_off(first_row).into_par_iter();
+        let rows = rows.map(|leaf| into_pair(&self.torus, leaf)).collect();
         let bits = leaves.into_par_iter().chunks(GADGET.len());
-        let bits = bits.map(|leaves| EncryptedBit::new(&self.ring, &keys[0], leaves)).collect();
+        let bits = bits.map(|leaves| EncryptedBit::new(&self.torus, &keys[0], leaves)).collect();
         Selection { bits, rows }
     }
 
@@ -91,7 +111,7 @@ impl BucketEngine {
         }
         let fold_layer = |(layer, candidates): (usize, _)| {
             let bits = &bits[layer / shape.depth * shape.column_bits()..];
-            fold(self.prime(), candidates, bits).map(|limb| vec![limb])
+            self.export(fold(&self.torus, candidates, bits))
         };
         layers.into_par_iter().enumerate().map(fold_layer).collect()
     }
@@ -104,7 +124,8 @@ impl Engine for BucketEngine {
 
     fn load_keys(&self, upload: &[u8]) -> Result<Keys> {
         let rows = wire::read_keys(&self.ring, &PARAMETERS, upload)?;
-        let keys = wire::switch_keys(&self.ring, &PARAMETERS, rows);
+        let prepare = |rows: &Vec<_>| SwitchKey::new(&self.torus, &self.ring, &rows[0]);
+        let keys: Vec<_> = rows.par_iter().map(prepare).collect();
         let bytes = keys.iter().map(SwitchKey::memory_bytes).sum();
         Ok(Keys::new(BucketKeys(keys), bytes))
     }
@@ -128,9 +149,9 @@ impl Engine for BucketEngine {
         let widths = grids.flat_map(|grid| std::iter::repeat_n(grid.reply_bits(), 2 * grid.depth));
         for (polynomial, width) in result.iter().flatten().zip(widths.flatten()) {
             let modulus = (1u64 << width) as f64;
-            let scale = modulus / self.prime().modulus.value() as f64;
+            let scale = modulus / self.modulus();
             let round = |&x: &f64| (x * scale + modulus + 0.5) as i64 as u64 & ((1 << width) - 1);
-            bits::pack(self.prime().inverse(&polynomial[0], 1).iter().map(round), width, reply);
+            bits::pack(polynomial[0].iter().map(round), width, reply);
         }
     }
 }

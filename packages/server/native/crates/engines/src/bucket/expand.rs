@@ -4,18 +4,21 @@
 //! one of those. The sum with that image keeps the even ones and the difference keeps the odd
 //! ones, both doubled. The client has divided by the doublings in advance.
 
-use blindkv_ring::{Automorphism, Ciphertext, Limb, Ring, SwitchKey};
+use blindkv_ring::Limb;
+use blindkv_ring::torus::{Substitution, SwitchKey, Torus, shift_down};
 
 use super::shape::PARAMETERS;
 
+/// A ciphertext on the torus, as coefficients.
+pub(super) type Leaf = [Limb; 2];
+
 pub(super) struct Expander {
-    /// For each level, its automorphism and X^(-2^j).
-    levels: Vec<(Automorphism, Limb)>,
+    levels: Vec<Substitution>,
 }
 
 /// What to take from one query ciphertext.
 pub(super) struct Request<'a> {
-    pub ring: &'a Ring,
+    pub torus: &'a Torus,
     /// One for each level.
     pub keys: &'a [SwitchKey],
     /// For each coefficient in use, whether this shard needs it.
@@ -23,18 +26,13 @@ pub(super) struct Request<'a> {
 }
 
 impl Expander {
-    pub fn new(ring: &Ring) -> Self {
+    pub fn new() -> Self {
         let exponents = PARAMETERS.keys.iter().filter_map(|key| key.automorphism);
-        let levels = exponents.enumerate().map(|(level, exponent)| {
-            let mut monomial = Limb::zero(ring.degree);
-            monomial[ring.degree - (1 << level)] = -1.0;
-            (Automorphism::new(exponent, ring.degree), ring.primes[0].forward(monomial))
-        });
-        Self { levels: levels.collect() }
+        Self { levels: exponents.map(|k| Substitution::new(k, PARAMETERS.degree)).collect() }
     }
 
     /// The wanted leaves, in order.
-    pub fn expand(&self, request: &Request, query: Ciphertext) -> Vec<Ciphertext> {
+    pub fn expand(&self, request: &Request, query: Leaf) -> Vec<Leaf> {
         let mut leaves = self.subtree(request, query, 0, 0);
         leaves.sort_unstable_by_key(|&(index, _)| index);
         leaves.into_iter().map(|(_, leaf)| leaf).collect()
@@ -44,11 +42,11 @@ impl Expander {
     fn subtree(
         &self,
         request: &Request,
-        mut node: Ciphertext,
+        mut node: Leaf,
         first: usize,
         level: usize,
-    ) -> Vec<(usize, Ciphertext)> {
-        let Request { ring, keys, wanted } = request;
+    ) -> Vec<(usize, Leaf)> {
+        let Request { torus, keys, wanted } = request;
         let step = 1 << level;
         if !wanted[first..].iter().step_by(step).any(|&wanted| wanted) {
             return Vec::new();
@@ -56,10 +54,13 @@ impl Expander {
         if first + step >= wanted.len() {
             return vec![(first, node)];
         }
-        let (automorphism, shift) = &self.levels[level];
-        let mut image = ring.substitute(&node, automorphism, &keys[level]);
+        let mut image = {
+            let [c0, c1] = node.each_ref().map(|part| self.levels[level].apply(part));
+            keys[level].switch(torus, &c1, [Some(&c0), None])
+        };
         for (even, odd) in node.iter_mut().zip(&mut image) {
-            ring.primes[0].butterfly(&mut even[0], &mut odd[0], shift);
+            torus.butterfly(even, odd);
+            shift_down(odd, step);
         }
         let (mut even, odd) = rayon::join(
             || self.subtree(request, node, first, level + 1),

@@ -3,15 +3,16 @@
 //! A bit b comes as an RGSW ciphertext: encryptions of b * g and b * g * s for each gadget term g.
 //! Multiplying them by the digits of x0 and x1 gives b * x, with little noise.
 
-use blindkv_ring::{Ciphertext, Limb, Prime, Ring, SwitchKey, decompose};
+use blindkv_ring::torus::{Spectrum, SwitchKey, Torus};
 
-use super::shape::{GADGET, digit_counts};
+use super::expand::Leaf;
+use super::shape::{GADGET, PARAMETERS, digit_counts};
 
-/// A ciphertext under the one prime.
-pub(super) type Pair = [Limb; 2];
+/// A ciphertext on the torus, as spectra.
+pub(super) type Pair = [Spectrum; 2];
 
-pub(super) fn into_pair(ciphertext: Ciphertext) -> Pair {
-    ciphertext.map(|mut polynomial| polynomial.swap_remove(0))
+pub(super) fn into_pair(torus: &Torus, leaf: Leaf) -> Pair {
+    leaf.map(|part| torus.forward(part))
 }
 
 pub(super) struct EncryptedBit {
@@ -21,36 +22,34 @@ pub(super) struct EncryptedBit {
 
 impl EncryptedBit {
     /// From one leaf for each gadget term.
-    pub fn new(ring: &Ring, relinearization: &SwitchKey, leaves: Vec<Ciphertext>) -> Self {
-        let times_secret =
-            |[c0, c1]: &Ciphertext| ring.relinearize([None, Some(c0)], c1, relinearization, false);
+    pub fn new(torus: &Torus, relinearization: &SwitchKey, leaves: Vec<Leaf>) -> Self {
+        let times_secret = |[c0, c1]: &Leaf| relinearization.switch(torus, c1, [None, Some(c0)]);
         let for_x1: Vec<_> = leaves.iter().map(times_secret).collect();
         let rows = leaves.into_iter().take(digit_counts()[0]).chain(for_x1);
-        Self { rows: rows.map(into_pair).collect() }
+        Self { rows: rows.map(|row| into_pair(torus, row)).collect() }
     }
 
     /// zero + b * (one - zero).
-    fn choose(&self, prime: &Prime, zero: &Pair, one: &Pair) -> Pair {
+    fn choose(&self, torus: &Torus, zero: &Pair, one: &Pair) -> Pair {
         let digits = digit_counts().into_iter().enumerate().flat_map(|(part, count)| {
-            let difference = prime.inverse(&prime.subtract(&one[part], &zero[part]), 1);
-            decompose(prime, difference, &GADGET[..count])
+            let difference = torus.inverse(torus.subtract(&one[part], &zero[part]));
+            torus.decompose(&difference, PARAMETERS.primes[0] as f64, &GADGET[..count])
         });
-        let digits: Vec<Limb> = digits.map(|digit| prime.forward(digit)).collect();
+        let digits: Vec<Spectrum> = digits.collect();
         [0, 1].map(|part| {
-            let rows = self.rows.iter().map(|row| &row[part][..]);
-            let products: Vec<_> = digits.iter().map(|digit| &digit[..]).zip(rows).collect();
-            prime.dot(&products, &[(&zero[part], 1)], 1)
+            let products = digits.iter().zip(self.rows.iter().map(|row| &row[part]));
+            torus.dot(&products.collect::<Vec<_>>(), Some(&zero[part]))
         })
     }
 }
 
 /// The candidate whose number has these bits, lowest first.
-pub(super) fn fold(prime: &Prime, mut candidates: Vec<Pair>, bits: &[EncryptedBit]) -> Pair {
+pub(super) fn fold(torus: &Torus, mut candidates: Vec<Pair>, bits: &[EncryptedBit]) -> Pair {
     if candidates.len() == 1 {
         return candidates.swap_remove(0);
     }
     let top = (candidates.len() - 1).ilog2() as usize;
     let upper = candidates.split_off(1 << top);
-    let (zero, one) = rayon::join(|| fold(prime, candidates, bits), || fold(prime, upper, bits));
-    bits[top].choose(prime, &zero, &one)
+    let (zero, one) = rayon::join(|| fold(torus, candidates, bits), || fold(torus, upper, bits));
+    bits[top].choose(torus, &zero, &one)
 }

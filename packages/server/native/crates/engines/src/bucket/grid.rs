@@ -1,8 +1,9 @@
-//! One shard's buckets as plaintext polynomials in NTT form. This is their only copy in memory.
+//! One shard's buckets as the spectra of plaintext polynomials. This is their only copy in memory.
 //!
 //! A bucket is `checksum, nonce, entries`, cut into signed coefficients of `plain_bits` bits.
 
-use blindkv_ring::{Limb, PackedMatrix, Prime, bits};
+use blindkv_ring::torus::{Entry, PackedMatrix, Torus};
+use blindkv_ring::{Limb, bits};
 use rayon::prelude::*;
 
 use super::GridShape;
@@ -34,18 +35,23 @@ pub(super) struct Grid {
 
 impl Grid {
     pub fn build(
-        prime: &Prime,
+        torus: &Torus,
         shape: GridShape,
         identity: Identity,
         draft: Draft,
     ) -> Result<Self> {
-        let matrix = PackedMatrix::new(PARAMETERS.degree, shape.rows, shape.matrix_columns())
-            .map_err(|error| Error::TooLarge(format!("no memory for the table: {error}")))?;
+        let matrix = PackedMatrix::new(
+            PARAMETERS.degree,
+            shape.rows,
+            shape.matrix_columns(),
+            shape.plain_bits,
+        )
+        .map_err(|error| Error::TooLarge(format!("no memory for the table: {error}")))?;
         let (used, mut contents) = draft.into_changes();
         let mut grid = Self { shape, matrix, identity, used };
         let all = (0..shape.buckets())
             .map(|bucket| (bucket, contents.remove(&bucket).unwrap_or_default()));
-        grid.store(prime, all.collect());
+        grid.store(torus, all.collect());
         Ok(grid)
     }
 
@@ -53,22 +59,22 @@ impl Grid {
         Draft::new(self.shape, self.used.clone())
     }
 
-    pub fn commit(&mut self, prime: &Prime, draft: Draft) {
+    pub fn commit(&mut self, torus: &Torus, draft: Draft) {
         let (used, changes) = draft.into_changes();
         self.used = used;
-        self.store(prime, changes.into_iter().collect());
+        self.store(torus, changes.into_iter().collect());
     }
 
     /// A bucket's entries.
-    pub fn read(&self, prime: &Prime, bucket: usize) -> Vec<u8> {
+    pub fn read(&self, torus: &Torus, bucket: usize) -> Vec<u8> {
         let header = self.shape.bucket_bytes() - self.shape.capacity();
         let end = header + self.used[bucket] as usize;
         let (row, column) = self.position(bucket);
         let (mut bytes, width) =
             (Vec::with_capacity(self.shape.bucket_bytes()), self.shape.plain_bits);
         for layer in 0..end.div_ceil(self.shape.bucket_bytes() / self.shape.depth) {
-            let coefficients = prime.inverse(&self.matrix.read(prime, row, column + layer), 1);
-            // The low bits of a float near 1.5 * 2^52 are the integer, in two's complement.
+            let coefficients = self.matrix.read(torus, row, column + layer);
+            // The low bits of a float near 1.5 * 2^52 are the nearest integer, in two's complement.
             let low_bits = |signed: &f64| (signed + (3u64 << 51) as f64).to_bits();
             let unsigned = coefficients.iter().map(|signed| low_bits(signed) & ((1 << width) - 1));
             bits::pack(unsigned, width, &mut bytes);
@@ -76,7 +82,7 @@ impl Grid {
         bytes[header..end].to_vec()
     }
 
-    fn store(&mut self, prime: &Prime, mut buckets: Vec<(usize, Vec<u8>)>) {
+    fn store(&mut self, torus: &Torus, mut buckets: Vec<(usize, Vec<u8>)>) {
         buckets.sort_unstable_by_key(|&(bucket, _)| {
             let (row, column) = self.position(bucket);
             (row / ROW_RUN, column, row)
@@ -85,14 +91,14 @@ impl Grid {
             let encoded: Vec<_> = batch
                 .par_iter_mut()
                 .flat_map_iter(|(bucket, contents)| {
-                    self.encode(prime, *bucket, std::mem::take(contents))
+                    self.encode(torus, *bucket, std::mem::take(contents))
                 })
                 .collect();
-            self.matrix.write(prime, &encoded);
+            self.matrix.write(torus, encoded);
         }
     }
 
-    fn encode(&self, prime: &Prime, bucket: usize, contents: Vec<u8>) -> Vec<(usize, usize, Limb)> {
+    fn encode(&self, torus: &Torus, bucket: usize, contents: Vec<u8>) -> Vec<Entry> {
         let Identity { salt, shard, grid, nonce } = &self.identity;
         let mut bytes = [&vec![0; FORMAT.checksum_bytes], &nonce[..], &contents].concat();
         bytes.resize(self.shape.bucket_bytes(), 0);
@@ -110,7 +116,7 @@ impl Grid {
         let transform = |(layer, column)| {
             let mut coefficients = Limb::zero(PARAMETERS.degree);
             bits::unpack_signed(layer, self.shape.plain_bits, &mut coefficients);
-            (row, column, prime.forward(coefficients))
+            self.matrix.entry(torus, row, column, coefficients)
         };
         layers.map(transform).collect()
     }

@@ -2,6 +2,8 @@
 //!
 //! Each source is a sum of thousands of independent terms, so the total is taken as Gaussian.
 
+use blindkv_ring::torus::PackedMatrix;
+
 use super::GridShape;
 use super::shape::{GADGET, PARAMETERS, digit_counts};
 use crate::presets::FORMAT;
@@ -28,7 +30,10 @@ pub fn noise_deviation(shape: &GridShape, shards: usize) -> f64 {
         uniform(1.0) * (gains[0] + gains[1]) + degree * uniform(prime / special) * ERROR_VARIANCE;
     let tree = shape.leaves(shards).min(FORMAT.bucket.leaves_per_query).next_power_of_two();
     let leaf = tree as f64 * (key_switch + ERROR_VARIANCE);
-    let scan = (shape.rows * shards) as f64 * degree * uniform(plain) * leaf;
+    // The error in a stored plaintext multiplies the whole of a selector, not just its noise.
+    let stored = PackedMatrix::error_variance(PARAMETERS.degree, shape.plain_bits);
+    let one_product = uniform(plain) * leaf + stored * uniform(prime) * (gains[0] + gains[1]);
+    let scan = (shape.rows * shards) as f64 * degree * one_product;
 
     let one_fold = digit_counts().into_iter().zip(gains).map(|(count, gain)| {
         let widths = FORMAT.bucket.gadget_bits[..count].iter().map(|bits| (1u64 << bits) as f64);

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use blindkv_ring::PackedMatrix;
+use blindkv_ring::torus::PackedMatrix;
 use serde::{Deserialize, Serialize};
 
 use crate::KeyHash;

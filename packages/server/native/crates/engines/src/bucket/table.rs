@@ -1,10 +1,11 @@
 //! A shard's grids: built once, then written in place between lookups.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use blindkv_ring::Ciphertext;
 use blindkv_rows::Row;
-use parking_lot::{RwLock, RwLockUpgradableReadGuard};
+use parking_lot::RwLock;
 use rayon::prelude::*;
 
 use super::draft::Draft;
@@ -12,9 +13,11 @@ use super::engine::{BucketEngine, GridQuery};
 use super::entry;
 use super::grid::{Grid, Identity};
 use crate::presets::FORMAT;
-use crate::{Builder, Engine, Error, KeyHash, Layout, Pool, Query, Result, Table, shard_of, wire};
+use crate::{
+    Builder, Drafted, Engine, Error, KeyHash, Layout, Pool, Query, Result, Table, shard_of, wire,
+};
 
-/// Queries in one pass over memory. More would not fit in the first-level cache.
+/// Queries in one pass over memory. More would save little, and each takes tens of megabytes.
 const QUERIES_PER_PASS: usize = 4;
 /// A call with more queries than this holds the table for a long time.
 const SHORT_CALL: usize = 16;
@@ -94,18 +97,25 @@ impl Builder for BucketBuilder {
         let build = |(grid, draft)| {
             let (salt, nonce) = (shard.layout.salt, shard.nonce.clone());
             let identity = Identity { salt, shard: shard.number, grid, nonce };
-            Grid::build(shard.engine.prime(), shard.layout.grids()[grid], identity, draft)
+            Grid::build(&shard.engine.torus, shard.layout.grids()[grid], identity, draft)
         };
         let grids: Result<_> =
             Pool::Maintenance.run(|| drafts.into_iter().enumerate().map(build).collect());
-        let state = RwLock::new(State { grids: grids?, version, writes: 0 });
-        Ok(Some(Box::new(BucketTable { shard, state, long_calls: RwLock::new(()) })))
+        let state = RwLock::new(State { grids: grids?, version, commits: 0 });
+        Ok(Some(Box::new(BucketTable {
+            shard,
+            state,
+            writes: 0.into(),
+            long_calls: RwLock::new(()),
+        })))
     }
 }
 
 struct BucketTable {
     shard: Shard,
     state: RwLock<State>,
+    /// Rows drafted since the build.
+    writes: AtomicU64,
     /// A write waits for long calls here, where it does not hold up the short ones behind it.
     long_calls: RwLock<()>,
 }
@@ -113,14 +123,13 @@ struct BucketTable {
 struct State {
     grids: Vec<Grid>,
     version: u64,
-    /// Rows written since the build.
-    writes: u64,
+    commits: u64,
 }
 
 impl BucketTable {
-    fn draft(&self, State { grids, writes, .. }: &State, rows: &[Row]) -> Option<Vec<Draft>> {
-        let source =
-            |grid: usize| move |bucket| grids[grid].read(self.shard.engine.prime(), bucket);
+    fn drafts(&self, grids: &[Grid], rows: &[Row]) -> Option<Vec<Draft>> {
+        let writes = self.writes.fetch_add(rows.len() as u64, Ordering::Relaxed);
+        let source = |grid: usize| move |bucket| grids[grid].read(&self.shard.engine.torus, bucket);
         let mut drafts: Vec<Draft> = grids.iter().map(Grid::draft).collect();
         for Change { hash, entry } in self.shard.changes(rows, |index| writes + 1 + index as u64)? {
             // The old value may be in any grid. The new one's is the likeliest.
@@ -170,24 +179,22 @@ impl BucketTable {
 }
 
 impl Table for BucketTable {
-    fn write(&self, rows: &[Row], version: u64) -> bool {
-        // Lookups go on while the draft is made, and wait only while it is stored.
-        let state = self.state.upgradable_read();
-        let current: &State = &state;
-        let Some(drafts) = Pool::Maintenance.run(|| self.draft(current, rows)) else {
-            return false;
-        };
+    fn draft(&self, rows: &[Row]) -> Option<Drafted> {
+        let State { grids, commits, .. } = &*self.state.read();
+        Some(Drafted::new(Pool::Maintenance.run(|| self.drafts(grids, rows))?, *commits))
+    }
+
+    fn commit(&self, drafted: Drafted, version: u64) {
         let _turn = self.long_calls.write();
-        let state: &mut State = &mut RwLockUpgradableReadGuard::upgrade(state);
+        let state: &mut State = &mut self.state.write();
+        let drafts: Vec<Draft> = drafted.open(&mut state.commits);
         // The lookups' own threads are idle now, and the others may be deep in a build.
         Pool::Bucket.run(|| {
             for (grid, draft) in state.grids.iter_mut().zip(drafts) {
-                grid.commit(self.shard.engine.prime(), draft);
+                grid.commit(&self.shard.engine.torus, draft);
             }
         });
         state.version = version;
-        state.writes += rows.len() as u64;
-        true
     }
 
     fn answer(&self, queries: &[Query]) -> (u64, Vec<Result<Vec<Ciphertext>>>) {

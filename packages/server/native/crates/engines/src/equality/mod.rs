@@ -6,6 +6,7 @@ mod evaluator;
 mod partition;
 mod plan;
 mod record;
+mod rows;
 mod simd;
 mod table;
 

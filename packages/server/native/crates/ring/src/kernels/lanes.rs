@@ -11,11 +11,8 @@ const ROUNDER: f64 = (3u64 << 51) as f64;
 /// The largest magnitude that [`Lanes::mul_factor`] takes on its left.
 pub(super) const OPERAND_LIMIT: f64 = (1u64 << 52) as f64;
 
-/// A packed residue is six bytes, in two's complement. Flipping the sign bit adds this.
-pub(super) const PACKED_SIGN: i64 = 1 << 47;
+/// A packed number is six bytes, in two's complement.
 pub(super) const PACKED_BYTES: usize = 6;
-/// The mantissa of 2^52 + n is n, so one exclusive or with this turns packed bits into a float.
-pub(super) const ENTRY_OFFSET: f64 = ((1 << 52) + PACKED_SIGN) as f64;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Constants<T> {
@@ -23,8 +20,6 @@ pub(crate) struct Constants<T> {
     pub reciprocal: T,
     /// Where a [`Sum`]'s high part starts: so large that it always rounds at the same bit.
     pub bias: T,
-    /// 2^52 modulo the prime.
-    pub word: T,
 }
 
 impl Constants<f64> {
@@ -33,7 +28,6 @@ impl Constants<f64> {
             prime: modulus.value() as f64,
             reciprocal: 1.0 / modulus.value() as f64,
             bias: ROUNDER * (1u64 << modulus.bits()) as f64,
-            word: modulus.centre(modulus.pow(2, 52)),
         }
     }
 
@@ -43,20 +37,7 @@ impl Constants<f64> {
             prime: L::splat(self.prime),
             reciprocal: L::splat(self.reciprocal),
             bias: L::splat(self.bias),
-            word: L::splat(self.word),
         }
-    }
-}
-
-impl<L> Constants<L> {
-    /// For twice the prime, which gives a [`Sum`] twice the range.
-    #[inline(always)]
-    fn doubled(&self) -> Self
-    where
-        L: Lanes,
-    {
-        let (prime, bias) = (self.prime.add(self.prime), self.bias.add(self.bias));
-        Self { prime, bias, reciprocal: self.reciprocal.mul(L::splat(0.5)), word: self.word }
     }
 }
 
@@ -88,6 +69,10 @@ pub(super) trait Lanes: Copy {
     /// Swaps the odd runs of `run` lanes in `self` with the even runs in `other`.
     fn exchange(self, other: Self, run: usize) -> (Self, Self);
 
+    /// The bits of `WIDTH` packed numbers, each exclusive-ored into a lane of `self`. May read 4
+    /// bytes before them and 16 after.
+    unsafe fn xor_packed(self, from: *const u8) -> Self;
+
     fn add(self, other: Self) -> Self;
     fn sub(self, other: Self) -> Self;
     fn mul(self, other: Self) -> Self;
@@ -102,6 +87,12 @@ pub(super) trait Lanes: Copy {
     #[inline(always)]
     fn mul_round(self, factor: Self) -> Self {
         self.mul_add(factor, Self::splat(ROUNDER)).sub(Self::splat(ROUNDER))
+    }
+
+    /// What is left of a number below 2^51 without its nearest integer.
+    #[inline(always)]
+    fn fraction(self) -> Self {
+        self.sub(self.add(Self::splat(ROUNDER)).sub(Self::splat(ROUNDER)))
     }
 
     /// Reduces an integer below 2^53 to at most p/2 + 2 in magnitude.
@@ -141,36 +132,6 @@ pub(super) trait Lanes: Copy {
     #[inline(always)]
     fn sum_reduce(sum: Sum<Self>, constants: &Constants<Self>) -> Self {
         sum.high.sub(constants.bias).reduce(constants).add(sum.low).reduce(constants)
-    }
-
-    // The scan multiplies sums of a matrix entry and an operand. Both have forms of their own,
-    // which make unpacking cheap and let IFMA use integers.
-
-    /// Unpacks `WIDTH` entries, each as the bits of 2^52 + `PACKED_SIGN` + entry. May read 4 bytes
-    /// before them and 16 after.
-    unsafe fn scan_entries(from: *const u8) -> Self;
-
-    #[inline(always)]
-    fn scan_operand(self, _constants: &Constants<Self>) -> Self {
-        self.sub(Self::splat(ENTRY_OFFSET))
-    }
-
-    #[inline(always)]
-    fn scan_start(constants: &Constants<Self>) -> Sum<Self> {
-        Self::sum_start(&constants.doubled())
-    }
-
-    /// Adds (entry + operand) * (entry + operand). At most 16 times, for a 48-bit prime.
-    #[inline(always)]
-    fn scan_add(sum: Sum<Self>, entries: [Self; 2], operands: [Self; 2]) -> Sum<Self> {
-        Self::sum_add(sum, entries[0].add(operands[0]), entries[1].add(operands[1]))
-    }
-
-    /// `sum + carry`, below 2^53 but not reduced: the next sum would have to wait for that.
-    #[inline(always)]
-    fn scan_finish(sum: Sum<Self>, carry: Self, constants: &Constants<Self>) -> Self {
-        let doubled = constants.doubled();
-        sum.high.sub(doubled.bias).reduce(&doubled).add(sum.low.add(carry.reduce(constants)))
     }
 
     /// Hints that the cache line at an address, valid or not, will be read soon.

@@ -18,6 +18,19 @@ impl Limb {
         Self(Box::new_uninit_slice(length / LINE))
     }
 
+    /// Checks that the inputs of a kernel are as long as its output, which `fill` must write whole.
+    pub(super) fn produce<'a>(
+        length: usize,
+        inputs: impl IntoIterator<Item = &'a [f64]>,
+        fill: impl FnOnce(*mut f64),
+    ) -> Self {
+        assert!(inputs.into_iter().all(|input| input.len() == length));
+        // SAFETY: `fill` writes `length` residues.
+        let mut limb = unsafe { Self::unwritten(length) };
+        fill(limb.pointer());
+        limb
+    }
+
     pub(super) fn pointer(&mut self) -> *mut f64 {
         self.0.as_mut_ptr().cast()
     }

@@ -1,175 +1,220 @@
-//! A matrix of polynomials, stored in the order in which the scan reads it.
+//! A matrix of spectra in 48-bit fixed point, stored in the order in which the scan reads it.
 //!
-//! A tile holds the same eight residues of every polynomial. Inside it come blocks of rows, then
-//! columns, then the block's rows. So the scan streams through memory once, while the part of the
-//! query that a block needs stays in the first-level cache.
+//! A tile holds the same eight evaluations of every polynomial. Inside it come blocks of rows,
+//! then columns, then the block's rows. So the scan streams through memory once, while the part of
+//! the query that a block needs stays in the first-level cache.
+
+use std::collections::BTreeMap;
 
 use memmap2::MmapMut;
 use rayon::prelude::*;
 
-use super::lanes::{ENTRY_OFFSET, Lanes, PACKED_BYTES, PACKED_SIGN};
+use super::complex::Complex;
+use super::lanes::{Lanes, PACKED_BYTES};
 use super::limb::LINE;
 use super::{Limb, kernel};
-use crate::Prime;
+use crate::torus::{Spectrum, Torus};
 
-/// As many rows as one exact sum can take with a 48-bit prime.
 pub(super) const BLOCK_ROWS: usize = 32;
-pub(super) const CELL_BYTES: usize = LINE * PACKED_BYTES;
+/// A line of real parts, and then their imaginary parts.
+pub(super) const CELL_BYTES: usize = 2 * LINE * PACKED_BYTES;
 /// Tiles in one thread's piece of work.
 pub(super) const SLAB_TILES: usize = 8;
-pub(super) const SLAB: usize = SLAB_TILES * LINE;
-/// Unused bytes around each slab, which unpacking may read.
-pub(super) const MARGIN: usize = 64;
-
-#[derive(Clone, Copy)]
-pub(super) struct Dimensions {
-    pub rows: usize,
-    pub columns: usize,
-}
+/// Unused bytes at both ends of the memory, which unpacking may read.
+const MARGIN: usize = 64;
+const SIGN: u64 = 1 << (8 * PACKED_BYTES - 1);
 
 pub struct PackedMatrix {
-    pub(super) degree: usize,
-    pub(super) dimensions: Dimensions,
-    /// Slab after slab: its tiles, and then its pair products.
+    pub(super) shape: Shape,
     memory: MmapMut,
+    /// By column and row: the positions of numbers beyond the range, and what was cut off them.
+    pub(super) peaks: BTreeMap<(usize, usize), Vec<(usize, f64)>>,
 }
 
-impl Dimensions {
-    pub fn tile_bytes(self) -> usize {
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    degree: usize,
+    pub rows: usize,
+    pub columns: usize,
+    /// A power of two: the distance between two stored values.
+    step: f64,
+}
+
+/// A polynomial that is ready to be stored.
+pub struct Entry {
+    row: usize,
+    column: usize,
+    cells: Vec<[u8; CELL_BYTES]>,
+    peaks: Vec<(usize, f64)>,
+}
+
+impl Shape {
+    pub fn tiles(self) -> usize {
+        self.degree / (2 * LINE)
+    }
+
+    fn tile_bytes(self) -> usize {
         self.rows * self.columns * CELL_BYTES
     }
 
-    /// Where a slab keeps, for a column, the sum of row 0 times row 1, row 2 times row 3 and so
-    /// on, which the scan needs. A single row has no pairs, and its columns share one zero sum.
-    pub fn pair_products(self, column: usize) -> usize {
-        let column = if self.rows > 1 { column } else { 0 };
-        2 * MARGIN + SLAB_TILES * self.tile_bytes() + column * SLAB * size_of::<f64>()
-    }
-
-    fn slab_bytes(self) -> usize {
-        self.pair_products(self.columns - 1) + SLAB * size_of::<f64>()
-    }
-
-    /// Where an entry is in the first tile of a slab.
+    /// Where an entry is in a tile.
     fn cell(self, row: usize, column: usize) -> usize {
         assert!(row < self.rows && column < self.columns);
         let block_start = row / BLOCK_ROWS * BLOCK_ROWS;
         let block_rows = BLOCK_ROWS.min(self.rows - block_start);
-        MARGIN + (block_start * self.columns + column * block_rows + row - block_start) * CELL_BYTES
+        (block_start * self.columns + column * block_rows + row - block_start) * CELL_BYTES
+    }
+
+    /// Added to a number, this leaves it in the low bits of the mantissa, with the sign flipped.
+    pub fn offset(self) -> f64 {
+        ((1 << 52) + SIGN) as f64 * self.step
     }
 }
 
 impl PackedMatrix {
-    /// All zeros.
-    pub fn new(degree: usize, rows: usize, columns: usize) -> std::io::Result<Self> {
-        assert!(rows > 0 && columns > 0 && degree.is_multiple_of(SLAB));
+    /// All zeros, for polynomials with coefficients of `bits` bits.
+    pub fn new(degree: usize, rows: usize, columns: usize, bits: u32) -> std::io::Result<Self> {
+        assert!(rows > 0 && columns > 0);
         let memory = MmapMut::map_anon(Self::bytes_for(degree, rows, columns))?;
         // Only a hint: without huge pages the scan is slower, and still right.
         #[cfg(target_os = "linux")]
         let _ = memory.advise(memmap2::Advice::HugePage);
-        Ok(Self { degree, dimensions: Dimensions { rows, columns }, memory })
+        let shape = Shape { degree, rows, columns, step: Self::step(degree, bits) };
+        Ok(Self { shape, memory, peaks: BTreeMap::new() })
     }
 
     pub fn bytes_for(degree: usize, rows: usize, columns: usize) -> usize {
-        degree / SLAB * Dimensions { rows, columns }.slab_bytes()
+        rows * columns * degree * PACKED_BYTES + 2 * MARGIN
     }
 
-    /// Stores `(row, column, limb)` entries. It is fastest with a column's rows side by side.
-    pub fn write(&mut self, prime: &Prime, entries: &[(usize, usize, Limb)]) {
-        self.check(prime);
-        let dimensions = self.dimensions;
-        let slabs = self.memory.par_chunks_exact_mut(dimensions.slab_bytes());
-        // SAFETY: each chunk is a whole slab.
-        slabs.enumerate().for_each(|(slab, bytes)| unsafe {
-            write_slab(prime, dimensions, bytes.as_mut_ptr(), slab, entries);
-        });
+    /// The range is five deviations of a random polynomial's spectrum. The worst case is twenty
+    /// times that, and allowing for it would cost four bits of every number.
+    fn step(degree: usize, bits: u32) -> f64 {
+        (1u64 << (bits + degree.ilog2() / 2)) as f64 / SIGN as f64
     }
 
-    pub fn read(&self, prime: &Prime, row: usize, column: usize) -> Limb {
-        self.check(prime);
-        // SAFETY: `cell` checks the position, and the kernel writes every residue.
-        unsafe {
-            let mut limb = Limb::unwritten(self.degree);
-            read(prime, self, self.dimensions.cell(row, column), limb.pointer());
-            limb
+    /// The variance of the error that fixed point adds to a coefficient.
+    pub fn error_variance(degree: usize, bits: u32) -> f64 {
+        Self::step(degree, bits).powi(2) / 12.0 / (degree / 2) as f64
+    }
+
+    pub fn entry(&self, torus: &Torus, row: usize, column: usize, coefficients: Limb) -> Entry {
+        let Spectrum(mut numbers) = torus.forward(coefficients);
+        let (limit, mut peaks) = ((SIGN - 1) as f64 * self.shape.step, Vec::new());
+        let mut cells = vec![[0; CELL_BYTES]; self.tiles(torus)];
+        // SAFETY: there is a cell for every two lines of numbers.
+        unsafe { pack(torus, self.shape, limit, &mut numbers, &mut cells, &mut peaks) };
+        Entry { row, column, cells, peaks }
+    }
+
+    /// It is fastest with a column's rows side by side.
+    pub fn write(&mut self, torus: &Torus, entries: Vec<Entry>) {
+        let (shape, end) = (self.shape, MARGIN + self.tiles(torus) * self.shape.tile_bytes());
+        let cells: Vec<_> =
+            entries.iter().map(|x| (shape.cell(x.row, x.column), &x.cells[..])).collect();
+        let slabs = self.memory[MARGIN..end].par_chunks_exact_mut(SLAB_TILES * shape.tile_bytes());
+        // SAFETY: the kernel only indexes and prefetches.
+        slabs.enumerate().for_each(|(slab, bytes)| unsafe { write(torus, bytes, slab, &cells) });
+        for Entry { row, column, peaks, .. } in entries {
+            self.peaks.remove(&(column, row));
+            if !peaks.is_empty() {
+                self.peaks.insert((column, row), peaks);
+            }
         }
     }
 
-    pub(super) fn check(&self, prime: &Prime) {
-        assert!(prime.modulus.bits() as usize <= 8 * PACKED_BYTES && prime.degree == self.degree);
+    /// A polynomial's coefficients, each within a tiny error.
+    pub fn read(&self, torus: &Torus, row: usize, column: usize) -> Limb {
+        let cell = self.shape.cell(row, column);
+        // SAFETY: `cell` checks the position, and the kernel fills `to`.
+        let mut numbers =
+            Limb::produce(torus.degree, [], |to| unsafe { read(torus, self, cell, to) });
+        for &(position, excess) in self.peaks.get(&(column, row)).into_iter().flatten() {
+            numbers[position] += excess;
+        }
+        torus.inverse(Spectrum(numbers))
     }
 
-    pub(super) fn slab(&self, slab: usize) -> *const u8 {
-        self.memory.as_ptr().wrapping_add(slab * self.dimensions.slab_bytes())
+    pub(super) fn tiles(&self, torus: &Torus) -> usize {
+        assert_eq!(torus.degree, self.shape.degree);
+        self.shape.tiles()
+    }
+
+    pub(super) fn tile(&self, tile: usize) -> *const u8 {
+        self.memory.as_ptr().wrapping_add(MARGIN + tile * self.shape.tile_bytes())
     }
 }
 
-/// The residues from `lane` on in a cell.
+/// One vector of a cell, whose real parts are at `from`.
 #[inline(always)]
-unsafe fn unpack<L: Lanes>(cell: *const u8, lane: usize) -> L {
-    unsafe { L::scan_entries(cell.add(lane * PACKED_BYTES)).sub(L::splat(ENTRY_OFFSET)) }
-}
-
-#[inline(always)]
-fn pack(line: &[f64; LINE]) -> [u8; CELL_BYTES] {
-    let bits = line.map(|residue| ((residue + ENTRY_OFFSET).to_bits() ^ PACKED_SIGN as u64) << 16);
-    let mut cell = [0; CELL_BYTES];
-    // Four residues make three words.
-    for (index, word) in cell.as_chunks_mut().0.iter_mut().enumerate() {
-        let (first, shift) = (index + index / 3, 16 * (index % 3));
-        *word = (bits[first] >> (16 + shift) | bits[first + 1] << (32 - shift)).to_le_bytes();
-    }
-    cell
+pub(super) unsafe fn unpack<L: Lanes>(from: *const u8, offset: L) -> Complex<L> {
+    let (re, im) =
+        unsafe { (offset.xor_packed(from), offset.xor_packed(from.add(CELL_BYTES / 2))) };
+    Complex { re: re.sub(offset), im: im.sub(offset) }
 }
 
 kernel! {
-    unsafe fn read<L>(prime: &Prime, matrix: &PackedMatrix, cell: usize, to: *mut f64) {
-        let tile_bytes = matrix.dimensions.tile_bytes();
-        let cell_in = |tile: usize| {
-            matrix.slab(tile / SLAB_TILES).wrapping_add(cell + tile % SLAB_TILES * tile_bytes)
-        };
-        for tile in 0..prime.degree / LINE {
-            // Every cell is a cache miss, or two.
-            let ahead = cell_in(tile + 2 * SLAB_TILES);
-            L::prefetch(ahead);
-            L::prefetch(ahead.wrapping_add(CELL_BYTES));
-            for lane in (0..LINE).step_by(L::WIDTH) {
-                unpack::<L>(cell_in(tile), lane).store(to.add(tile * LINE + lane));
+    unsafe fn pack<L>(
+        torus: &Torus,
+        shape: Shape,
+        limit: f64,
+        numbers: &mut [f64],
+        cells: &mut [[u8; CELL_BYTES]],
+        peaks: &mut Vec<(usize, f64)>,
+    ) {
+        if numbers.iter().fold(false, |any, number| any | (number.abs() > limit)) {
+            for (position, number) in numbers.iter_mut().enumerate().filter(|(_, x)| x.abs() > limit) {
+                peaks.push((position, *number - limit.copysign(*number)));
+                *number = limit.copysign(*number);
+            }
+        }
+        for (tile, cell) in cells.iter_mut().enumerate() {
+            for (half, at) in [0, torus.degree / 2].into_iter().enumerate() {
+                let mut line = [0.0; LINE];
+                for lane in (0..LINE).step_by(L::WIDTH) {
+                    let number = L::load(numbers.as_ptr().add(at + tile * LINE + lane));
+                    number.add(L::splat(shape.offset())).store(line.as_mut_ptr().add(lane));
+                }
+                for (lane, number) in line.into_iter().enumerate() {
+                    let bytes = (number.to_bits() ^ SIGN).to_le_bytes();
+                    cell[(half * LINE + lane) * PACKED_BYTES..][..PACKED_BYTES].copy_from_slice(&bytes[..PACKED_BYTES]);
+                }
             }
         }
     }
 }
 
 kernel! {
-    unsafe fn write_slab<L>(
-        prime: &Prime,
-        dimensions: Dimensions,
-        bytes: *mut u8,
+    unsafe fn read<L>(torus: &Torus, matrix: &PackedMatrix, cell: usize, to: *mut f64) {
+        let offset = L::splat(matrix.shape.offset());
+        for tile in 0..matrix.tiles(torus) {
+            // Every cell is two cache misses.
+            let ahead = matrix.tile(tile + 16).wrapping_add(cell);
+            L::prefetch(ahead);
+            L::prefetch(ahead.wrapping_add(CELL_BYTES - 1));
+            for lane in (0..LINE).step_by(L::WIDTH) {
+                let numbers = unpack(matrix.tile(tile).add(cell + lane * PACKED_BYTES), offset);
+                numbers.store(to.add(tile * LINE + lane), torus.degree / 2);
+            }
+        }
+    }
+}
+
+kernel! {
+    unsafe fn write<L>(
+        _torus: &Torus,
+        bytes: &mut [u8],
         slab: usize,
-        entries: &[(usize, usize, Limb)],
+        entries: &[(usize, &[[u8; CELL_BYTES]])],
     ) {
-        let (constants, tile_bytes) = (prime.constants.splat::<L>(), dimensions.tile_bytes());
-        for (index, &(row, column, ref limb)) in entries.iter().enumerate() {
-            let cell = bytes.add(dimensions.cell(row, column));
-            let partner = (row ^ 1 < dimensions.rows).then(|| bytes.add(dimensions.cell(row ^ 1, column)));
-            let products = bytes.add(dimensions.pair_products(column)).cast::<f64>();
-            let (next_row, next_column, next_limb) = &entries[(index + 2) % entries.len()];
-            let next_cell = bytes.add(dimensions.cell(*next_row, *next_column));
-            let next_products = bytes.add(dimensions.pair_products(*next_column));
-            for (tile, line) in limb[slab * SLAB..][..SLAB].as_chunks().0.iter().enumerate() {
-                L::prefetch(next_cell.add(tile * tile_bytes));
-                L::prefetch(next_cell.add(tile * tile_bytes + CELL_BYTES));
-                L::prefetch(next_products.add(tile * LINE * size_of::<f64>()));
-                L::prefetch(next_limb.as_ptr().wrapping_add(slab * SLAB + tile * LINE).cast());
-                let cell = cell.add(tile * tile_bytes);
-                for lane in (0..LINE).step_by(L::WIDTH) {
-                    let Some(partner) = partner else { break };
-                    let change = L::load(line.as_ptr().add(lane)).sub(unpack(cell, lane));
-                    let product = change.mul_mod(unpack(partner.add(tile * tile_bytes), lane), &constants);
-                    let total = products.add(tile * LINE + lane);
-                    L::load(total).add(product).reduce(&constants).store(total);
-                }
-                *cell.cast() = pack(line);
+        let tile_bytes = bytes.len() / SLAB_TILES;
+        for (index, &(cell, cells)) in entries.iter().enumerate() {
+            let (next_cell, _) = entries[(index + 4).min(entries.len() - 1)];
+            for (tile, source) in cells[slab * SLAB_TILES..][..SLAB_TILES].iter().enumerate() {
+                let ahead = bytes.as_ptr().add(next_cell + tile * tile_bytes);
+                L::prefetch(ahead);
+                L::prefetch(ahead.add(CELL_BYTES - 1));
+                bytes[cell + tile * tile_bytes..][..CELL_BYTES].copy_from_slice(source);
             }
         }
     }

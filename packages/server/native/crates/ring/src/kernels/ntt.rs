@@ -5,7 +5,7 @@
 
 use super::lanes::{Constants, Factor, Lanes};
 use super::ntt_tables::Direction;
-use super::{Limb, kernel};
+use super::{Limb, kernel, unrolled};
 use crate::Prime;
 
 /// Residues that are finished together, while they are in the first-level cache.
@@ -93,17 +93,6 @@ struct Transform<L, const FORWARD: bool> {
     reducing_stages: usize,
     degree: usize,
     target: *mut f64,
-}
-
-/// Repeats a block for each listed value. The compiler does not reliably unroll these loops, and
-/// vectors stay in registers only if it does.
-macro_rules! unrolled {
-    (for $index:ident in [$($value:literal),*] $body:block) => {
-        $({
-            let $index: usize = $value;
-            $body
-        })*
-    };
 }
 
 impl<L: Lanes, const FORWARD: bool> Transform<L, FORWARD> {

@@ -22,51 +22,26 @@ impl Prime {
         let centre = |scalar: u64| self.modulus.centre(scalar % self.modulus.value());
         let scaled: Vec<_> = scaled.iter().map(|&(limb, scalar)| (limb, centre(scalar))).collect();
         let inputs = products.iter().flat_map(|&(a, b)| [a, b]).chain(scaled.iter().map(|s| s.0));
-        // SAFETY: here and below, `produce` has checked the lengths, and the kernel fills `to`.
-        self.produce(inputs, |to| unsafe { dot(self, products, &scaled, centre(factor), to) })
+        // SAFETY: here and below, `Limb::produce` has checked the lengths, and the kernel fills `to`.
+        Limb::produce(self.degree, inputs, |to| unsafe {
+            dot(self, products, &scaled, centre(factor), to)
+        })
     }
 
     pub fn add(&self, a: &[f64], b: &[f64]) -> Limb {
-        self.produce([a, b], |to| unsafe { add_multiple(self, a, b, 1.0, to) })
+        Limb::produce(self.degree, [a, b], |to| unsafe { add_multiple(self, a, b, 1.0, to) })
     }
 
     pub fn subtract(&self, a: &[f64], b: &[f64]) -> Limb {
-        self.produce([a, b], |to| unsafe { add_multiple(self, a, b, -1.0, to) })
-    }
-
-    /// Replaces (a, b) with (a + b, (a - b) * twist).
-    pub fn butterfly(&self, a: &mut [f64], b: &mut [f64], twist: &[f64]) {
-        assert!([a.len(), b.len(), twist.len()] == [self.degree; 3]);
-        // SAFETY: all three hold `degree` residues.
-        unsafe { butterfly(self, a.as_mut_ptr(), b.as_mut_ptr(), twist) }
+        Limb::produce(self.degree, [a, b], |to| unsafe { add_multiple(self, a, b, -1.0, to) })
     }
 
     /// The integers nearest to a weighted sum over the reals.
     pub(crate) fn rounded_sum(&self, terms: &[(&[f64], f64)]) -> Limb {
-        self.produce(terms.iter().map(|term| term.0), |to| unsafe { rounded_sum(self, terms, to) })
+        Limb::produce(self.degree, terms.iter().map(|term| term.0), |to| unsafe {
+            rounded_sum(self, terms, to)
+        })
     }
-
-    fn produce<'a>(
-        &self,
-        inputs: impl IntoIterator<Item = &'a [f64]>,
-        fill: impl FnOnce(*mut f64),
-    ) -> Limb {
-        assert!(inputs.into_iter().all(|input| input.len() == self.degree));
-        // SAFETY: every caller's `fill` writes `degree` residues.
-        let mut limb = unsafe { Limb::unwritten(self.degree) };
-        fill(limb.pointer());
-        limb
-    }
-}
-
-/// Signed digits of each coefficient, one limb for each of the falling powers of two in `gadget`.
-/// What lies below the last power is rounded away.
-pub fn decompose(prime: &Prime, mut coefficients: Limb, gadget: &[f64]) -> Vec<Limb> {
-    assert_eq!(coefficients.len(), prime.degree);
-    let rest = coefficients.pointer();
-    // SAFETY: `rest` holds `degree` residues, and the kernel fills `to`.
-    let digit = |&power| prime.produce([], |to| unsafe { take_digit(prime, rest, power, to) });
-    gadget.iter().map(digit).collect()
 }
 
 kernel! {
@@ -113,18 +88,6 @@ kernel! {
 }
 
 kernel! {
-    unsafe fn butterfly<L>(prime: &Prime, a: *mut f64, b: *mut f64, twist: &[f64]) {
-        let constants = prime.constants.splat::<L>();
-        for i in (0..prime.degree).step_by(L::WIDTH) {
-            let (x, y) = (L::load(a.add(i)), L::load(b.add(i)));
-            x.add(y).reduce(&constants).store(a.add(i));
-            let twisted = x.sub(y).mul_mod(L::load(twist.as_ptr().add(i)), &constants);
-            twisted.reduce(&constants).store(b.add(i));
-        }
-    }
-}
-
-kernel! {
     unsafe fn rounded_sum<L>(prime: &Prime, terms: &[(&[f64], f64)], to: *mut f64) {
         for i in (0..prime.degree).step_by(L::WIDTH) {
             let mut sum = L::splat(0.0);
@@ -132,18 +95,6 @@ kernel! {
                 sum = L::load(limb.as_ptr().add(i)).mul_add(L::splat(weight), sum);
             }
             sum.mul_round(L::splat(1.0)).store(to.add(i));
-        }
-    }
-}
-
-kernel! {
-    unsafe fn take_digit<L>(prime: &Prime, rest: *mut f64, power: f64, to: *mut f64) {
-        let (reciprocal, power) = (L::splat(1.0 / power), L::splat(power));
-        for i in (0..prime.degree).step_by(L::WIDTH) {
-            let value = L::load(rest.add(i));
-            let digit = value.mul_round(reciprocal);
-            digit.store(to.add(i));
-            digit.mul_sub_from(power, value).store(rest.add(i));
         }
     }
 }

@@ -79,9 +79,4 @@ impl Lanes for Portable {
         let quotient = Self::from_words(near).mul_round(constants.reciprocal);
         Self::from_words(quotient.primes_off(near, constants))
     }
-
-    #[inline(always)]
-    fn scan_finish(sum: Sum<Self>, carry: Self, constants: &Constants<Self>) -> Self {
-        Self::sum_reduce(sum, constants).add(carry.reduce(constants))
-    }
 }

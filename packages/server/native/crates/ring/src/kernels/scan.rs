@@ -1,214 +1,208 @@
 //! The product of vectors of ciphertexts with a packed matrix: the bucket engine's inner loop.
-//!
-//! It takes rows in pairs, with Winograd's identity, which halves the multiplications:
-//!
-//! ```text
-//! x0 y0 + x1 y1 = (x0 + y1)(x1 + y0) - x0 x1 - y0 y1
-//! ```
-//!
-//! The matrix keeps each column's sum of x0 x1. A column of zeros gives the sum of y0 y1.
 
 use rayon::prelude::*;
 
-use super::lanes::{Constants, ENTRY_OFFSET, Lanes, PACKED_BYTES, Sum};
+use super::complex::Complex;
+use super::lanes::{Lanes, PACKED_BYTES};
 use super::limb::LINE;
-use super::matrix::{BLOCK_ROWS, CELL_BYTES, Dimensions, MARGIN, SLAB, SLAB_TILES};
-use super::{Limb, PackedMatrix, kernel};
-use crate::Prime;
+use super::matrix::{BLOCK_ROWS, CELL_BYTES, SLAB_TILES, Shape, unpack};
+use super::{Limb, PackedMatrix, kernel, unrolled};
+use crate::torus::{Spectrum, Torus};
 
+/// Columns of a block that every vector takes in turn, while they are in the second-level cache.
+const CHUNK_COLUMNS: usize = 16;
 /// While the scan is in one window of memory it requests the next, as four streams: one core gets
 /// more bandwidth from several than from one.
 const WINDOW_BYTES: usize = 1 << 16;
-const STREAMS: usize = 4;
-/// One tile's residues of one ciphertext.
-const BOTH: usize = 2 * LINE;
-static ZERO_STRIP: [u8; BLOCK_ROWS * CELL_BYTES + 2 * MARGIN] = [0; _];
+/// One tile's numbers of one ciphertext: real and imaginary parts, for c0 and for c1.
+const OPERAND: usize = 4 * LINE;
 
-/// The limbs that threads fill, each its own slabs, by vector, column and part.
+/// The spectra that threads fill, each its own slabs, by vector, column and part.
 struct Outputs(Vec<*mut f64>);
 // SAFETY: no two threads write the same slab.
 unsafe impl Sync for Outputs {}
 
 impl PackedMatrix {
-    /// For each vector, which has a pair of limbs for each row, the sum down each column. All
+    /// For each vector, which has a pair of spectra for each row, the sum down each column. All
     /// vectors share one pass over memory.
-    pub fn scan(&self, prime: &Prime, vectors: &[&[[Limb; 2]]]) -> Vec<Vec<[Limb; 2]>> {
-        let Dimensions { rows, columns } = self.dimensions;
-        self.check(prime);
+    pub fn scan(&self, torus: &Torus, vectors: &[&[[Spectrum; 2]]]) -> Vec<Vec<[Spectrum; 2]>> {
+        let (Shape { rows, columns, .. }, degree) = (self.shape, torus.degree);
         assert!(vectors.iter().all(|vector| vector.len() == rows));
-        let zero = [Limb::zero(self.degree), Limb::zero(self.degree)];
-        let padded =
-            vectors.iter().flat_map(|vector| vector.iter().chain([&zero]).take(rows + rows % 2));
-        let inputs: Vec<&[f64]> = padded.flatten().map(|limb| &limb[..self.degree]).collect();
-        // SAFETY: the slabs cover every residue of every output, and the lengths are checked above.
-        unsafe {
-            let pair = |_| [Limb::unwritten(self.degree), Limb::unwritten(self.degree)];
+        let inputs: Vec<&[f64]> =
+            vectors.iter().copied().flatten().flatten().map(|x| &x.0[..degree]).collect();
+        // SAFETY: the slabs cover every number of every output, and the lengths are checked above.
+        let mut sums: Vec<Vec<_>> = unsafe {
+            let pair = |_| [(); 2].map(|()| Spectrum(Limb::unwritten(degree)));
             let mut sums: Vec<Vec<_>> =
                 vectors.iter().map(|_| (0..columns).map(pair).collect()).collect();
-            let outputs = Outputs(sums.iter_mut().flatten().flatten().map(Limb::pointer).collect());
-            let slabs = (0..self.degree / SLAB).into_par_iter();
-            slabs.for_each(|slab| scan_slab(prime, self, &inputs, slab, &outputs));
+            let outputs = sums.iter_mut().flatten().flatten().map(|x| x.0.pointer());
+            let outputs = Outputs(outputs.collect());
+            let slabs = (0..self.tiles(torus) / SLAB_TILES).into_par_iter();
+            slabs.for_each(|slab| scan_slab(torus, self, slab, &inputs, &outputs));
             sums
+        };
+        for (vector, sums) in vectors.iter().zip(&mut sums) {
+            for (&(column, row), peaks) in &self.peaks {
+                for (sum, operand) in sums[column].iter_mut().zip(&vector[row]) {
+                    add_peaks(&mut sum.0, &operand.0, peaks);
+                }
+            }
         }
+        sums
+    }
+}
+
+fn add_peaks(sum: &mut [f64], operand: &[f64], peaks: &[(usize, f64)]) {
+    let size = sum.len() / 2;
+    for &(position, excess) in peaks {
+        // In the upper half the excess is imaginary, and i * i = -1.
+        let (re, sign) = if position < size { (position, 1.0) } else { (position - size, -1.0) };
+        sum[position] += excess * operand[re];
+        sum[position ^ size] += sign * excess * operand[re + size];
     }
 }
 
 kernel! {
     unsafe fn scan_slab<L>(
-        prime: &Prime,
+        torus: &Torus,
         matrix: &PackedMatrix,
-        inputs: &[&[f64]],
         slab: usize,
+        inputs: &[&[f64]],
         outputs: &Outputs,
     ) {
-        let constants = prime.constants.splat::<L>();
-        let Dimensions { rows, columns } = matrix.dimensions;
-        let vectors = outputs.0.len() / (2 * columns);
-
-        // Operands by tile, vector, row and part. The spare line keeps tiles off one cache set.
-        let operands_per_tile = (inputs.len() + 1) * LINE;
+        let (size, start) = (torus.degree / 2, slab * SLAB_TILES * LINE);
+        // Both by tile and then by spectrum. The spare line keeps tiles off one cache set.
+        let [operands_per_tile, totals_per_tile] = [inputs.len(), outputs.0.len()].map(|n| (2 * n + 1) * LINE);
         let mut operands = Limb::unwritten(SLAB_TILES * operands_per_tile);
-        for (index, limb) in inputs.iter().enumerate() {
-            let ahead = inputs[(index + 4) % inputs.len()];
-            for at in (0..SLAB).step_by(L::WIDTH) {
-                L::prefetch(ahead.as_ptr().add(slab * SLAB + at).cast());
-                let operand = L::load(limb.as_ptr().add(slab * SLAB + at)).scan_operand(&constants);
-                let to = at / LINE * operands_per_tile + index * LINE + at % LINE;
-                operand.store(operands.pointer().add(to));
-            }
-        }
-
-        // Totals by tile, column, vector and part. The last column is the one of zeros.
-        let totals_per_tile = (columns + 1) * vectors * BOTH + LINE;
         let mut totals = Limb::zero(SLAB_TILES * totals_per_tile);
-        let mut unpacked = Limb::unwritten(BLOCK_ROWS * LINE);
-        let mut cells = matrix.slab(slab).add(MARGIN);
+        for (index, input) in inputs.iter().enumerate() {
+            let ahead = inputs[(index + 4) % inputs.len()].as_ptr();
+            for at in (0..SLAB_TILES * LINE).step_by(L::WIDTH) {
+                Complex::<L>::prefetch(ahead.add(start + at), size);
+                let to = operands.pointer().add(at / LINE * operands_per_tile + 2 * index * LINE);
+                Complex::<L>::load(input.as_ptr().add(start + at), size).store(to.add(at % LINE), LINE);
+            }
+        }
         for tile in 0..SLAB_TILES {
-            for block in (0..rows).step_by(BLOCK_ROWS) {
-                let height = BLOCK_ROWS.min(rows - block);
-                let operands = operands.pointer().add(tile * operands_per_tile + block * BOTH);
-                let mut totals = totals.pointer().add(tile * totals_per_tile);
-                for column in 0..=columns {
-                    let mut strip = Strip { cells, unpacked: unpacked.pointer(), height };
-                    if column < columns {
-                        cells = cells.add(height * CELL_BYTES);
-                    } else {
-                        strip.cells = ZERO_STRIP.as_ptr().add(MARGIN);
-                    }
-                    for vector in 0..vectors {
-                        let operands = operands.add(vector * (rows + rows % 2) * BOTH);
-                        match (vector, vectors) {
-                            (0, 1) => strip.add::<L, true, false>(operands, totals, &constants),
-                            (0, _) => strip.add::<L, true, true>(operands, totals, &constants),
-                            _ => strip.add::<L, false, false>(operands, totals, &constants),
-                        }
-                        totals = totals.add(BOTH);
-                    }
-                }
-            }
+            scan_tile::<L>(
+                matrix.shape,
+                matrix.tile(slab * SLAB_TILES + tile),
+                inputs.len() / (2 * matrix.shape.rows),
+                operands.pointer().add(tile * operands_per_tile),
+                totals.pointer().add(tile * totals_per_tile),
+            );
         }
-
         for (index, output) in outputs.0.iter().enumerate() {
-            let (vector, column, part) = (index / 2 / columns, index / 2 % columns, index % 2);
-            let products = matrix.slab(slab).add(matrix.dimensions.pair_products(column)).cast::<f64>();
             let ahead = outputs.0[(index + 4) % outputs.0.len()];
-            let first = totals.pointer().add(vector * BOTH + part * LINE);
-            for at in (0..SLAB).step_by(L::WIDTH) {
-                L::prefetch(ahead.add(slab * SLAB + at).cast());
-                let first = first.add(at / LINE * totals_per_tile + at % LINE);
-                let excess = L::load(first.add(columns * vectors * BOTH)).reduce(&constants);
-                let excess = excess.add(L::load(products.add(at)));
-                let sum = L::load(first.add(column * vectors * BOTH)).sub(excess);
-                sum.reduce(&constants).store(output.add(slab * SLAB + at));
+            for at in (0..SLAB_TILES * LINE).step_by(L::WIDTH) {
+                Complex::<L>::prefetch(ahead.add(start + at), size);
+                let from = totals.pointer().add(at / LINE * totals_per_tile + 2 * index * LINE);
+                Complex::<L>::load(from.add(at % LINE), LINE).store(output.add(start + at), size);
             }
         }
     }
 }
 
-/// One column of one block of rows.
-struct Strip {
+#[inline(always)]
+unsafe fn scan_tile<L: Lanes>(
+    shape: Shape,
+    mut chunk: *const u8,
+    vectors: usize,
+    operands: *const f64,
+    totals: *mut f64,
+) {
+    let (Shape { rows, columns, .. }, offset) = (shape, L::splat(shape.offset()));
+    for block in (0..rows).step_by(BLOCK_ROWS) {
+        let height = BLOCK_ROWS.min(rows - block);
+        for first in (0..columns).step_by(CHUNK_COLUMNS) {
+            let (width, strip_bytes) = (CHUNK_COLUMNS.min(columns - first), height * CELL_BYTES);
+            // The first vector reads the whole chunk, and all of them request the next.
+            let next = chunk.wrapping_add(width * strip_bytes);
+            let mut requests = Requests { position: next, step: 2 * CELL_BYTES / vectors };
+            for vector in 0..vectors {
+                for column in 0..width {
+                    unsafe {
+                        let cells = chunk.add(column * strip_bytes);
+                        let operands = operands.add((vector * rows + block) * OPERAND);
+                        let totals = totals.add((vector * columns + first + column) * OPERAND);
+                        strip(cells, height, operands, totals, offset, &mut requests);
+                    }
+                }
+            }
+            chunk = next;
+        }
+    }
+}
+
+/// Keeps the requests for memory in step with the arithmetic.
+struct Requests {
+    position: *const u8,
+    /// Bytes for each two rows of a strip.
+    step: usize,
+}
+
+impl Requests {
+    #[inline(always)]
+    fn advance<L: Lanes>(&mut self) {
+        let ahead =
+            self.position.map_addr(|at| (at | (WINDOW_BYTES - 1)) + 1 + at % WINDOW_BYTES / 4);
+        unrolled!(for stream in [0, 1, 2, 3] {
+            L::prefetch(ahead.wrapping_add(stream * WINDOW_BYTES / 4));
+        });
+        self.position = self.position.wrapping_add(self.step);
+    }
+}
+
+/// Adds the sums down one column of one block to its totals.
+#[inline(always)]
+unsafe fn strip<L: Lanes>(
     cells: *const u8,
-    /// The first vector leaves the unpacked cells here for the others.
-    unpacked: *mut f64,
     height: usize,
+    operands: *const f64,
+    totals: *mut f64,
+    offset: L,
+    requests: &mut Requests,
+) {
+    let mut sums = [[Complex::<L>::splat([0.0; 2]); 2]; LINE / 2];
+    unsafe {
+        for pair in 0..height / 2 {
+            requests.advance::<L>();
+            add_row(&mut sums, cells, operands, 2 * pair, offset);
+            // Where one vector is a whole line, a second sum hides the multiplier's latency.
+            add_row(&mut sums[L::WIDTH / LINE..], cells, operands, 2 * pair + 1, offset);
+        }
+        if height % 2 == 1 {
+            add_row(&mut sums, cells, operands, height - 1, offset);
+        }
+        unrolled!(for i in [0, 1, 2, 3] {
+            if i < (LINE / L::WIDTH).max(2) {
+                unrolled!(for part in [0, 1] {
+                    let total = totals.add(2 * part * LINE + i * L::WIDTH % LINE);
+                    sums[i][part].add(Complex::load(total, LINE)).store(total, LINE);
+                });
+            }
+        });
+    }
 }
 
-impl Strip {
-    #[inline(always)]
-    unsafe fn add<L: Lanes, const UNPACK: bool, const SAVE: bool>(
-        &self,
-        operands: *const f64,
-        totals: *mut f64,
-        constants: &Constants<L>,
-    ) {
-        let mut sums = [[L::scan_start(constants); 2]; LINE / 2];
-        let sums = &mut sums[..LINE / L::WIDTH];
-        unsafe {
-            for pair in 0..self.height / 2 {
-                self.add_pair::<L, UNPACK, SAVE>(2 * pair, true, operands, sums);
-            }
-            if self.height % 2 == 1 {
-                self.add_pair::<L, UNPACK, SAVE>(self.height - 1, false, operands, sums);
-            }
-            for (vector, sums) in sums.iter().enumerate() {
-                for (part, &sum) in sums.iter().enumerate() {
-                    let total = totals.add(part * LINE + vector * L::WIDTH);
-                    L::scan_finish(sum, L::load(total), constants).store(total);
-                }
-            }
+#[inline(always)]
+unsafe fn add_row<L: Lanes>(
+    sums: &mut [[Complex<L>; 2]],
+    cells: *const u8,
+    operands: *const f64,
+    row: usize,
+    offset: L,
+) {
+    unrolled!(for i in [0, 1, 2, 3] {
+        let lane = i * L::WIDTH;
+        if lane < LINE {
+            let entry =
+                unsafe { unpack(cells.add(row * CELL_BYTES + lane * PACKED_BYTES), offset) };
+            unrolled!(for part in [0, 1] {
+                let operand = operands.wrapping_add(row * OPERAND + 2 * part * LINE + lane);
+                sums[i][part] =
+                    unsafe { Complex::load(operand, LINE) }.mul_add(entry, sums[i][part]);
+            });
         }
-    }
-
-    /// A row without a partner is paired with zeros.
-    #[inline(always)]
-    unsafe fn add_pair<L: Lanes, const UNPACK: bool, const SAVE: bool>(
-        &self,
-        row: usize,
-        has_partner: bool,
-        operands: *const f64,
-        sums: &mut [[Sum<L>; 2]],
-    ) {
-        unsafe {
-            if UNPACK {
-                // Each pair of rows serves two of the streams.
-                let (start, stream_bytes) = (self.cells.addr(), WINDOW_BYTES / STREAMS);
-                let next_window = (start / WINDOW_BYTES + 1) * WINDOW_BYTES;
-                let progress = start % WINDOW_BYTES / STREAMS + row * (CELL_BYTES / STREAMS);
-                let ahead = self.cells.with_addr(next_window + progress + (row & 2) * stream_bytes);
-                L::prefetch(ahead);
-                L::prefetch(ahead.wrapping_add(stream_bytes));
-            }
-            for (vector, sums) in sums.iter_mut().enumerate() {
-                let lane = vector * L::WIDTH;
-                let mut entries =
-                    [self.entries::<L, UNPACK, SAVE>(row, lane), L::splat(ENTRY_OFFSET)];
-                if has_partner {
-                    entries[1] = self.entries::<L, UNPACK, SAVE>(row + 1, lane);
-                }
-                for (part, sum) in sums.iter_mut().enumerate() {
-                    let own = operands.add(row * BOTH + part * LINE + lane);
-                    *sum = L::scan_add(*sum, entries, [L::load(own.add(BOTH)), L::load(own)]);
-                }
-            }
-        }
-    }
-
-    #[inline(always)]
-    unsafe fn entries<L: Lanes, const UNPACK: bool, const SAVE: bool>(
-        &self,
-        row: usize,
-        lane: usize,
-    ) -> L {
-        unsafe {
-            let saved = self.unpacked.add(row * LINE + lane);
-            if !UNPACK {
-                return L::load(saved);
-            }
-            let entries = L::scan_entries(self.cells.add(row * CELL_BYTES + lane * PACKED_BYTES));
-            if SAVE {
-                entries.store(saved);
-            }
-            entries
-        }
-    }
+    });
 }

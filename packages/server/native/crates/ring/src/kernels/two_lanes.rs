@@ -1,7 +1,5 @@
 //! What the kernels in plain Rust share: a vector is an array of two.
 
-use super::lanes::{ENTRY_OFFSET, PACKED_SIGN};
-
 /// Implements the methods without defaults. `$multiply_add` is of the form `|a, b, c| a * b + c`.
 macro_rules! two_lanes {
     ($multiply_add:expr) => {
@@ -42,9 +40,12 @@ macro_rules! two_lanes {
         }
 
         #[inline(always)]
-        unsafe fn scan_entries(from: *const u8) -> Self {
-            let second = unsafe { from.add(super::lanes::PACKED_BYTES) };
-            Self([from, second].map(|at| super::two_lanes::entry(unsafe { *at.cast() })))
+        unsafe fn xor_packed(self, from: *const u8) -> Self {
+            use super::lanes::PACKED_BYTES;
+            Self([0, 1].map(|lane| {
+                let word = u64::from_le_bytes(unsafe { *from.add(lane * PACKED_BYTES).cast() });
+                f64::from_bits(word & ((1 << (8 * PACKED_BYTES)) - 1) ^ self.0[lane].to_bits())
+            }))
         }
     };
     ($($method:ident($first:ident $(, $argument:ident)*) = $result:expr;)+) => {
@@ -59,10 +60,3 @@ macro_rules! two_lanes {
     };
 }
 pub(super) use two_lanes;
-
-/// The matrix entry in the first six of these bytes.
-#[inline(always)]
-pub(super) fn entry(bytes: [u8; 8]) -> f64 {
-    let packed = i64::from_le_bytes(bytes) & (2 * PACKED_SIGN - 1);
-    f64::from_bits(packed as u64 ^ ENTRY_OFFSET.to_bits())
-}

@@ -1,9 +1,6 @@
-//! Every kernel that this CPU can run, against integer arithmetic, on random and extreme inputs.
-
 use fastrand::Rng;
 
-use super::bit_reverse;
-use crate::{Automorphism, Kernel, Limb, PackedMatrix, Prime, decompose};
+use crate::{Automorphism, Kernel, Limb, Prime, bit_reverse};
 
 const PRIME_48: u64 = 281474976694273;
 const PRIME_50: u64 = 1125899906826241;
@@ -97,33 +94,15 @@ fn dot_is_exact_with_the_most_terms_allowed() {
 }
 
 #[test]
-fn sums_differences_and_butterflies() {
+fn sums_and_differences() {
     for_each_prime(&RINGS[2..5], |prime, random| {
-        let [a, b, twist] = [(); 3].map(|()| limb(prime, random));
-        let (mut sum, mut twisted) = (a.clone(), b.clone());
-        prime.butterfly(&mut sum, &mut twisted, &twist);
-        assert_limb(prime, &sum, |i| (a[i] + b[i]) as i128);
-        assert_limb(prime, &twisted, |i| (a[i] - b[i]) as i128 * twist[i] as i128);
+        let [a, b] = [(); 2].map(|()| limb(prime, random));
         assert_limb(prime, &prime.add(&a, &b), |i| (a[i] + b[i]) as i128);
         assert_limb(prime, &prime.subtract(&a, &b), |i| (a[i] - b[i]) as i128);
         let rounded = prime.rounded_sum(&[(&a, 0.25), (&b, -0.5)]);
         assert!(
             (0..prime.degree).all(|i| rounded[i] == (a[i] / 4.0 - b[i] / 2.0).round_ties_even())
         );
-    });
-}
-
-#[test]
-fn digits_are_small_and_add_up() {
-    for_each_prime(&RINGS[..1], |prime, random| {
-        let gadget = [39, 30, 21].map(|bits| (1u64 << bits) as f64);
-        let coefficients = limb(prime, random);
-        let digits = decompose(prime, coefficients.clone(), &gadget);
-        for (i, coefficient) in coefficients.iter().enumerate() {
-            assert!(digits.iter().all(|digit| digit[i].abs() <= 256.0 && digit[i].fract() == 0.0));
-            let sum: f64 = digits.iter().zip(gadget).map(|(digit, power)| digit[i] * power).sum();
-            assert!((sum - coefficient).abs() <= gadget[2] / 2.0);
-        }
     });
 }
 
@@ -137,41 +116,6 @@ fn automorphism_moves_coefficients() {
         for (i, &coefficient) in coefficients.iter().enumerate() {
             let sign = if (i * exponent / degree).is_multiple_of(2) { 1 } else { -1 };
             assert_residue(prime, image[i * exponent % degree], sign * coefficient as i128);
-        }
-    });
-}
-
-#[test]
-fn scan_multiplies_vectors_into_the_matrix() {
-    for_each_prime(&RINGS[..1], |prime, random| {
-        for (rows, columns, count) in [(1, 1, 1), (32, 2, 1), (71, 3, 3)] {
-            let entries: Vec<_> = (0..rows * columns)
-                .map(|i| (i / columns, i % columns, limb(prime, random)))
-                .collect();
-            let mut matrix = PackedMatrix::new(prime.degree, rows, columns).unwrap();
-            // Overwriting must keep the products of neighbouring rows up to date.
-            let stale = entries.iter().step_by(3).map(|&(r, c, _)| (r, c, limb(prime, random)));
-            matrix.write(prime, &stale.collect::<Vec<_>>());
-            matrix.write(prime, &entries);
-            assert!(
-                entries
-                    .iter()
-                    .all(|(row, column, x)| matrix.read(prime, *row, *column)[..] == x[..])
-            );
-
-            let mut pair = |_| [limb(prime, random), limb(prime, random)];
-            let vectors: Vec<Vec<_>> =
-                (0..count).map(|_| (0..rows).map(&mut pair).collect()).collect();
-            let sums = matrix.scan(prime, &vectors.iter().map(Vec::as_slice).collect::<Vec<_>>());
-            assert_eq!(sums.len(), count);
-            for (vector, sums) in vectors.iter().zip(sums) {
-                for (column, part) in (0..columns).flat_map(|column| [(column, 0), (column, 1)]) {
-                    assert_limb(prime, &sums[column][part], |i| {
-                        let entry = |row: usize| entries[row * columns + column].2[i] as i128;
-                        (0..rows).map(|row| entry(row) * vector[row][part][i] as i128).sum()
-                    });
-                }
-            }
         }
     });
 }

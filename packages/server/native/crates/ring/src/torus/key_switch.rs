@@ -1,0 +1,72 @@
+//! Key switching with a key modulo q * P, for one prime q and one special prime P.
+//!
+//! Divided by q * P, the key encrypts s' / q, so the integer round(q * x) times the key encrypts
+//! x * s'. That product has a hundred bits, and `f64` has 53. So the integer is cut into digits,
+//! and each digit's multiple of the key into a high part, whose product rounds to an exact
+//! integer, and a low part, whose product is small enough to be precise.
+
+use super::{Spectrum, Torus};
+use crate::{Ciphertext, Limb, Modulus, Ring};
+
+const GADGET: [f64; 3] = [(1u64 << 32) as f64, (1 << 16) as f64, 1.0];
+/// With these digits, the high product's error has a deviation near 2^-8, and the low one's 2^-56.
+const HIGH_BITS: u32 = 24;
+
+pub struct SwitchKey {
+    modulus: f64,
+    /// For c0 and c1, and then for the high and the low part: a spectrum for each digit.
+    pieces: [[Vec<Spectrum>; 2]; 2],
+}
+
+impl SwitchKey {
+    /// From the key's one row, which has a limb for q and one for P.
+    pub fn new(torus: &Torus, ring: &Ring, row: &Ciphertext) -> Self {
+        assert!(ring.primes.len() == 2 && ring.primes[0].modulus.bits() <= 48);
+        let pieces = row.each_ref().map(|polynomial| {
+            // x / (q * P) = [x / P]_q / q + [x / q]_P / P, modulo 1.
+            let terms =
+                [0, 1].map(|i| ring.primes[i].inverse(&polynomial[i], ring.inverses[i][1 - i]));
+            let multiple = |power: f64| {
+                let weights = [0, 1].map(|i| fixed_point(power as u64, ring.primes[i].modulus));
+                let (mut high, mut low) = (Limb::zero(torus.degree), Limb::zero(torus.degree));
+                for at in 0..torus.degree {
+                    let [a, b] =
+                        [0, 1].map(|i| weights[i].wrapping_mul(terms[i][at] as i64 as i128));
+                    (high[at], low[at]) = split(a.wrapping_add(b));
+                }
+                (torus.forward(high), torus.forward(low))
+            };
+            GADGET.into_iter().map(multiple).unzip().into()
+        });
+        Self { modulus: ring.value(0) as f64, pieces }
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        self.pieces.iter().flatten().flatten().map(|piece| size_of_val(&piece.0[..])).sum()
+    }
+
+    /// An encryption of addend0 + addend1 * s + x * s'.
+    pub fn switch(&self, torus: &Torus, x: &[f64], addends: [Option<&[f64]>; 2]) -> [Limb; 2] {
+        let digits = torus.decompose(x, self.modulus, &GADGET);
+        [0, 1].map(|part| {
+            let [high, low] = self.pieces[part].each_ref().map(|pieces| {
+                torus.inverse(torus.dot(&digits.iter().zip(pieces).collect::<Vec<_>>(), None))
+            });
+            torus.join(high, 0.5f64.powi(HIGH_BITS as i32), &low, addends[part])
+        })
+    }
+}
+
+/// `numerator / modulus` modulo 1, in units of 2^-128.
+fn fixed_point(numerator: u64, modulus: Modulus) -> i128 {
+    let divisor = u128::from(modulus.value());
+    let upper = u128::from(numerator) << 64;
+    (((upper / divisor) << 64) | (((upper % divisor) << 64) / divisor)) as i128
+}
+
+/// A fixed-point fraction as an integer of `HIGH_BITS` bits, and the real number that is left.
+fn split(fraction: i128) -> (f64, f64) {
+    let rest = fraction << HIGH_BITS;
+    let high = fraction.wrapping_sub(rest >> HIGH_BITS) >> (i128::BITS - HIGH_BITS);
+    (high as i64 as f64, (rest >> 64) as i64 as f64 * 0.5f64.powi(64 + HIGH_BITS as i32))
+}

@@ -6,10 +6,11 @@ export type {
   NewEpoch,
   Revoked,
   TableGrants,
-} from './access/table-grants.ts'
+} from './grants/table-grants.ts'
 export type { BlindKv, WritableTable } from './node-api.ts'
 export type { Authenticate, BlindKvOptions, Intent } from './options.ts'
 export { blindkv, blindkv as default } from './plugin.ts'
 export { createServer, type ServerOptions } from './server.ts'
-export type { ReplaceOptions, TableSummary } from './service.ts'
+export type { TableSummary } from './service.ts'
+export type { ReplaceOptions } from './tables/replacement.ts'
 export type { Put, Value, Write } from './tables/writes.ts'

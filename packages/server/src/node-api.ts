@@ -1,17 +1,12 @@
 import type { Registry } from 'prom-client'
-import type { Epochs } from './access/epochs.ts'
-import { type TableGrants, tableGrants } from './access/table-grants.ts'
-import type { ReplaceOptions, Service, TableSummary } from './service.ts'
+import type { Epochs } from './grants/epochs.ts'
+import { type TableGrants, tableGrants } from './grants/table-grants.ts'
+import type { Service, TableSummary } from './service.ts'
 import { chunkRows } from './tables/chunks.ts'
+import type { ReplaceOptions } from './tables/replacement.ts'
+import { parseReplaceOptions } from './tables/replacement.ts'
 import { checkBatchSize } from './tables/rows.ts'
-import {
-  encodeWrites,
-  type Put,
-  parseReplaceOptions,
-  rowsOf,
-  type Value,
-  type Write,
-} from './tables/writes.ts'
+import { encodeWrites, type Put, rowsOf, type Value, type Write } from './tables/writes.ts'
 
 /** Each write resolves to the table's new version, once it is on disk and lookups see it. */
 export interface WritableTable extends TableGrants {

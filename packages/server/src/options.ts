@@ -2,8 +2,8 @@ import { availableParallelism } from 'node:os'
 import { BlindKvError, FORMAT } from '@blindkv/shared'
 import type { FastifyRequest } from 'fastify'
 import * as v from 'valibot'
-import { type NatsOptions, natsSchema } from './cluster/nats/nats-options.ts'
 import { BACKENDS, type Backend } from './native/addon.ts'
+import { type NatsOptions, natsSchema } from './nats-options.ts'
 import { machineMemory } from './tables/memory-budget.ts'
 
 export interface Intent {

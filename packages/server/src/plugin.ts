@@ -1,7 +1,7 @@
 import { BlindKvError } from '@blindkv/shared'
 import type { FastifyBaseLogger, FastifyPluginAsync } from 'fastify'
 import fastifyPlugin from 'fastify-plugin'
-import { Epochs } from './access/epochs.ts'
+import { Epochs } from './grants/epochs.ts'
 import { Bodies } from './http/bodies.ts'
 import { createGuards } from './http/guards.ts'
 import { Metrics } from './http/metrics.ts'

@@ -1,11 +1,12 @@
-import type { Engine, Layout, PresetName } from '@blindkv/shared'
-import type { AccessState } from './access/edition.ts'
+import type { Layout, PresetName } from '@blindkv/shared'
+import type { AccessState } from './access/state.ts'
 import type { Answerer } from './lookup/answerer.ts'
 import type { Scheduler } from './lookup/scheduler.ts'
 import type { RowChunk } from './native/addon-types.ts'
 import type { Pool } from './pool/pool.ts'
-import type { AccessMode, TableSettings } from './store/types.ts'
+import type { TableSettings } from './store/types.ts'
 import type { Chunks } from './tables/chunks.ts'
+import type { ReplaceOptions } from './tables/replacement.ts'
 
 export interface TableSummary extends TableSettings {
   readonly name: string
@@ -17,19 +18,6 @@ export interface TableSummary extends TableSettings {
   readonly memoryBytes: number
   /** A rough time for one lookup on one thread. */
   readonly lookupMilliseconds: number
-}
-
-export interface ReplaceOptions {
-  /** `bucket` by default. */
-  readonly engine?: Engine
-  readonly ignoreCase?: boolean
-  /** By default what the table had, so that a replacement never opens it by accident. */
-  readonly access?: AccessMode
-}
-
-export function settingsFor(options: ReplaceOptions, previous?: AccessState): TableSettings {
-  const { engine = 'bucket', ignoreCase = false, access = previous?.mode ?? 'public' } = options
-  return { engine, ignoreCase, access }
 }
 
 export type AccessChange = (state: AccessState) => AccessState | Promise<AccessState>

@@ -5,8 +5,6 @@ import { bufferToMove } from '../pool/job.ts'
 import type { Pool } from '../pool/pool.ts'
 import type { AccessState, GrantsState, KnownKeysState } from './state.ts'
 
-export { type AccessState, accessStateFor, nextAccessState } from './state.ts'
-
 /** Runs the addon's calls, on a pool or on the calling thread. */
 export type Runner = Pick<Pool, 'call' | 'callFor'>
 

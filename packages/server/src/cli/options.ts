@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option } from 'commander'
 
-export const DEFAULT_DATA = 'blindkv-data'
-export const DEFAULT_URL = 'http://127.0.0.1:8787'
+const DEFAULT_DATA = 'blindkv-data'
+const DEFAULT_URL = 'http://127.0.0.1:8787'
 
 export function dataOption(): Option {
   return new Option('--data <dir>', 'the data folder').default(DEFAULT_DATA)

@@ -1,9 +1,10 @@
 import { isUtf8 } from 'node:buffer'
+import { bufferOf } from '../store/row-chunk.ts'
 
 /** One line of JSON Lines, as `import` and `batch` read it. An absent value is null. */
 export function rowJson(key: string, value: Uint8Array | undefined): string {
   if (!value) return `${JSON.stringify({ key, value: null })}\n`
-  const bytes = Buffer.from(value.buffer, value.byteOffset, value.length)
+  const bytes = bufferOf(value)
   const row = isUtf8(bytes)
     ? { key, value: bytes.toString() }
     : { key, valueBase64: bytes.toString('base64') }

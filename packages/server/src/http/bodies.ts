@@ -10,7 +10,7 @@ export const SILENCE_MILLISECONDS = 30_000
 /** A body must keep up with this, after a first spell of silence, or it could hold room forever. */
 const SLOWEST_BYTES_PER_SECOND = 8192
 
-export interface BodyRules {
+interface BodyRules {
   /** Names the allowance that the bytes count against. */
   readonly kind: string
   readonly limit: number

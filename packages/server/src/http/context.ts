@@ -1,5 +1,5 @@
 import type { FastifySchema } from 'fastify'
-import type { Epochs } from '../access/epochs.ts'
+import type { Epochs } from '../grants/epochs.ts'
 import type { Settings } from '../options.ts'
 import type { Service } from '../service.ts'
 import type { Bodies } from './bodies.ts'

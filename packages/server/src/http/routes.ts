@@ -1,9 +1,10 @@
 import cors from '@fastify/cors'
 import type { FastifyInstance } from 'fastify'
-import { evaluateRoute, grantRoutes } from '../access/routes.ts'
 import { adminRoutes } from './admin-routes.ts'
 import type { RouteContext } from './context.ts'
 import { sendError } from './error-handler.ts'
+import { evaluateRoute } from './evaluate-route.ts'
+import { grantRoutes } from './grant-routes.ts'
 import { lookupRoutes } from './lookup-routes.ts'
 
 const PREFLIGHT_SECONDS = 7200

@@ -9,7 +9,7 @@ const SEPARATORS = [',', ';', '\t', '|']
 const SAMPLE_ROWS = 200
 const LONGEST_TITLE_ROWS = 30
 
-export interface Dialect extends CsvSyntax {
+interface Dialect extends CsvSyntax {
   /** Above it are Excel's `sep=` line, titles and empty rows. */
   readonly headerLine: number
 }

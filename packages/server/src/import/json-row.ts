@@ -42,7 +42,7 @@ function valueField(members: readonly Member[], wanted: string): string | Uint8A
 }
 
 /** Handles one row's valid JSON. `name` is given if the row is a member of one large object. */
-export type JsonRowHandler = (line: number, source: string, name?: string) => void
+type JsonRowHandler = (line: number, source: string, name?: string) => void
 
 export function jsonRowHandler(options: ReadOptions, sink: RowSink): JsonRowHandler {
   let keyName = options.key

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
-import { type AccessState, nextAccessState, openEdition } from '../access/edition.ts'
+import { openEdition } from '../access/edition.ts'
+import { type AccessState, nextAccessState } from '../access/state.ts'
 import { accessRecord, storedAccessState } from '../access/stored-state.ts'
 import { type Backend, presetOf } from '../native/addon.ts'
 import type { RowChunk } from '../native/addon-types.ts'
@@ -12,7 +13,7 @@ export interface LocalHost extends Host {
   readonly backend: Backend
 }
 
-export interface BuildRequest {
+interface BuildRequest {
   readonly name: string
   readonly location: TableLocation
   readonly state: AccessState

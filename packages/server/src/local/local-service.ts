@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import type { PresetName } from '@blindkv/shared'
 import type { FastifyBaseLogger } from 'fastify'
-import { type AccessState, accessStateFor, openEdition } from '../access/edition.ts'
+import type { AccessState } from '../access/state.ts'
 import { TryLater } from '../errors.ts'
 import { KeyCache } from '../keys/key-cache.ts'
 import { KeyFolder } from '../keys/key-folder.ts'
@@ -10,13 +10,7 @@ import { Scheduler } from '../lookup/scheduler.ts'
 import type { RowChunk } from '../native/addon-types.ts'
 import type { Settings } from '../options.ts'
 import { Pool } from '../pool/pool.ts'
-import {
-  type AccessChange,
-  type ReplaceOptions,
-  type Service,
-  settingsFor,
-  type TableSummary,
-} from '../service.ts'
+import type { AccessChange, Service, TableSummary } from '../service.ts'
 import {
   checkTableName,
   openSnapshot,
@@ -26,7 +20,7 @@ import {
 } from '../store/index.ts'
 import { type Chunks, mapChunks } from '../tables/chunks.ts'
 import { MemoryBudget } from '../tables/memory-budget.ts'
-import { admitRows } from '../tables/rows.ts'
+import { admitUpload, type ReplaceOptions } from '../tables/replacement.ts'
 import { stageTable } from '../tables/staging.ts'
 import { Turns } from '../tables/turns.ts'
 import { buildTable, commitBuild, type LocalHost, restoreTable } from './build.ts'
@@ -110,16 +104,12 @@ export class LocalService implements Service {
   async replace(name: string, options: ReplaceOptions, chunks: Chunks): Promise<TableSummary> {
     checkTableName(name)
     const previous = (): AccessState | undefined => this.#tables.get(name)?.state
-    const settings = settingsFor(options, previous())
-    const admitting = accessStateFor(settings.access, previous())
-    const edition = openEdition(admitting, this.pool)
-    const rows = mapChunks(chunks, (chunk) => admitRows(chunk, settings, edition))
+    const { settings, rows, stateAfter } = admitUpload(options, previous(), chunks, this.pool)
     const location = this.#store.stage()
     try {
       await stageTable(location, settings, rows)
       return await this.#turns.take(name, async () => {
-        // Epochs and revocations have gone on during the upload.
-        const state = edition.frozen ? accessStateFor(settings.access, previous()) : admitting
+        const state = stateAfter(previous())
         const build = await buildTable(this.#host, { name, location, state })
         const stored = await commitBuild(build, () =>
           this.#store.install(name, location, build.batch),

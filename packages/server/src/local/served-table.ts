@@ -1,4 +1,4 @@
-import type { AccessState } from '../access/edition.ts'
+import type { AccessState } from '../access/state.ts'
 import type { RowChunk } from '../native/addon-types.ts'
 import type { TableSummary } from '../service.ts'
 import { decodeRows, encodeRows } from '../store/row-chunk.ts'

@@ -1,7 +1,7 @@
 import { TryLater } from '../errors.ts'
 import type { ResidentTable } from '../tables/resident-table.ts'
 
-export interface WriteSteps {
+interface WriteSteps {
   /** Changes the table in memory. False if the rows do not fit. */
   apply(version: number): Promise<boolean>
   store(): Promise<unknown>

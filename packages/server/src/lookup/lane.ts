@@ -2,7 +2,7 @@ import { BlindKvError } from '@blindkv/shared'
 import { TryLater } from '../errors.ts'
 import type { Answerer, PendingLookup } from './answerer.ts'
 
-export interface LaneLimits {
+interface LaneLimits {
   /** Queries that one job may gather. */
   readonly queriesPerJob: number
   readonly runningJobs: number

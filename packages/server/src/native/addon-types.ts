@@ -43,7 +43,7 @@ export interface Lookup {
   ticket: Handle
 }
 
-export interface Outcome {
+interface Outcome {
   /** The replies, end to end. With more than one shard, this shard's part, for `combine`. */
   replies?: Uint8Array
   /** `CODE: text`. One bad lookup does not fail the others. */

@@ -22,7 +22,7 @@ export const STAGING = 'staging'
 export const OWNER_ONLY = 0o700
 
 /** The folder `tables/NAME.GENERATION`. A name's highest generation is its table. */
-export interface TableEntry {
+interface TableEntry {
   readonly name: string
   readonly generation: number
   readonly location: TableLocation

@@ -7,7 +7,7 @@ import { decodeRows } from '../store/row-chunk.ts'
 const MOST_ATTEMPTS = 12
 
 /** What a layout is planned from. `lengths` is `[value length, rows]`, as the engine sees them. */
-export interface Shape {
+interface Shape {
   readonly preset: PresetName
   readonly shards: number
   readonly lengths: number[][]

@@ -23,7 +23,7 @@ export interface Host {
   readonly memory: MemoryBudget
 }
 
-export interface Blueprint {
+interface Blueprint {
   readonly name: string
   readonly ignoreCase: boolean
   readonly edition: Edition

@@ -1,9 +1,8 @@
 import { BlindKvError, keyBytes } from '@blindkv/shared'
 import * as v from 'valibot'
 import type { RowChunk } from '../native/addon-types.ts'
-import type { ReplaceOptions } from '../service.ts'
+import { parseRequest } from '../parse-request.ts'
 import { encodeRows, type Row } from '../store/row-chunk.ts'
-import { ACCESS_MODES } from '../store/types.ts'
 
 /** A string is stored as its UTF-8 bytes. */
 export type Value = string | Uint8Array
@@ -28,31 +27,13 @@ const writeSchema = v.pipe(
   ),
 )
 
-const replaceSchema = v.strictObject({
-  engine: v.optional(v.picklist(['bucket', 'equality'])),
-  ignoreCase: v.optional(v.boolean()),
-  access: v.optional(v.picklist(ACCESS_MODES)),
-})
-
 /** Node's decoder skips what it does not know, which would store other bytes than were meant. */
 function isBase64(text: string): boolean {
   return Buffer.from(text, 'base64').toString('base64') === text
 }
 
-function parse<T>(schema: v.GenericSchema<unknown, T>, input: unknown, subject: string): T {
-  const result = v.safeParse(schema, input, { abortEarly: true })
-  if (result.success) return result.output
-  const [issue] = result.issues
-  const place = [subject, v.getDotPath(issue)].filter(Boolean).join(', ')
-  throw new BlindKvError('BAD_REQUEST', `${place}: ${issue.message}`.slice(0, 300))
-}
-
-export function parseReplaceOptions(options: unknown): ReplaceOptions {
-  return parse(replaceSchema, options, 'options')
-}
-
 function toRow(input: unknown, index: number): Row {
-  const { key, value, valueBase64 } = parse(writeSchema, input, `write ${index + 1}`)
+  const { key, value, valueBase64 } = parseRequest(writeSchema, input, `write ${index + 1}`)
   // Bytes are copied, since a generator may fill the same array for its next row.
   const bytes = value === undefined ? undefined : Buffer.from(value)
   return {

@@ -1,16 +1,10 @@
 import { randomBytes } from 'node:crypto'
 import { FORMAT } from '@blindkv/shared'
-import {
-  accessStateFor,
-  type Edition,
-  nextAccessState,
-  openEdition,
-  type Runner,
-} from '../../access/edition.ts'
+import { type Edition, openEdition, type Runner } from '../../access/edition.ts'
+import { accessStateFor, nextAccessState } from '../../access/state.ts'
 import { accessRecord, storedAccessState } from '../../access/stored-state.ts'
 import { loadAddon, presetOf } from '../../native/addon.ts'
 import type { RowChunk } from '../../native/addon-types.ts'
-import { type ReplaceOptions, settingsFor } from '../../service.ts'
 import {
   createTableWriter,
   findTables,
@@ -22,6 +16,7 @@ import {
   unknownTable,
   withSnapshot,
 } from '../../store/index.ts'
+import { type ReplaceOptions, settingsFor } from '../../tables/replacement.ts'
 import type { ListedTable, LookupCost, Replacement, Target } from './target.ts'
 
 const onThisThread: Runner = {

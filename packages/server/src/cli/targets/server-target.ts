@@ -1,9 +1,10 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { constants, tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { type ReplaceOptions, settingsFor, type TableSummary } from '../../service.ts'
+import type { TableSummary } from '../../service.ts'
 import { checkTableName } from '../../store/limits.ts'
 import { wholeChunks } from '../../store/row-chunk.ts'
+import { type ReplaceOptions, settingsFor } from '../../tables/replacement.ts'
 import { adminRequest, tablePath } from '../admin-client.ts'
 import type { Replacement, Target } from './target.ts'
 

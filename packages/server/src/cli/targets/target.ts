@@ -1,7 +1,8 @@
 import type { Layout } from '@blindkv/shared'
 import type { RowChunk } from '../../native/addon-types.ts'
-import type { ReplaceOptions, TableSummary } from '../../service.ts'
+import type { TableSummary } from '../../service.ts'
 import type { Snapshot, TableLocation, TableSettings } from '../../store/types.ts'
+import type { ReplaceOptions } from '../../tables/replacement.ts'
 
 export interface TargetFlags {
   readonly data: string

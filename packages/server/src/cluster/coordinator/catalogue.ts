@@ -10,7 +10,7 @@ import { type Cluster, RemoteTable } from './remote-table.ts'
 
 const MOST_READS = 5
 
-export interface Entry {
+interface Entry {
   readonly definition: Definition
   readonly remote: RemoteTable
 }

@@ -3,28 +3,22 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { BlindKvError, type PresetName } from '@blindkv/shared'
 import type { FastifyBaseLogger } from 'fastify'
-import { type AccessState, accessStateFor, openEdition } from '../../access/edition.ts'
+import type { AccessState } from '../../access/state.ts'
 import { TryLater } from '../../errors.ts'
 import { newKeyId } from '../../keys/key-archive.ts'
 import type { Answerer } from '../../lookup/answerer.ts'
 import { Scheduler } from '../../lookup/scheduler.ts'
 import { presetOf } from '../../native/addon.ts'
 import type { RowChunk } from '../../native/addon-types.ts'
+import type { NatsOptions } from '../../nats-options.ts'
 import type { Settings } from '../../options.ts'
 import { Pool } from '../../pool/pool.ts'
-import {
-  type AccessChange,
-  type ReplaceOptions,
-  type Service,
-  settingsFor,
-  type TableSummary,
-} from '../../service.ts'
+import type { AccessChange, Service, TableSummary } from '../../service.ts'
 import { checkTableName, openSnapshot, type TableSettings } from '../../store/index.ts'
 import { type Chunks, mapChunks } from '../../tables/chunks.ts'
-import { admitRows } from '../../tables/rows.ts'
+import { admitUpload, type ReplaceOptions } from '../../tables/replacement.ts'
 import { stageTable } from '../../tables/staging.ts'
 import { connectNats, type Nats } from '../nats/connection.ts'
-import type { NatsOptions } from '../nats/nats-options.ts'
 import { KeyBuckets } from '../storage/key-buckets.ts'
 import { mergeTable } from '../storage/merge.ts'
 import { TableLog } from '../storage/table-log.ts'
@@ -75,7 +69,7 @@ export class ClusterService implements Service {
     this.#nats = nats
     this.#keys = new KeyBuckets(nats, settings)
     this.#publisher = new Publisher(log, shards, pool)
-    this.#cluster = { pool, log, shards, revisions: new Revisions(log, this.#publisher, pool) }
+    this.#cluster = { pool, log, shards, revisions: new Revisions(log, this.#publisher) }
     this.#catalogue = new Catalogue(this.#cluster)
     this.#writer = new Writer(this.#cluster, this.#catalogue, logger)
     this.loaded = this.#load(logger)
@@ -138,17 +132,11 @@ export class ClusterService implements Service {
       if (error instanceof BlindKvError && error.code === 'UNKNOWN_TABLE') return undefined
       throw error
     })
-    const settings = settingsFor(options, previous)
-    const state = accessStateFor(settings.access, previous)
-    const edition = openEdition(state, this.pool)
-    const rows = mapChunks(chunks, (chunk) => admitRows(chunk, settings, edition))
+    const { settings, rows, stateAfter } = admitUpload(options, previous, chunks, this.pool)
     const { shards, backend } = this.#settings
     const arrangement = { shards, preset: presetOf(settings.engine, backend) }
-    await this.#cluster.revisions.install(
-      await this.#upload(name, settings, rows),
-      state,
-      arrangement,
-    )
+    const contents = await this.#upload(name, settings, rows)
+    await this.#cluster.revisions.install(contents, stateAfter, arrangement)
     return this.#catalogue.summary(name)
   }
 

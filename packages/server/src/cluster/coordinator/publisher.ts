@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import type { Layout, PresetName } from '@blindkv/shared'
-import { type AccessState, nextAccessState, openEdition } from '../../access/edition.ts'
+import { openEdition } from '../../access/edition.ts'
+import { type AccessState, nextAccessState } from '../../access/state.ts'
 import type { RowChunk } from '../../native/addon-types.ts'
 import type { Pool } from '../../pool/pool.ts'
 import type { TableSettings } from '../../store/types.ts'

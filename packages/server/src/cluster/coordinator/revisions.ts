@@ -1,9 +1,9 @@
 import { manifestId } from '@blindkv/shared'
-import { type AccessState, accessStateFor, openEdition } from '../../access/edition.ts'
+import type { AccessState } from '../../access/state.ts'
 import { TryLater } from '../../errors.ts'
-import type { Pool } from '../../pool/pool.ts'
 import type { AccessChange } from '../../service.ts'
 import { unknownTable } from '../../store/store.ts'
+import type { Upload } from '../../tables/replacement.ts'
 import { Turns } from '../../tables/turns.ts'
 import { isSuperseded } from '../storage/blobs.ts'
 import { type Definition, type Head, putDetails, readDetails } from '../storage/definition.ts'
@@ -23,31 +23,24 @@ export class Revisions {
   readonly turns = new Turns()
   readonly #log: TableLog
   readonly #publisher: Publisher
-  readonly #pool: Pool
 
-  constructor(log: TableLog, publisher: Publisher, pool: Pool) {
+  constructor(log: TableLog, publisher: Publisher) {
     this.#log = log
     this.#publisher = publisher
-    this.#pool = pool
   }
 
-  /** Makes uploaded contents the table. `admitted` is the state that their rows were stored under. */
+  /** Makes uploaded contents the table. */
   async install(
     contents: Contents,
-    admitted: AccessState,
+    stateAfter: Upload['stateAfter'],
     arrangement: Arrangement,
   ): Promise<void> {
-    const { name, settings } = contents
-    const { frozen } = openEdition(admitted, this.#pool)
+    const { name } = contents
     let offered = false
     try {
       await this.#revise(name, async (head) => {
-        // Epochs and revocations have gone on during the upload.
-        const current =
-          frozen && head.definition
-            ? await readDetails(this.#log.blobs, head.definition)
-            : undefined
-        const state = current ? accessStateFor(settings.access, current.state) : admitted
+        const current = head.definition && (await readDetails(this.#log.blobs, head.definition))
+        const state = stateAfter(current?.state)
         const { definition } = await this.#publisher.arrange(contents, state, arrangement)
         offered = true
         if (await this.#publisher.commit(name, head, definition)) return { done: undefined }

@@ -1,5 +1,5 @@
 import type { Manifest } from '@blindkv/shared'
-import type { AccessState } from '../../access/edition.ts'
+import type { AccessState } from '../../access/state.ts'
 import type { TableSettings } from '../../store/types.ts'
 import { tokenOf } from '../nats/streams.ts'
 import type { Blob, Blobs } from './blobs.ts'

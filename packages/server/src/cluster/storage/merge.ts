@@ -6,7 +6,7 @@ import type { Definition } from './definition.ts'
 import type { TableLog } from './table-log.ts'
 
 /** A table at one version: its snapshot with the log's later writes laid over it. */
-export interface Merge {
+interface Merge {
   /** Whether it differs from the snapshot at all. */
   readonly changed: boolean
   readonly writeBlobs: readonly string[]

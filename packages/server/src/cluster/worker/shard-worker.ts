@@ -3,12 +3,12 @@ import { createInbox, deadline, type Msg, type NatsConnection } from '@nats-io/t
 import type { FastifyBaseLogger } from 'fastify'
 import { KeyCache } from '../../keys/key-cache.ts'
 import { Scheduler } from '../../lookup/scheduler.ts'
+import type { NatsOptions } from '../../nats-options.ts'
 import { type BlindKvOptions, settingsOf } from '../../options.ts'
 import { Pool } from '../../pool/pool.ts'
 import { MemoryBudget } from '../../tables/memory-budget.ts'
 import { respond } from '../nats/calls.ts'
 import { connectNats } from '../nats/connection.ts'
-import type { NatsOptions } from '../nats/nats-options.ts'
 import { rollCallSubject, type ShardCall, shardSubject } from '../shard-calls.ts'
 import { KeyBuckets } from '../storage/key-buckets.ts'
 import { TableLog } from '../storage/table-log.ts'
@@ -18,7 +18,7 @@ import { SnapshotSource } from './snapshot-source.ts'
 
 const FOLLOW_MILLISECONDS = 1000
 
-export interface WorkerOptions extends BlindKvOptions {
+interface WorkerOptions extends BlindKvOptions {
   readonly nats: NatsOptions
   readonly shard: number
 }

@@ -1,10 +1,10 @@
 import type { FastifyBaseLogger } from 'fastify'
+import { type AccessState, type GrantsState, wrongMode } from '../access/state.ts'
 import { codedError } from '../errors.ts'
 import type { RuleChange, RuleOutcome } from '../native/access-types.ts'
 import type { Service } from '../service.ts'
-import { type AccessState, type GrantsState, wrongMode } from './state.ts'
 
-export interface StartedEpoch {
+interface StartedEpoch {
   readonly epoch: number
   /** The first epoch that grants among the outcomes open. */
   readonly firstEpoch: number

@@ -1,12 +1,13 @@
-import { BlindKvError, encodeGrant, normalizeKey } from '@blindkv/shared'
+import { encodeGrant, normalizeKey } from '@blindkv/shared'
 import * as v from 'valibot'
 import type { GroupSummary, RuleChange } from '../native/access-types.ts'
+import { parseRequest } from '../parse-request.ts'
 import type { Service } from '../service.ts'
 import { checkRowSize } from '../store/limits.ts'
 import { type Epochs, grantsState } from './epochs.ts'
 import { checkGroupName } from './group-name.ts'
 
-export const MOST_AUDIENCES_AT_ONCE = 10_000
+const MOST_AUDIENCES_AT_ONCE = 10_000
 
 /** Single rows by their keys, and groups by their names. */
 export interface Audiences {
@@ -61,17 +62,6 @@ const audiencesSchema = v.pipe(
 )
 const editSchema = v.strictObject({ add: v.optional(texts, []), remove: v.optional(texts, []) })
 
-function parse<Schema extends v.GenericSchema>(
-  what: string,
-  schema: Schema,
-  input: unknown,
-): v.InferOutput<Schema> {
-  const result = v.safeParse(schema, input, { abortEarly: true })
-  if (result.success) return result.output
-  const [issue] = result.issues
-  throw new BlindKvError('BAD_REQUEST', `${v.getDotPath(issue) ?? what}: ${issue.message}`)
-}
-
 export function tableGrants(service: Service, epochs: Epochs, table: string): TableGrants {
   async function normalize(keys: string[]): Promise<string[]> {
     await service.loaded
@@ -84,14 +74,14 @@ export function tableGrants(service: Service, epochs: Epochs, table: string): Ta
   }
 
   async function about(kind: 'grant' | 'revoke', audiences: Audiences): Promise<RuleChange> {
-    const { keys, groups } = parse(kind, audiencesSchema, audiences)
+    const { keys, groups } = parseRequest(audiencesSchema, audiences, kind)
     groups.forEach(checkGroupName)
     return { kind, keys: await normalize(keys), groups }
   }
 
   async function edit(name: string, replace: boolean, given: GroupEdit): Promise<NewEpoch> {
     checkGroupName(name)
-    const lists = parse('edit', editSchema, given)
+    const lists = parseRequest(editSchema, given, 'edit')
     const [add, remove] = await Promise.all([lists.add, lists.remove].map(normalize))
     const { epoch } = await epochs.change(table, { kind: 'editGroup', name, replace, add, remove })
     return { epoch }
@@ -108,7 +98,7 @@ export function tableGrants(service: Service, epochs: Epochs, table: string): Ta
       const { epoch, notGranted, openGroups } = await epochs.change(table, change)
       return { epoch, notGranted, openGroups }
     },
-    setGroup: async (name, keys) => edit(name, true, { add: parse('keys', texts, keys) }),
+    setGroup: async (name, keys) => edit(name, true, { add: parseRequest(texts, keys, 'keys') }),
     editGroup: (name, given) => edit(name, false, given),
     async deleteGroup(name) {
       checkGroupName(name)

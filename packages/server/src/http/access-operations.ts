@@ -1,12 +1,4 @@
-import {
-  adminOperation,
-  binary,
-  INTEGER,
-  list,
-  object,
-  operation,
-  TEXT,
-} from '../http/operations.ts'
+import { adminOperation, binary, INTEGER, list, object, operation, TEXT } from './operations.ts'
 
 const TEXTS = list(TEXT)
 const EPOCH = object({ epoch: INTEGER })

@@ -1,6 +1,8 @@
 import { jetstreamManager } from '@nats-io/jetstream'
 import { connect } from '@nats-io/transport-node'
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest'
+import { connectNats } from '../../src/cluster/nats/connection.ts'
+import { TableLog } from '../../src/cluster/storage/table-log.ts'
 import {
   adminOf,
   numberedRows,
@@ -159,4 +161,31 @@ test('grants from two coordinators at once both hold, until one is revoked', asy
   await second.table('paid').revoke({ keys: ['key 0'] })
   await expect(table.get('key 0', { grant: one })).rejects.toMatchObject({ code: 'ACCESS_DENIED' })
   expect(await table.getText('key 1', { grant: two })).toBe('next epoch')
+})
+
+test('a table that is dropped during an upload takes its grants with it', async () => {
+  await first.table('gone').replace(numberedRows(2), { access: 'grants' })
+  const [grant] = (await first.table('gone').grant({ keys: ['key 0'] })).grants
+  async function* slowly() {
+    await second.table('gone').drop()
+    yield* numberedRows(2)
+  }
+  await first.table('gone').replace(slowly())
+  await expect(client.table('gone').get('key 0', { grant })).rejects.toMatchObject({
+    code: 'ACCESS_DENIED',
+  })
+})
+
+// A coordinator that thought it had lost would delete the snapshot that the table now rests on.
+test('a definition that is sent again counts as taken, and a rival to it does not', async () => {
+  await first.table('resent').replace(numberedRows(2))
+  const nats = await connectNats({ url: natsUrl }, first.app.log)
+  onTestFinished(() => nats.connection.close())
+  const log = await TableLog.open(nats)
+  const { sequence, definition } = await log.head('resent')
+  const earlier = { sequence: sequence - 1 }
+  const rival = { ...definition, details: { ...definition.details, id: 'another' } }
+  expect(await log.define('resent', earlier, definition)).toBe(true)
+  expect(await log.define('resent', earlier, rival)).toBe(false)
+  expect(await log.define('resent', earlier)).toBe(false)
 })

@@ -113,9 +113,10 @@ export class Publisher {
     return true
   }
 
-  /** Deletes blobs that were made for a definition which the log did not take. */
-  async discard(head: Head, made: readonly Blob[]): Promise<void> {
-    const ids = made.map(({ id }) => id).filter((id) => !blobsOf(head.definition).includes(id))
+  /** Deletes blobs that were made for a definition which failed, unless the table needs them. */
+  async discard(name: string, made: readonly Blob[]): Promise<void> {
+    const needed = blobsOf((await this.#log.head(name)).definition)
+    const ids = made.map(({ id }) => id).filter((id) => !needed.includes(id))
     await this.#log.blobs.remove(ids)
   }
 

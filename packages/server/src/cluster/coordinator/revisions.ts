@@ -45,11 +45,11 @@ export class Revisions {
         offered = true
         if (await this.#publisher.commit(name, head, definition)) return { done: undefined }
         offered = false
-        await this.#publisher.discard(head, [definition.details])
+        await this.#publisher.discard(name, [definition.details])
       })
     } catch (error) {
       // If the log's answer was lost, it may have taken the definition.
-      if (!offered) await this.#log.blobs.remove([contents.snapshot.id])
+      if (!offered) await this.#publisher.discard(name, [contents.snapshot])
       throw error
     }
   }
@@ -66,7 +66,7 @@ export class Revisions {
       const { definition, state } = await this.#publisher
         .arrange(contents, changed, { preset, shards, ...wanted })
         .catch(async (error) => {
-          await this.#publisher.discard(head, [contents.snapshot])
+          await this.#publisher.discard(name, [contents.snapshot])
           throw error
         })
       return (await this.#offer(head, definition)) ? { done: state } : undefined
@@ -95,7 +95,7 @@ export class Revisions {
 
   async #offer(head: Head, next: Definition): Promise<boolean> {
     const taken = await this.#publisher.commit(next.name, head, next)
-    if (!taken) await this.#publisher.discard(head, [next.snapshot, next.details])
+    if (!taken) await this.#publisher.discard(next.name, [next.snapshot, next.details])
     return taken
   }
 

@@ -67,15 +67,17 @@ export class TableLog {
   }
 
   /** Puts a definition, or a drop, in place of `head`. False if another got there first. */
-  define(name: string, head: Head, definition?: Definition): Promise<boolean> {
+  async define(name: string, head: Head, definition?: Definition): Promise<boolean> {
     const payload = JSON.stringify({ format: CLUSTER_FORMAT, definition })
     const options = { msgID: randomUUID(), expect: { lastSubjectSequence: head.sequence } }
-    return patiently(() =>
+    const taken = await patiently(() =>
       this.#nats.stream.publish(definitions(tokenOf(name)), payload, options).then(
         () => true,
         (error) => (isApiError(error, WRONG_LAST_SEQUENCE) ? false : Promise.reject(error)),
       ),
     )
+    // If an answer was lost and the message sent again, what got there first is this very one.
+    return taken || (await this.head(name)).definition?.details.id === definition?.details.id
   }
 
   /** Resolves to the write's version, once JetStream has stored it. */

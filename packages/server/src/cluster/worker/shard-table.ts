@@ -53,6 +53,9 @@ export class ShardTable {
 
   prepare({ definition, outgrown }: RequestOf<'prepare'>): Promise<boolean> {
     return this.#building.runExclusive(async () => {
+      // The last proposal may be published by now, and lookups would wait for it to be built again.
+      // If following fails, the next lookup says why.
+      if (this.#proposal) await this.catchUp(0).catch(() => {})
       this.#takeProposal()?.close()
       await this.#turn.runExclusive(() => {
         if (outgrown && this.#current?.manifestId === outgrown) this.#current.close()

@@ -1,9 +1,9 @@
 import { mkdtemp, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { findTables, withSnapshot } from '../../packages/server/src/store/index.ts'
-import { admin, blindkv, serve } from '../support/blindkv.ts'
-import type { Context, Scenario } from '../support/context.ts'
-import { Meter } from '../support/meter.ts'
+import { admin, blindkv, type Server, serve } from '../support/blindkv.ts'
+import { type Context, median, type Scenario } from '../support/context.ts'
+import { closeClients, Meter } from '../support/meter.ts'
 import { Program, stopPrograms } from '../support/processes.ts'
 import { folderWith, nameOf, type Shape, usualShape } from '../support/tables.ts'
 import { equalityShape } from './equality.ts'
@@ -17,40 +17,53 @@ async function startNats(folder: string): Promise<string> {
   return `nats://${await nats.printed(/(?<=client connections on )\S+/)}`
 }
 
-/** Times lookups of one table in several set-ups, with one client. */
-class Trials {
-  readonly #context: Context
-  #meter: Meter | undefined
-
-  constructor(context: Context) {
-    this.#context = context
-  }
-
-  /** With no workers, it is one machine without NATS. */
-  async time(shape: Shape, workers: number, runs: number): Promise<number> {
-    const data = await folderWith(this.#context, shape)
-    const folder = await mkdtemp(join(this.#context.folder, 'cluster-'))
-    try {
+/**
+ * Median lookup times of one table with so many workers, where 0 is one machine without NATS.
+ * The set-ups take turns, so that a change in the machine's speed touches all alike.
+ */
+async function timeWith(
+  context: Context,
+  shape: Shape,
+  workerCounts: number[],
+  runs: number,
+): Promise<number[]> {
+  const data = await folderWith(context, shape)
+  const scratch = await mkdtemp(join(context.folder, 'cluster-'))
+  const setUps: { meter: Meter; times: number[] }[] = []
+  try {
+    for (const workers of workerCounts) {
+      const folder = join(scratch, `${workers}`)
       const server = await (workers ? startCluster(folder, data, shape, workers) : serve(data))
-      this.#meter ??= new Meter(server)
-      return (await this.#meter.timeLookups(server, shape, runs)).milliseconds
-    } finally {
-      await stopPrograms()
-      await rm(folder, { recursive: true })
+      setUps.push({ meter: new Meter(server), times: [] })
     }
+    for (let run = 0; run < runs; run++) {
+      for (const { meter, times } of setUps) {
+        times.push((await meter.timeLookups(meter.server, shape, 1)).milliseconds)
+      }
+    }
+    return setUps.map(({ times }) => median(times))
+  } finally {
+    await closeClients()
+    await stopPrograms()
+    await rm(scratch, { recursive: true })
   }
+}
 
-  async overhead(name: string, shape: Shape, runs: number, atMost: number): Promise<void> {
-    const alone = await this.time(shape, 0, runs)
-    const added = (await this.time(shape, 1, runs)) - alone
-    this.#context.record(name, added, 'ms', { atMost, note: `to ${alone.toFixed(1)} ms` })
-  }
+async function overhead(
+  context: Context,
+  shape: Shape,
+  runs: number,
+  atMost: number,
+): Promise<void> {
+  const [alone, coordinated] = await timeWith(context, shape, [0, 1], runs)
+  const name = `coordination adds, ${shape.engine ?? 'bucket'}`
+  context.record(name, coordinated - alone, 'ms', { atMost, note: `to ${alone.toFixed(1)} ms` })
+}
 
-  async speedUp(name: string, shape: Shape, runs: number): Promise<void> {
-    const [one, two] = [await this.time(shape, 1, runs), await this.time(shape, 2, runs)]
-    const note = `${two.toFixed(0)} ms, against ${one.toFixed(0)} ms`
-    this.#context.record(name, one / two, 'x', { atLeast: 1.6, note })
-  }
+async function speedUp(context: Context, name: string, shape: Shape, runs: number): Promise<void> {
+  const [one, two] = await timeWith(context, shape, [1, 2], runs)
+  const note = `${two.toFixed(0)} ms, against ${one.toFixed(0)} ms`
+  context.record(`two workers against one, ${name}`, one / two, 'x', { atLeast: 1.6, note })
 }
 
 async function startCluster(
@@ -58,7 +71,7 @@ async function startCluster(
   data: string,
   shape: Shape,
   shards: number,
-): ReturnType<typeof serve> {
+): Promise<Server> {
   const nats = await startNats(folder)
   const server = await serve(join(folder, 'coordinator'), {
     flags: ['--nats', nats, '--shards', `${shards}`],
@@ -75,15 +88,10 @@ async function startCluster(
 }
 
 export const cluster: Scenario = async (context) => {
-  const trials = new Trials(context)
-  await trials.overhead('coordination adds, bucket', usualShape(context, 10_000), 51, 5)
-  await trials.overhead('coordination adds, equality', equalityShape(context), 9, 40)
-  await trials.speedUp('two workers against one, 2^18 equality', equalityShape(context, 2 ** 18), 3)
+  await overhead(context, usualShape(context, 10_000), 51, 5)
+  await overhead(context, equalityShape(context), 11, 40)
+  await speedUp(context, '2^18 equality', equalityShape(context, 2 ** 18), 3)
 }
 
 export const clusterLarge: Scenario = (context) =>
-  new Trials(context).speedUp(
-    'two workers against one, 2^22 bucket',
-    usualShape(context, 2 ** 22),
-    11,
-  )
+  speedUp(context, '2^22 bucket', usualShape(context, 2 ** 22), 11)

@@ -2,12 +2,24 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { BlindKvError } from '@blindkv/client-wasm'
 import { type Server, serve } from '../support/blindkv.ts'
 import { median, quantile, type Scenario, timed, whileDoing } from '../support/context.ts'
-import { exchange, Meter } from '../support/meter.ts'
+import { Meter } from '../support/meter.ts'
+import { Program } from '../support/processes.ts'
 import { folderWith, type Shape, usualShape } from '../support/tables.ts'
 import { Writer } from '../support/writer.ts'
 
 const NEW_CLIENT_MILLISECONDS = 5000
 const AT_ONCE = 32
+
+/** A process of its own, as a load balancer is: this one's event loop is busy with the clients. */
+const HEALTH_PROBE = `
+  const check = () => {
+    const start = performance.now()
+    require('node:http').get(process.argv[1], (response) => {
+      console.log(response.resume().statusCode === 200 ? performance.now() - start : Infinity)
+      setTimeout(check, 100)
+    })
+  }
+  check()`
 
 /** Lookups a second, with the queue never empty. */
 async function capacity(server: Server, shape: Shape): Promise<number> {
@@ -63,21 +75,23 @@ export const soak: Scenario = async (context) => {
   const writer = new Writer(server, shape)
   const tally: Tally = { answered: 0, refused: 0, failed: 0, wrong: 0 }
   const visitors: Promise<void>[] = []
-  const health: number[] = []
+  const probe = new Program(process.execPath, ['-e', HEALTH_PROBE, `${server.url}/healthz`])
   const memory: number[] = []
 
+  await probe.printed(/\n/)
   const writing = writer.run(seconds, 100, 500)
   const arrivals = whileDoing(writing, () => {
     visitors.push(visitor(server, writer, rate, tally))
     return sleep(NEW_CLIENT_MILLISECONDS)
   })
   await whileDoing(arrivals, async () => {
-    const { milliseconds, response } = await exchange(`${server.url}/healthz`)
-    health.push(response.ok ? milliseconds : Number.POSITIVE_INFINITY)
     memory.push(server.program.memoryBytes())
     await sleep(100)
   })
   await Promise.all(visitors)
+  if (probe.child.exitCode !== null) throw new Error(`a health check failed:\n${probe.output}`)
+  // The first check, before the load, also paid for the probe's own start.
+  const health = probe.output.trim().split('\n').slice(1).map(Number)
 
   const quarter = memory.length / 4
   const [early, late] = [

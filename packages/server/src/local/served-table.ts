@@ -71,22 +71,24 @@ export class ServedTable {
     this.#fence = new WriteFence(build.resident)
   }
 
-  /** Memory goes first, since only it can tell whether the rows fit. */
+  /** False, with nothing changed, if the table must be built again to take the rows. */
   async #writeInPlace(rows: RowChunk): Promise<boolean> {
-    if (this.#fence.broken) return false
+    const draft = this.#fence.broken ? undefined : await this.resident.draft(rows)
+    if (!draft) return false
     try {
-      return await this.#fence.guard({
-        apply: (version) => this.resident.write(rows, version),
+      await this.#fence.guard({
+        commit: draft.commit,
         store: () => this.stored.write({ rows }),
-        undo: (version) => this.resident.write(this.#reversalOf(rows), version),
+        repair: (version) => this.resident.write(this.#asStored(rows), version),
       })
+      return true
     } finally {
       if (this.#fence.broken) this.#switchTo(await restoreTable(this.#host, this.stored))
     }
   }
 
-  /** The deletes come first, to make room for the old values. */
-  #reversalOf(rows: RowChunk): RowChunk {
+  /** What the disk holds under the same keys. The deletes come first, to make room. */
+  #asStored(rows: RowChunk): RowChunk {
     const deletes = Array.from(decodeRows(rows), ({ key }) => ({ key }))
     return encodeRows([
       ...deletes,

@@ -2,19 +2,19 @@ import { TryLater } from '../errors.ts'
 import type { ResidentTable } from '../tables/resident-table.ts'
 
 interface WriteSteps {
-  /** Changes the table in memory. False if the rows do not fit. */
-  apply(version: number): Promise<boolean>
+  /** Changes the table in memory. */
+  commit(version: number): Promise<void>
   store(): Promise<unknown>
-  /** Takes `apply` back, after `store` has failed. */
-  undo(version: number): Promise<boolean>
+  /** Makes memory agree with the disk again, after either has failed. False if it cannot. */
+  repair(version: number): Promise<boolean>
 }
 
 /**
- * A write reaches memory a moment before it reaches the disk. This holds back any reply that has
- * seen it until it is durable, and refuses the reply if it never is.
+ * A write goes to memory and to the disk at once. This holds back any reply that has seen it until
+ * it is durable, and refuses the reply if it never is.
  */
 export class WriteFence {
-  /** Memory holds a write that the disk does not, so the table must be built again. */
+  /** Memory and the disk differ, so the table must be built again. */
   broken = false
   #version = 0
   #storing: Promise<unknown> = Promise.resolve()
@@ -29,23 +29,20 @@ export class WriteFence {
     }
   }
 
-  guard(steps: WriteSteps): Promise<boolean> {
+  /** Throws only if the write was not stored. */
+  guard(steps: WriteSteps): Promise<void> {
     this.#version += 1
     const writing = this.#write(steps, this.#version)
     this.#storing = writing.catch(() => {})
     return writing
   }
 
-  async #write({ apply, store, undo }: WriteSteps, version: number): Promise<boolean> {
-    try {
-      if (!(await apply(version))) return false
-      await store()
-      return true
-    } catch (error) {
-      this.#lastRefused = version
-      this.#version += 1
-      this.broken = !(await undo(this.#version).catch(() => false))
-      throw error
-    }
+  async #write({ commit, store, repair }: WriteSteps, version: number): Promise<void> {
+    const [committed, stored] = await Promise.allSettled([commit(version), store()])
+    if (committed.status === 'fulfilled' && stored.status === 'fulfilled') return
+    this.#lastRefused = version
+    this.#version += 1
+    this.broken = !(await repair(this.#version).catch(() => false))
+    if (stored.status === 'rejected') throw stored.reason
   }
 }

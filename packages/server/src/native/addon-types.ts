@@ -5,7 +5,7 @@
 
 import type { AccessAddon } from './access-types.ts'
 
-/** Names a table, a set of evaluation keys or a ticket, until `release`. */
+/** Names a table, a set of evaluation keys, a draft or a ticket, until `release`. */
 export type Handle = number
 
 /**
@@ -73,9 +73,13 @@ export interface Addon extends AccessAddon {
   /** False if the rows do not fit the layout: release the table and plan again. */
   finishTable(table: Handle, version: number): boolean
   /**
-   * Applies puts and deletes in order, all or none, while lookups go on. False, with nothing
-   * changed, if they do not fit: plan again and build a new table. Skips other shards' rows.
+   * Finds room for puts and deletes, in order, and changes nothing. Null if they do not fit: plan
+   * again and build a new table. Skips other shards' rows.
    */
+  draftRows(table: Handle, rows: RowChunk): Handle | null
+  /** Applies a draft between lookups. No other write may have come since it was made. */
+  commitDraft(table: Handle, draft: Handle, version: number): void
+  /** Both at once. False if the rows do not fit. */
   writeRows(table: Handle, rows: RowChunk, version: number): boolean
   /** The rows that belong to one shard. */
   selectShard(rows: RowChunk, shard: number, shards: number): RowChunk

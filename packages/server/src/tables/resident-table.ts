@@ -31,6 +31,12 @@ interface Blueprint {
   readonly shard: number
 }
 
+/** A write that fits. Call one of the two, before the table's next write. */
+export interface Draft {
+  commit(version: number): Promise<void>
+  drop(): void
+}
+
 export function manifestOf(ignoreCase: boolean, edition: Edition, layout: Layout): Manifest {
   return { protocol: PROTOCOL_VERSION, ignoreCase, access: edition.access, layout }
 }
@@ -91,6 +97,26 @@ export class ResidentTable implements Answerer {
       encoder.close()
     }
     return pool.callFor(preset, 'finishTable', [handle, 0])
+  }
+
+  /** Takes stored rows, and changes nothing yet. Undefined if they do not fit the layout. */
+  async draft(rows: RowChunk): Promise<Draft | undefined> {
+    const { pool } = this.#host
+    const { preset } = this.manifest.layout
+    const table = this.#table.handle
+    const encoded = await this.edition.encode(rows)
+    // The table may be replaced while a worker tries a write.
+    if (!this.hold()) return undefined
+    const handle = await pool
+      .callFor(preset, 'draftRows', [table, encoded])
+      .finally(() => this.letGo())
+    if (handle === null) return undefined
+    const drop = (): void => pool.addon(preset).release(handle)
+    return {
+      commit: (version) =>
+        pool.callFor(preset, 'commitDraft', [table, handle, version]).finally(drop),
+      drop,
+    }
   }
 
   /** Takes stored rows. False, with nothing changed, if they do not fit the layout. */

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use blindkv_engines::bucket::{noise_deviation, noise_limit};
-use blindkv_engines::{Builder, Engine, Keys, Layout, Table, shard_of};
+use blindkv_engines::{Builder, Drafted, Engine, Keys, Layout, Table, shard_of};
 use hex::FromHex;
 use napi::Result;
 use napi::bindgen_prelude::{Env, Uint8ArraySlice};
@@ -116,6 +116,23 @@ pub fn finish_table(table: Handle, version: i64) -> Result<bool> {
     let built = builder.finish(version as u64);
     memory::trim();
     Ok(built.map_err(coded)?.is_some_and(|table| shard.table.set(table).is_ok()))
+}
+
+/// A write that fits its table, until it is committed.
+type Draft = Mutex<Option<Drafted>>;
+
+#[napi(catch_unwind)]
+pub fn draft_rows(table: Handle, rows: &[u8]) -> Result<Option<Handle>> {
+    let drafted = handles::get::<Shard>(table)?.table()?.draft(&read_rows(rows)?);
+    Ok(drafted.map(|drafted| handles::insert(Draft::new(Some(drafted)))))
+}
+
+#[napi(catch_unwind)]
+pub fn commit_draft(table: Handle, draft: Handle, version: i64) -> Result<()> {
+    let drafted = handles::get::<Draft>(draft)?.lock().take();
+    let drafted = drafted.ok_or_else(|| failure("INTERNAL", "the draft is committed already"))?;
+    handles::get::<Shard>(table)?.table()?.commit(drafted, version as u64);
+    Ok(())
 }
 
 #[napi(catch_unwind)]

@@ -51,6 +51,12 @@ async function streamState(stream: string, filter: string) {
   return async () => (await streams.info(stream, { subjects_filter: filter })).state.subjects ?? {}
 }
 
+async function openLog() {
+  const nats = await connectNats({ url: natsUrl }, first.app.log)
+  onTestFinished(() => nats.connection.close())
+  return TableLog.open(nats)
+}
+
 test.each(['bucket', 'equality'] as const)('%s tables answer across shards', async (engine) => {
   const name = `${engine}.v1`
   const summary = await second.table(name).replace(numberedRows(2000), { engine })
@@ -107,6 +113,17 @@ test('every reply is from one version, while two coordinators write and the tabl
   await whileDoing(write(), look)
   await look()
   expect(await client.table('busy').getText('key 19999')).toBe('value 19999')
+})
+
+test('a bucket table grows before the write that needs the room, so lookups never wait', async () => {
+  await first.table('growing').replace(numberedRows(12))
+  const log = await openLog()
+  const before = await log.head('growing')
+  const version = await first.table('growing').batch(numberedRows(20_000))
+  const after = await log.head('growing')
+  expect(after.sequence).toBeGreaterThan(before.sequence)
+  expect(after.sequence).toBeLessThan(version)
+  expect(await client.table('growing').getText('key 19999')).toBe('value 19999')
 })
 
 test('snapshots keep the log short, and a drop leaves nothing', async () => {
@@ -179,9 +196,7 @@ test('a table that is dropped during an upload takes its grants with it', async 
 // A coordinator that thought it had lost would delete the snapshot that the table now rests on.
 test('a definition that is sent again counts as taken, and a rival to it does not', async () => {
   await first.table('resent').replace(numberedRows(2))
-  const nats = await connectNats({ url: natsUrl }, first.app.log)
-  onTestFinished(() => nats.connection.close())
-  const log = await TableLog.open(nats)
+  const log = await openLog()
   const { sequence, definition } = await log.head('resent')
   const earlier = { sequence: sequence - 1 }
   const rival = { ...definition, details: { ...definition.details, id: 'another' } }

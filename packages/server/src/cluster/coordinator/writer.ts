@@ -27,20 +27,31 @@ export class Writer {
   }
 
   async write(table: string, given: RowChunk): Promise<number> {
-    const { log, shards, revisions } = this.#cluster
+    const { log, shards } = this.#cluster
     const entry = await this.#catalogue.open(table)
-    const { definition, edition, remote } = entry
+    const { definition, edition } = entry
+    const { layout } = definition.manifest
     const rows = await admitRows(given, definition.settings, edition)
-    const lengths = lengthsOf(rows)
-    await shards.askAll(definition.manifest.layout.shards, 'checkRoom', { table, lengths })
-    // Making room first lets lookups go on. After the write they would have to wait.
-    if (!edition.frozen && isTooLong(entry, lengths)) {
-      await revisions.rearrange(table, { from: remote.manifestId, room: lengths })
-    }
+    await shards.askAll(layout.shards, 'checkRoom', { table, lengths: lengthsOf(rows) })
+    // An equality build has room only for the rows that it is given, so it cannot grow ahead.
+    if (!edition.frozen && layout.engine === 'bucket') await this.#growFor(entry, rows)
     const version = await log.append(definition, rows)
     // The write is durable and every lookup will ask for it, whatever fails from here on.
     if (!edition.frozen) await this.#followUp(table).catch((error) => this.#report(table, error))
     return version
+  }
+
+  /** Making room before a write lets lookups go on. After it they would have to wait. */
+  async #growFor({ definition, remote }: OpenEntry, rows: RowChunk): Promise<void> {
+    const { log, shards, revisions } = this.#cluster
+    const { name: table, manifest } = definition
+    const { manifestId } = remote
+    const trial = { table, manifestId, version: await log.latestVersion(), rows }
+    if ((await shards.askAll(manifest.layout.shards, 'tryWrite', trial)).every(Boolean)) return
+    await revisions.rearrange(table, { from: manifestId, room: lengthsOf(rows) }).catch((error) => {
+      // With no memory for both builds, the old one is freed after the write.
+      if (!(error instanceof BlindKvError && error.code === 'TABLE_TOO_LARGE')) throw error
+    })
   }
 
   /** Has the workers apply the write now, which regrows the table if it must. */
@@ -63,13 +74,6 @@ export class Writer {
     if (error instanceof BlindKvError && error.code === 'STALE_MANIFEST') return
     this.#logger.warn({ table, err: error }, 'upkeep after a write failed')
   }
-}
-
-function isTooLong({ definition, edition }: OpenEntry, lengths: number[][]): boolean {
-  const { layout } = definition.manifest
-  if (layout.engine !== 'bucket') return false
-  const longest = Math.max(...layout.grids.map((grid) => grid.longestValue))
-  return edition.lengths(lengths, layout.shards).some(([length]) => length > longest)
 }
 
 /** 1 when a snapshot is due. Each rewrites the table, so a larger table waits for a longer log. */

@@ -2,12 +2,14 @@ import { manifestId } from '@blindkv/shared'
 import type { FastifyBaseLogger } from 'fastify'
 import { type Edition, openEdition } from '../../access/edition.ts'
 import type { Scheduler } from '../../lookup/scheduler.ts'
+import type { RowChunk } from '../../native/addon-types.ts'
 import { addLengths, describeLayout, lengthsOf, planLayout } from '../../tables/layouts.ts'
 import { type Host, ResidentTable } from '../../tables/resident-table.ts'
 import type { Backlog } from '../shard-calls.ts'
 import { superseded } from '../storage/blobs.ts'
 import { type Definition, readDetails } from '../storage/definition.ts'
 import type { LoggedWrite, TableLog } from '../storage/table-log.ts'
+import { ShardWriter } from './shard-writer.ts'
 import type { SnapshotSource } from './snapshot-source.ts'
 
 /** A worker that is far behind applies the log in runs of about this many bytes. */
@@ -32,6 +34,7 @@ export class ShardBuild {
   readonly #host: WorkerHost
   readonly #edition: Edition
   readonly #readers = new Set<Promise<unknown>>()
+  readonly #writer = new ShardWriter()
   #definition: Definition
   #lengths: number[][]
   #scanned: number
@@ -120,13 +123,18 @@ export class ShardBuild {
   async #apply(resident: ResidentTable, run: LoggedWrite[]): Promise<void> {
     if (!this.#edition.frozen) {
       await Promise.all(this.#readers)
-      if (!(await resident.write(Buffer.concat(run.map(({ rows }) => rows))))) this.close()
+      const rows = Buffer.concat(run.map((write) => write.rows))
+      if (!(await this.#writer.write(resident, rows))) this.close()
       this.applied = run[run.length - 1].sequence
     }
     for (const { sequence, rows } of run) {
       if (sequence <= this.#definition.snapshotVersion) continue
       this.#unfolded.push({ sequence, bytes: rows.length, lengths: lengthsOf(rows) })
     }
+  }
+
+  async tryWrite(rows: RowChunk): Promise<boolean> {
+    return this.resident !== undefined && this.#writer.try(this.resident, rows)
   }
 
   /** An outgrown build is freed before the next is made, so its own memory counts as free. */
@@ -140,6 +148,7 @@ export class ShardBuild {
   }
 
   close(): void {
+    this.#writer.close()
     this.resident?.discard()
     this.resident = undefined
   }

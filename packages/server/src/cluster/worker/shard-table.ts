@@ -51,6 +51,12 @@ export class ShardTable {
     await this.#current?.checkRoom(lengths)
   }
 
+  async tryWrite({ manifestId, version, rows }: RequestOf<'tryWrite'>): Promise<boolean> {
+    if (!this.#current?.isAt(version)) await this.catchUp(version)
+    // Under another layout the question is out of date, and the write itself will find out.
+    return this.#current?.manifestId !== manifestId || this.#current.tryWrite(rows)
+  }
+
   prepare({ definition, outgrown }: RequestOf<'prepare'>): Promise<boolean> {
     return this.#building.runExclusive(async () => {
       // The last proposal may be published by now, and lookups would wait for it to be built again.

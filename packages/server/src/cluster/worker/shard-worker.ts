@@ -110,6 +110,7 @@ export class ShardWorker {
   async #handle({ name, request }: ShardCall, signal: AbortSignal): Promise<unknown> {
     if (name === 'answer') return this.#table(request.table).answer(request, signal)
     if (name === 'checkRoom') return this.#table(request.table).checkRoom(request.lengths)
+    if (name === 'tryWrite') return this.#table(request.table).tryWrite(request)
     return this.#table(request.definition.name).prepare(request)
   }
 

@@ -11,12 +11,11 @@ import { locateRows } from './access/index.ts'
 import { type Body, bodyBytes, copyIfSmall } from './body.ts'
 import type { Connection } from './connection.ts'
 import { serverMilliseconds } from './http/response.ts'
-import type { Transport } from './http/transport.ts'
-import { type NamedManifest, tablePath } from './manifest-cache.ts'
+import { type Transport, tablePath } from './http/transport.ts'
+import type { NamedManifest } from './manifest-cache.ts'
 import type { LookupOptions } from './options.ts'
 import { beginStage, type Caller, duringStage } from './progress.ts'
-
-export type Values = (Uint8Array | undefined)[]
+import type { Values } from './values.ts'
 
 /** How often one call starts again for each cause. The second costs an upload each time. */
 const RECOVERIES: Partial<Record<ErrorCode, number>> = {
@@ -70,7 +69,7 @@ async function ask(
   caller: Caller,
   { id: manifestId, manifest }: NamedManifest,
   keys: readonly string[],
-  options: LookupOptions,
+  { grant }: LookupOptions,
 ): Promise<() => Promise<Values>> {
   const { table, signal } = caller
   const { layout, ignoreCase } = manifest
@@ -83,7 +82,7 @@ async function ask(
   const [{ key, keyId }, rows] = await Promise.all([
     keyRing.take(keys.length, caller),
     locateRows(
-      { table, manifest, options, signal, transport, worker },
+      { table, manifest, grant, signal, transport, worker },
       keys.map((text) => keyBytes(text, ignoreCase)),
     ),
   ])

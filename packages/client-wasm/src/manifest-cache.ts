@@ -1,6 +1,6 @@
 import { type Manifest, manifestId, parseManifest } from '@blindkv/shared'
 import { parseJson } from './http/response.ts'
-import type { Transport } from './http/transport.ts'
+import { type Transport, tablePath } from './http/transport.ts'
 import { beginStage, type Caller } from './progress.ts'
 import { SharedWork } from './shared-work.ts'
 
@@ -9,10 +9,6 @@ const MAX_MANIFEST_BYTES = 64 * 1024
 export interface NamedManifest {
   readonly id: string
   readonly manifest: Manifest
-}
-
-export function tablePath(table: string): string {
-  return `v1/tables/${encodeURIComponent(table)}`
 }
 
 /** One table's manifest, kept until the server calls it stale. */

@@ -1,5 +1,4 @@
 import { BlindKvError } from '@blindkv/shared'
-import type { AccessOptions } from './access/index.ts'
 import type { KeyStore } from './keys/key-store.ts'
 import type { ProgressListener } from './progress.ts'
 
@@ -30,7 +29,9 @@ export interface ConnectOptions {
   readonly wasmUrl?: string | URL
 }
 
-export interface LookupOptions extends AccessOptions {
+export interface LookupOptions {
+  /** From `blindkv grant`. In `getMany`, one grant for all the keys, or one for each. */
+  readonly grant?: string | readonly string[]
   readonly signal?: AbortSignal
   /** Milliseconds allowed for the whole call, key upload and retries included. */
   readonly timeout?: number

@@ -2,6 +2,7 @@ import { BlindKvError, normalizeKey } from '@blindkv/shared'
 import type { Connection } from './connection.ts'
 import { lookUp, warmUp } from './lookup.ts'
 import type { LookupOptions } from './options.ts'
+import type { Values } from './values.ts'
 
 /** Every method resolves to undefined only for a key that is proved absent. */
 export interface Table {
@@ -11,7 +12,7 @@ export interface Table {
   getText(key: string, options?: LookupOptions): Promise<string | undefined>
   getJson<Value = unknown>(key: string, options?: LookupOptions): Promise<Value | undefined>
   /** One value for each key, in order, from one request and one version of the table. */
-  getMany(keys: readonly string[], options?: LookupOptions): Promise<(Uint8Array | undefined)[]>
+  getMany(keys: readonly string[], options?: LookupOptions): Promise<Values>
   /** Loads the cryptography and registers keys now, so that the first lookup is quick. */
   prepare(options?: LookupOptions): Promise<void>
 }

@@ -1,25 +1,31 @@
 // Access control sits between the app's keys and values and the engines' own. What it sends is
 // the same for every key and every grant, live or dead.
-import { BlindKvError, ELEMENT_BYTES, PROOF_BYTES } from '@blindkv/shared'
+import { BlindKvError, ELEMENT_BYTES, type Manifest, PROOF_BYTES } from '@blindkv/shared'
 import { concatBytes, hexToBytes } from '@noble/hashes/utils.js'
-import type { LookupContext } from '../lookup-context.ts'
-import { tablePath } from '../manifest-cache.ts'
-import type { Values } from './operations.ts'
+import { type Transport, tablePath } from '../http/transport.ts'
+import type { LookupOptions } from '../options.ts'
+import type { Values } from '../values.ts'
+import type { CryptoWorker } from '../worker/crypto-worker.ts'
 import { engineKey } from './row-key.ts'
 
-export interface AccessOptions {
-  /** From `blindkv grant`. In `getMany`, one grant for all the keys, or one for each. */
-  readonly grant?: string | readonly string[]
+/** What access control has to work with, in one attempt at a lookup. */
+interface LookupContext {
+  readonly table: string
+  readonly manifest: Manifest
+  readonly grant: LookupOptions['grant']
+  readonly signal: AbortSignal
+  readonly transport: Transport
+  readonly worker: CryptoWorker
 }
 
-export interface LocatedRows {
+interface LocatedRows {
   /** The keys to ask the engine for. */
   readonly locators: Uint8Array[]
   /** Turns the engine's answers into the app's values. */
   open(found: Values): Promise<Values>
 }
 
-function grantForEach({ grant }: AccessOptions, count: number): readonly (string | undefined)[] {
+function grantForEach({ grant }: LookupContext, count: number): readonly (string | undefined)[] {
   if (!Array.isArray(grant)) return Array(count).fill(grant)
   if (grant.length === count) return grant
   throw new BlindKvError('BAD_GRANT', `${grant.length} grants were given for ${count} keys`)
@@ -41,13 +47,13 @@ async function evaluateKeys(
 }
 
 async function locateByMode(context: LookupContext, keys: Uint8Array[]): Promise<LocatedRows> {
-  const { manifest, options, worker } = context
+  const { manifest, worker } = context
   const { access } = manifest
   if (access.mode === 'public') return { locators: keys, open: async (found) => found }
   const isKnown = access.mode === 'known-keys'
   const rowKeys = await (isKnown
     ? evaluateKeys(context, hexToBytes(access.publicKey), keys)
-    : worker.call('grantedRowKeys', keys, grantForEach(options, keys.length), access.epoch))
+    : worker.call('grantedRowKeys', keys, grantForEach(context, keys.length), access.epoch))
   return {
     locators: keys.map((key, index) => engineKey(key, rowKeys[index])),
     open: (found) => worker.call(isKnown ? 'openKnownRows' : 'openGrantedRows', rowKeys, found),
@@ -57,7 +63,7 @@ async function locateByMode(context: LookupContext, keys: Uint8Array[]): Promise
 export async function locateRows(context: LookupContext, keys: Uint8Array[]): Promise<LocatedRows> {
   const rows = await locateByMode(context, keys)
   const { mode } = context.manifest.access
-  if (context.options.grant === undefined || mode === 'grants') return rows
+  if (context.grant === undefined || mode === 'grants') return rows
   // Whoever gives a grant expects a value that the grant authenticates. The refusal waits for the
   // reply, because only a lookup shows whether the cached manifest is still the table's.
   const message = `a grant was given, but the access of "${context.table}" is ${mode}`

@@ -1,11 +1,10 @@
 import { BlindKvError, decodeGrant, type Grant, NODE_BYTES, nodeEpochs } from '@blindkv/shared'
 import { sha256 } from '@noble/hashes/sha2.js'
 import { randomBytes } from '@noble/hashes/utils.js'
+import type { Values } from '../values.ts'
 import { type Blinding, blind, finalize } from './oprf.ts'
 import { epochRowKey, nodeAt } from './ratchet.ts'
 import { ROW_KEY_BYTES, unpad, unseal } from './row-key.ts'
-
-export type Values = (Uint8Array | undefined)[]
 
 /** Opens nothing, but makes the same query as any other grant. */
 function blankGrant(): Grant {

@@ -5,10 +5,6 @@ export function damaged(what: string): BlindKvError {
   return new BlindKvError('BAD_REPLY', `the reply is damaged: ${what}`)
 }
 
-export function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
-  return a.length === b.length && a.every((byte, index) => byte === b[index])
-}
-
 export function checksumOf(...pieces: Uint8Array[]): Uint8Array {
   const hash = blake3.create({ dkLen: FORMAT.checksumBytes })
   for (const piece of pieces) hash.update(piece)

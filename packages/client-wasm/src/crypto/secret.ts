@@ -1,6 +1,7 @@
 import { BlindKvError, FORMAT, type Preset } from '@blindkv/shared'
+import { equalBytes } from '@noble/ciphers/utils.js'
 import { concatBytes } from '@noble/hashes/utils.js'
-import { checksumOf, sameBytes } from './checks.ts'
+import { checksumOf } from './checks.ts'
 import { addPolynomial, type Limb } from './ntt.ts'
 import { pack, type Seeded, unpack } from './packing.ts'
 import { type Library, SealContext } from './seal.ts'
@@ -70,7 +71,7 @@ export class Secret {
 
 function restore({ full, preset }: Parameters, exported: Uint8Array): Limb[] {
   const packed = exported.subarray(FORMAT.checksumBytes)
-  const isWhole = sameBytes(checksumOf(packed), exported.subarray(0, FORMAT.checksumBytes))
+  const isWhole = equalBytes(checksumOf(packed), exported.subarray(0, FORMAT.checksumBytes))
   if (packed.length !== preset.degree / 4 || !isWhole) {
     throw new BlindKvError('INTERNAL', 'the stored secret key is damaged')
   }

@@ -36,6 +36,10 @@ interface Refusal {
   readonly wait: number | undefined
 }
 
+export function tablePath(table: string): string {
+  return `v1/tables/${encodeURIComponent(table)}`
+}
+
 function parseServerUrl(url: string | URL): string {
   const base = globalThis.location?.href
   const parsed = url !== undefined && URL.canParse(url, base) ? new URL(url, base) : undefined

@@ -8,6 +8,7 @@ import {
 import { ACCESS_OPERATIONS } from '../access/operations.ts'
 import { type Body, fromBody, toBody } from '../body.ts'
 import { loadCryptography } from '../crypto/index.ts'
+import type { Values } from '../values.ts'
 import { type SecretKey, Sessions } from './sessions.ts'
 
 export interface NewKeys {
@@ -58,7 +59,7 @@ export const OPERATIONS = {
     { key, layout, locators }: Question,
     request: Body,
     replies: Uint8Array,
-  ): Promise<(Uint8Array | undefined)[]> {
+  ): Promise<Values> {
     const { queries } = decodeLookupRequest(await fromBody(request))
     const values = sessions.get(key).decryptReplies(layout, locators, queries, replies)
     // A view would carry its whole buffer to the app.

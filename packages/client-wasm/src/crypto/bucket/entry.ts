@@ -1,9 +1,10 @@
 /** A row inside a bucket. Mirrors `bucket/entry.rs`, which describes the format. */
 
 import { FORMAT, type KeyHash, viewOf } from '@blindkv/shared'
+import { equalBytes } from '@noble/ciphers/utils.js'
 import { blake3 } from '@noble/hashes/blake3.js'
 import { concatBytes } from '@noble/hashes/utils.js'
-import { damaged, sameBytes } from '../checks.ts'
+import { damaged } from '../checks.ts'
 
 const WRITTEN = 2
 
@@ -37,7 +38,7 @@ export function findEntry(bucket: Uint8Array, hash: KeyHash): Entry | undefined 
     offset += Math.floor(header / 4)
     if (offset > bucket.length) throw damaged('an entry runs past its bucket')
     const masked = bucket.subarray(start, offset)
-    if (sameBytes(tag, hash.tag)) found = { masked, nonce, writeNumber }
+    if (equalBytes(tag, hash.tag)) found = { masked, nonce, writeNumber }
   }
   return found
 }

@@ -8,8 +8,9 @@ import {
   shardOf,
   viewOf,
 } from '@blindkv/shared'
+import { equalBytes } from '@noble/ciphers/utils.js'
 import { concatBytes, hexToBytes } from '@noble/hashes/utils.js'
-import { checksumOf, damaged, mapAll, sameBytes } from '../checks.ts'
+import { checksumOf, damaged, mapAll } from '../checks.ts'
 import { pack, unpack } from '../packing.ts'
 import type { Secret } from '../secret.ts'
 import { findEntry, unmask } from './entry.ts'
@@ -44,7 +45,7 @@ function checked(bucket: Uint8Array, salt: string, place: readonly number[]): Ui
   for (const [index, number] of place.entries()) viewOf(numbers).setUint32(4 * index, number, true)
   const contents = bucket.subarray(FORMAT.checksumBytes)
   const expected = checksumOf(contents, hexToBytes(salt), numbers)
-  if (sameBytes(expected, bucket.subarray(0, FORMAT.checksumBytes))) return contents
+  if (equalBytes(expected, bucket.subarray(0, FORMAT.checksumBytes))) return contents
   throw damaged('it does not decrypt to the bucket that was asked for')
 }
 

@@ -1,8 +1,9 @@
 /** Reads a row out of FastPIR's reply. `equality/record.rs` describes the format. */
 
 import { bitLength, type EqualityLayout, FORMAT, hashKey, viewOf } from '@blindkv/shared'
+import { equalBytes } from '@noble/ciphers/utils.js'
 import { blake3 } from '@noble/hashes/blake3.js'
-import { damaged, sameBytes } from '../checks.ts'
+import { damaged } from '../checks.ts'
 import { subMod } from '../modular.ts'
 import type { Limb } from '../ntt.ts'
 import { unpack } from '../packing.ts'
@@ -60,6 +61,6 @@ export function decryptEqualityReply(
   const value = blake3.create({ key: maskKey }).xof(record.length - HEADER_BYTES)
   for (let at = 0; at < value.length; at++) value[at] ^= record[HEADER_BYTES + at]
   // Another key's row comes back if the two share a fingerprint.
-  const isOurs = marker >= 0 && sameBytes(record.subarray(LENGTH_BYTES, HEADER_BYTES), tag)
+  const isOurs = marker >= 0 && equalBytes(record.subarray(LENGTH_BYTES, HEADER_BYTES), tag)
   return isOurs ? value.slice(0, end - HEADER_BYTES) : undefined
 }

@@ -1,4 +1,5 @@
 import { randomInt } from 'node:crypto'
+import { setTimeout as sleep } from 'node:timers/promises'
 import type * as Sdk from '@blindkv/client-wasm'
 import { sum } from '@blindkv/shared'
 import { type Browser, chromium } from '@playwright/test'
@@ -10,6 +11,9 @@ import { checkValue, folderWith, keyOf, nameOf, type Shape, usualShape } from '.
 import { equalityShape } from './equality.ts'
 
 const HOME_LINK = { downMegabits: 50, upMegabits: 10, roundTripMilliseconds: 40 }
+const LOOKUPS = 6
+/** Each visit has a new profile and window, which keep Chromium busy after the page has loaded. */
+const SETTLING_MILLISECONDS = 1000
 
 interface PageLookup {
   readonly text: string | undefined
@@ -46,10 +50,11 @@ async function lookUp([sdkUrl, name, keys]: readonly [string, string, string[]])
 }
 
 /** A new visitor: nothing cached, and no keys. */
-async function visit(browser: Browser, url: string, shape: Shape, count: number): Promise<Visit> {
-  const indices = Array.from({ length: count }, () => randomInt(shape.rows))
+async function visit(browser: Browser, url: string, shape: Shape, pause = 0): Promise<Visit> {
+  const indices = Array.from({ length: LOOKUPS }, () => randomInt(shape.rows))
   const page = await browser.newPage()
   await page.goto(url)
+  await sleep(pause)
   const plan = [`${url}/index.js`, nameOf(shape), indices.map(keyOf)] as const
   const lookups = await page.evaluate(lookUp, plan)
   await page.close()
@@ -62,9 +67,9 @@ async function visit(browser: Browser, url: string, shape: Shape, count: number)
   }
 }
 
-async function medianVisit(browser: Browser, url: string, shape: Shape): Promise<Visit> {
+async function medianVisit(browser: Browser, url: string, shape: Shape, pause = 0): Promise<Visit> {
   const visits: Visit[] = []
-  for (let run = 0; run < 3; run++) visits.push(await visit(browser, url, shape, 6))
+  for (let run = 0; run < 5; run++) visits.push(await visit(browser, url, shape, pause))
   const of = (field: keyof Visit): number => median(visits.map((each) => each[field]))
   return { first: of('first'), later: of('later'), laterClient: of('laterClient') }
 }
@@ -79,6 +84,8 @@ async function measure(context: Context, browser: Browser): Promise<void> {
   const near = await medianVisit(browser, site, shape)
   context.record('bucket: first lookup', near.first, 'ms', { atMost: 500 })
   context.record('bucket: client time, later', near.laterClient, 'ms', { atMost: 10 })
+  const settled = await medianVisit(browser, site, shape, SETTLING_MILLISECONDS)
+  context.record('bucket: first lookup, in an idle browser', settled.first, 'ms')
   const far = await medianVisit(browser, await throttle(site, HOME_LINK), shape)
   context.record('bucket, throttled link: first lookup', far.first, 'ms', { atMost: 1500 })
   context.record('bucket, throttled link: later lookups', far.later, 'ms', { atMost: 150 })
@@ -86,7 +93,7 @@ async function measure(context: Context, browser: Browser): Promise<void> {
 
   const exact = equalityShape(context)
   const { url } = await serve(await folderWith(context, exact), { threads: 2 })
-  const slow = await visit(browser, await hostSite(url), exact, 6)
+  const slow = await visit(browser, await hostSite(url), exact)
   context.record('equality: first lookup', slow.first / 1000, 's', { atMost: 6 })
   context.record('equality: client time, later', slow.laterClient, 'ms', { atMost: 150 })
 }

@@ -1,5 +1,5 @@
-/** Chromium's fetch holds the main thread for about 20 ms a megabyte of a plain array. */
-const LONGEST_ARRAY_BODY = 2 ** 19
+/** Sending a longer array holds up the main thread, and cannot report progress. */
+const LONGEST_ARRAY_BODY = 2 ** 17
 
 /** Copying more than this at once would stall a page's main thread. */
 const LONGEST_COPY = 8 * 2 ** 20

@@ -4,7 +4,7 @@ import { Transport } from './http/transport.ts'
 import { KeyRing } from './keys/key-ring.ts'
 import { KeySlot } from './keys/key-slot.ts'
 import type { KeyStore } from './keys/key-store.ts'
-import { ManifestCache } from './manifest-cache.ts'
+import { ManifestCache, type NamedManifest } from './manifest-cache.ts'
 import { type ConnectOptions, checkPositive, type LookupOptions } from './options.ts'
 import type { Platform } from './platform.ts'
 import type { Caller } from './progress.ts'
@@ -28,6 +28,7 @@ export class Connection {
   readonly worker: CryptoWorker
   readonly keyRings: Readonly<Record<PresetName, KeyRing>>
   readonly #options: ConnectOptions
+  readonly #indexedDb: Platform['indexedDb']
   readonly #manifests = new Map<string, ManifestCache>()
   readonly #calls = new Set<AbortController>()
   #closed?: BlindKvError
@@ -51,7 +52,15 @@ export class Connection {
     this.worker = worker
     this.keyRings = Object.fromEntries(rings)
     this.#options = options
+    this.#indexedDb = store === platform.indexedDb ? platform.indexedDb : undefined
     signal?.addEventListener('abort', this.#abort)
+  }
+
+  /** Starts, side by side, what a lookup needs first. Gives the manifest once the worker is up. */
+  async begin(caller: Caller): Promise<NamedManifest> {
+    const manifest = this.manifestCache(caller.table).get(caller)
+    if (!this.worker.isReady) this.#indexedDb?.open()
+    return (await Promise.all([manifest, this.worker.start(caller)]))[0]
   }
 
   manifestCache(table: string): ManifestCache {

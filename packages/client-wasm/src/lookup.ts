@@ -27,16 +27,11 @@ function hasCode(error: unknown, code: ErrorCode): boolean {
   return error instanceof BlindKvError && error.code === code
 }
 
-async function begin(connection: Connection, caller: Caller): Promise<NamedManifest> {
-  const manifest = connection.manifestCache(caller.table).get(caller)
-  return (await Promise.all([manifest, connection.worker.start(caller)]))[0]
-}
-
 /** Does all that a lookup needs and that does not depend on its key. */
 export async function warmUp(connection: Connection, caller: Caller): Promise<void> {
-  const { manifest } = await begin(connection, caller)
-  const { key } = await connection.keyRings[manifest.layout.preset].take(0, caller)
-  await connection.worker.call('prepareQuery', key)
+  const { manifest } = await connection.begin(caller)
+  const { key, counted } = await connection.keyRings[manifest.layout.preset].take(0, caller)
+  await Promise.all([connection.worker.call('prepareQuery', key), counted])
 }
 
 export async function lookUp(
@@ -47,7 +42,7 @@ export async function lookUp(
 ): Promise<Values> {
   const recoveries = { ...RECOVERIES }
   while (true) {
-    const named = await begin(connection, caller)
+    const named = await connection.begin(caller)
     let read: () => Promise<Values>
     try {
       read = await ask(connection, caller, named, keys, options)
@@ -79,7 +74,7 @@ async function ask(
     throw new BlindKvError('TOO_MANY_KEYS', message)
   }
   const keyRing = keyRings[layout.preset]
-  const [{ key, keyId }, rows] = await Promise.all([
+  const [{ key, keyId, counted }, rows] = await Promise.all([
     keyRing.take(keys.length, caller),
     locateRows(
       { table, manifest, grant, signal, transport, worker },
@@ -91,9 +86,13 @@ async function ask(
   const request = await duringStage('encrypt', [caller], () =>
     worker.call('encrypt', question, { manifestId, keyId }),
   )
-  keyRing.prepareQuery(key)
+  worker.prepareQuery(key)
   try {
-    const replies = await exchange(transport, caller, request, keys.length * replyBytes(layout))
+    const expectedBytes = keys.length * replyBytes(layout)
+    const [replies] = await Promise.all([
+      exchange(transport, caller, request, expectedBytes),
+      counted,
+    ])
     return async () => rows.open(await worker.call('decrypt', question, request, replies))
   } catch (error) {
     if (hasCode(error, 'UNKNOWN_EVALUATION_KEYS')) await keyRing.discard(keyId, signal)

@@ -17,7 +17,7 @@ export interface Platform {
   compileWasm(signal: AbortSignal): Promise<WebAssembly.Module>
   startThread(events: ThreadEvents): Thread
   /** The store that outlives the client, if there is one. */
-  readonly indexedDb?: KeyStore
+  readonly indexedDb?: KeyStore & { open(): void }
   /** Locks that other tabs share, if there are any. */
   readonly locks?: LockManager
 }

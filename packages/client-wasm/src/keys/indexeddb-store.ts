@@ -6,7 +6,12 @@ const database = createStore('blindkv', 'keys')
 /** Stands in while the browser refuses storage, as it may in a sandboxed frame or on a full disk. */
 const unsaved = new Map<string, string>()
 
-export const indexedDbStore: KeyStore = {
+export const indexedDbStore: KeyStore & { open(): void } = {
+  /** The first read opens the database, which takes tens of milliseconds. This makes it early. */
+  open() {
+    this.get('')
+  },
+
   async get(name) {
     try {
       return unsaved.get(name) ?? (await get<string>(name, database))

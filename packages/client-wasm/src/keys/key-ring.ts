@@ -18,12 +18,14 @@ const MAX_RECEIPT_BYTES = 4096
 
 const receiptSchema = v.object({ keyId: keyIdSchema })
 
-export interface RegisteredKey {
+interface RegisteredKey {
   readonly key: SecretKey
   readonly keyId: string
+  /** The store has the new count. Queries need not wait for that, but their call must. */
+  readonly counted: Promise<void>
 }
 
-export interface KeyRingParts {
+interface KeyRingParts {
   readonly preset: PresetName
   readonly slot: KeySlot
   readonly rotation: Rotation
@@ -51,21 +53,13 @@ export class KeyRing {
   async take(queries: number, caller: Caller): Promise<RegisteredKey> {
     this.#waiting.add(caller)
     try {
-      let record = await this.#count(queries, caller.signal)
-      if (!record) {
-        const fresh = await this.#registering.join(caller, (signal) => this.#register(signal))
-        record = (await this.#count(queries, caller.signal)) ?? fresh
-      }
-      return { key: { preset: this.#parts.preset, secret: record.secret }, keyId: record.keyId }
+      const stored = await this.#count(queries, caller.signal)
+      if (stored) return stored
+      const fresh = await this.#registering.join(caller, (signal) => this.#register(signal))
+      return (await this.#count(queries, caller.signal)) ?? this.#keyOf(fresh, Promise.resolve())
     } finally {
       this.#waiting.delete(caller)
     }
-  }
-
-  /** Does the next query's key-independent work. Call it only while waiting for the server. */
-  prepareQuery(key: SecretKey): void {
-    // Whatever fails here fails again, in the open, when the query is made.
-    this.#parts.worker.call('prepareQuery', key).catch(() => {})
   }
 
   /** Drops keys that the server has lost, unless another call has replaced them already. */
@@ -85,13 +79,21 @@ export class KeyRing {
     })
   }
 
-  #count(queries: number, signal: AbortSignal): Promise<KeyRecord | undefined> {
+  /** Resolves once the record is read, and holds the slot until it is written. */
+  #count(queries: number, signal: AbortSignal): Promise<RegisteredKey | undefined> {
     const { slot } = this.#parts
-    return slot.exclusively(async () => {
-      const record = await this.#readUsable()
-      if (record) await slot.write({ ...record, lookups: record.lookups + queries })
-      return record
-    }, signal)
+    return new Promise((resolve, reject) => {
+      const counted: Promise<void> = slot.exclusively(async () => {
+        const record = await this.#readUsable()
+        resolve(record && this.#keyOf(record, counted))
+        if (record) await slot.write({ ...record, lookups: record.lookups + queries })
+      }, signal)
+      counted.catch(reject)
+    })
+  }
+
+  #keyOf({ secret, keyId }: KeyRecord, counted: Promise<void>): RegisteredKey {
+    return { key: { preset: this.#parts.preset, secret }, keyId, counted }
   }
 
   async #readUsable(): Promise<KeyRecord | undefined> {
@@ -141,7 +143,7 @@ export class KeyRing {
 
   async #upload({ key, upload }: NewKeys, signal: AbortSignal): Promise<string> {
     const stage = beginStage('upload', this.#waiting)
-    this.prepareQuery(key)
+    this.#parts.worker.prepareQuery(key)
     const { url, body } = await this.#parts.transport.send({
       path: `v1/keys/${key.preset}`,
       body: upload,

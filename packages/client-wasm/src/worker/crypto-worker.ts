@@ -6,6 +6,7 @@ import { type Caller, duringStage } from '../progress.ts'
 import { SharedWork } from '../shared-work.ts'
 import type { AnswerMessage } from './messages.ts'
 import type { Operations } from './operations.ts'
+import type { SecretKey } from './sessions.ts'
 
 interface PendingCall {
   resolve(result: unknown): void
@@ -57,6 +58,12 @@ export class CryptoWorker {
       this.#thread.post({ id, name, args, reportsProgress }, transfer)
       this.#pending.set(id, { resolve, reject, onProgress })
     })
+  }
+
+  /** Does the next query's key-independent work. Call it only while waiting for the server. */
+  prepareQuery(key: SecretKey): void {
+    // Whatever fails here fails again, in the open, when the query is made.
+    this.call('prepareQuery', key).catch(() => {})
   }
 
   /** Ends the thread, and fails the calls that wait for it. */

@@ -69,6 +69,15 @@ test('a store that keeps nothing still gives answers, and one that throws is nam
   await expect(fruit.get('apple')).rejects.toMatchObject(coded('KEY_STORE_FAILED'))
 })
 
+test('a query does not wait for its count to be stored, but fails if it is not', async () => {
+  const keyStore = new Map()
+  const { fruit, tamper } = await watchedClient(server.url, { keyStore })
+  await fruit.prepare()
+  const answered = new Promise((resolve) => tamper('lookup', (pass) => pass().finally(resolve)))
+  keyStore.set = () => answered.then(() => Promise.reject(new Error('full')))
+  await expect(fruit.get('apple')).rejects.toMatchObject(coded('KEY_STORE_FAILED'))
+})
+
 test('when the call that uploads gives up, another finishes with the same keys', async () => {
   const { fruit, tamper, requests } = await watchedClient(server.url)
   const controller = new AbortController()

@@ -34,16 +34,23 @@ function rootOf(prime: number, degree: number): number {
 }
 
 /**
- * Adds the polynomial with these n coefficients, taken as those of X^(N/n), to a limb in NTT form.
- * Such a polynomial has only n distinct values, so a sparse one costs little.
+ * Adds a polynomial in X^(N/count) to a limb in NTT form. It has only `count` distinct values, so
+ * a sparse one costs little. A short one does too: the coefficients that are not given are zero.
  */
-export function addPolynomial(limb: Limb, coefficients: ArrayLike<number>, prime: number): void {
-  const values = Float64Array.from(coefficients)
-  const count = values.length
+export function addPolynomial(
+  limb: Limb,
+  coefficients: ArrayLike<number>,
+  prime: number,
+  count: number = coefficients.length,
+): void {
+  // While the upper half of every block is zero, a round of butterflies only copies the lower.
+  const width = 2 ** Math.ceil(Math.log2(coefficients.length))
+  const values = new Float64Array(count)
+  for (let start = 0; start < count; start += width) values.set(coefficients, start)
   const run = limb.length / count
   const reversed = bitReversals(count)
   const root = powMod(rootOf(prime, limb.length), run, prime)
-  for (let blocks = 1, half = count / 2; blocks < count; blocks *= 2, half /= 2) {
+  for (let blocks = count / width, half = width / 2; blocks < count; blocks *= 2, half /= 2) {
     let twiddle = powMod(root, half, prime)
     const step = mulMod(twiddle, twiddle, prime)
     for (let block = 0; block < blocks; block++) {

@@ -16,14 +16,16 @@ const CIPHERTEXT_DATA = HEADER_BYTES + PARAMETER_ID_BYTES + 41 + HEADER_BYTES + 
 const UNIT_SCALE = Uint8Array.of(0, 0, 0, 0, 0, 0, 0xf0, 0x3f)
 const WORD = 2 ** 32
 
-function writeWords(numbers: ArrayLike<number>): Uint8Array {
-  const bytes = new Uint8Array(8 * numbers.length)
+function words(...numbers: number[]): Uint8Array {
+  return new Uint8Array(BigUint64Array.from(numbers, BigInt).buffer)
+}
+
+function writeLimb(bytes: Uint8Array, limb: Limb): void {
   const view = viewOf(bytes)
-  for (let index = 0; index < numbers.length; index++) {
-    view.setUint32(8 * index, numbers[index], true)
-    view.setUint32(8 * index + 4, numbers[index] / WORD, true)
+  for (let at = 0; at < limb.length; at++) {
+    view.setUint32(8 * at, limb[at], true)
+    view.setUint32(8 * at + 4, limb[at] / WORD, true)
   }
-  return bytes
 }
 
 /** Words past the end read as zero, because SEAL drops a plaintext's leading zeros. */
@@ -39,18 +41,28 @@ function readLimbs(bytes: Uint8Array, start: number, count: number, degree: numb
   })
 }
 
-function frame(...fields: Uint8Array[]): Uint8Array {
-  const length = fields.reduce((total, field) => total + field.length, HEADER_BYTES)
-  return concatBytes(HEADER_START, writeWords([length]), ...fields)
-}
-
-function frameArray(limbs: readonly Limb[]): Uint8Array {
-  return frame(writeWords([limbs.length * limbs[0].length]), ...limbs.map(writeWords))
+/** An object: a header and its fields, then a nested array with a header of its own. */
+function frame(fields: Uint8Array, limbs: readonly Limb[]): Uint8Array {
+  const count = limbs.length * limbs[0].length
+  const arrayBytes = HEADER_BYTES + 8 + 8 * count
+  const bytes = new Uint8Array(HEADER_BYTES + fields.length + arrayBytes)
+  const head = concatBytes(
+    HEADER_START,
+    words(bytes.length),
+    fields,
+    HEADER_START,
+    words(arrayBytes, count),
+  )
+  bytes.set(head)
+  for (const [index, limb] of limbs.entries()) {
+    writeLimb(bytes.subarray(head.length + 8 * index * limb.length), limb)
+  }
+  return bytes
 }
 
 export function frameSecretKey(parameterId: Uint8Array, limbs: readonly Limb[]): Uint8Array {
-  const count = writeWords([limbs.length * limbs[0].length])
-  return frame(parameterId, count, UNIT_SCALE, frameArray(limbs))
+  const count = words(limbs.length * limbs[0].length)
+  return frame(concatBytes(parameterId, count, UNIT_SCALE), limbs)
 }
 
 /** A ciphertext under one prime. */
@@ -59,10 +71,10 @@ export function frameCiphertext(
   parts: readonly Limb[],
   isNttForm: boolean,
 ): Uint8Array {
-  const sizes = writeWords([parts.length, parts[0].length, 1])
-  const correctionFactor = writeWords([1])
+  const sizes = words(parts.length, parts[0].length, 1)
+  const correctionFactor = words(1)
   const form = Uint8Array.of(+isNttForm)
-  return frame(parameterId, form, sizes, UNIT_SCALE, correctionFactor, frameArray(parts))
+  return frame(concatBytes(parameterId, form, sizes, UNIT_SCALE, correctionFactor), parts)
 }
 
 /** A secret key is saved as a plaintext too. */

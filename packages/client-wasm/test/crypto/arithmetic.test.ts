@@ -2,6 +2,7 @@ import { PRESETS } from '@blindkv/shared'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { addMod, mulMod, powMod, subMod } from '../../src/crypto/modular.ts'
+import { addPolynomial } from '../../src/crypto/ntt.ts'
 import { pack, unpack } from '../../src/crypto/packing.ts'
 
 const PRIMES = Object.values(PRESETS).flatMap((preset) => [
@@ -41,6 +42,19 @@ test('mulMod is exact where the product lies next to a multiple or a half of the
     return a === 0 || mulMod(a, b, prime) === product
   }
   fc.assert(fc.property(operands, agrees), { seed: 1, numRuns: 3000 })
+})
+
+test('a short polynomial has the NTT of the same one padded with zeros', () => {
+  const { degree, primes } = PRESETS.bucket
+  const transformed = (coefficients) => {
+    const limb = new Float64Array(degree)
+    addPolynomial(limb, coefficients, primes[0], degree)
+    return limb.join()
+  }
+  const agrees = (short) =>
+    transformed(short) === transformed([...short, ...Array(degree - short.length).fill(0)])
+  const polynomials = fc.array(below(primes[0]), { minLength: 1, maxLength: 300, size: 'max' })
+  fc.assert(fc.property(polynomials, agrees), { seed: 1, numRuns: 30, examples: [[[5]]] })
 })
 
 test.each(Array.from({ length: 50 }, (_, index) => index + 1))(

@@ -37,8 +37,7 @@ function leavesOf(grid: Grid, shards: number, shard: number, position: Position)
 
 /** Expansion doubles a leaf at each level at which it still shares a node with another. */
 function undoDoublings(leaves: Float64Array): Float64Array {
-  const coefficients = new Float64Array(degree)
-  coefficients.set(leaves)
+  const coefficients = leaves.slice()
   for (let index = 0; index < leaves.length; index++) {
     for (let step = 1; (index % step) + step < leaves.length; step *= 2) {
       coefficients[index] = mulMod(coefficients[index], HALF, prime)
@@ -59,7 +58,7 @@ export function encryptBucketQuery(
     for (let start = 0; start < leaves.length; start += leavesPerQuery) {
       const query = secret.encryptZero()
       const coefficients = undoDoublings(leaves.subarray(start, start + leavesPerQuery))
-      addPolynomial(query.limbs[0], coefficients, prime)
+      addPolynomial(query.limbs[0], coefficients, prime, degree)
       pieces.push(...packSeeded(query, primes))
     }
   }

@@ -1,7 +1,7 @@
+import { execFileSync } from 'node:child_process'
 import { join } from 'node:path'
 import { bundle, type Files, inRoot, publish } from './files.ts'
 import { licenceFiles } from './licences.ts'
-import { sealWasm } from './seal-wasm.ts'
 
 const SOURCE = inRoot('packages/client-wasm/src')
 const DIST = inRoot('packages/client-wasm/dist')
@@ -14,11 +14,16 @@ const DEVELOPMENT_ENTRY: Files = new Map([
   [join(DIST, 'development.jsx'), "export * from './index.js'\n"],
 ])
 
+let wasm: Uint8Array | undefined
+
 /** What the SDK's Node entry looks for beside itself. */
 export async function nodeWorkerFiles(outdir: string): Promise<Files> {
   const entryPoints = { 'crypto.worker': join(SOURCE, 'worker/node.worker.ts') }
   const files = await bundle({ ...WORKER_OPTIONS, entryPoints, platform: 'node', outdir })
-  return files.set(join(outdir, 'seal.wasm'), await sealWasm())
+  wasm ??= execFileSync(process.execPath, [inRoot('scripts/build/seal-wasm.js')], {
+    maxBuffer: 2 ** 24,
+  })
+  return files.set(join(outdir, 'seal.wasm'), wasm)
 }
 
 export async function buildClient(): Promise<void> {

@@ -1,5 +1,5 @@
 import { PRESETS, type PresetName } from '@blindkv/shared'
-import { loadSeal } from './seal.ts'
+import { loadSeal } from './load-seal.ts'
 import { Parameters, Secret } from './secret.ts'
 import { Session } from './session.ts'
 

@@ -1,19 +1,14 @@
-/** The one file that touches node-seal. SEAL samples every secret and error, and decrypts. */
+/** The one file that calls SEAL, which samples every secret and error, and decrypts. */
 
 import { BlindKvError, type Preset } from '@blindkv/shared'
-import type { SEALLibrary } from 'node-seal/implementation/seal.js'
-import loadLibrary from 'node-seal/throws_wasm_cf_worker_es.js'
+import type { Library } from './load-seal.ts'
 import type { Limb } from './ntt.ts'
 import type { Seeded } from './packing.ts'
 import * as frames from './seal-frames.ts'
 
-export type Library = SEALLibrary
 type Context = ReturnType<Library['Context']>
 type PlainText = ReturnType<Library['PlainText']>
 type Own = <T extends { delete(): void }>(object: T) => T
-
-// node-seal's types describe this ES module as CommonJS.
-export const loadSeal = loadLibrary as unknown as (wasm: WebAssembly.Module) => Promise<Library>
 
 /** WebAssembly objects are not collected. This frees all that `work` passes to `own`. */
 function scoped<T>(work: (own: Own) => T): T {

@@ -1,13 +1,14 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { assembleDivision } from '../build/seal-wasm.ts'
+import { divisionIn } from '../../src/crypto/seal-division.ts'
 
-const { exports } = (await WebAssembly.instantiate(await assembleDivision())).instance
-const words = new BigUint64Array(exports.memory.buffer, 0, 4)
+const memory = new WebAssembly.Memory({ initial: 1 })
+const division = divisionIn(() => memory)
 
 function divide(numerator: bigint, divisor: bigint) {
+  const words = new BigUint64Array(memory.buffer, 8, 4)
   words.set([numerator, numerator >> 64n])
-  exports.divide(0, divisor, 16)
+  division(8, BigInt.asIntN(64, divisor), 24)
   return { remainder: words[0] | (words[1] << 64n), quotient: words[2] | (words[3] << 64n) }
 }
 
@@ -17,7 +18,7 @@ const upTo = (bits: number) =>
     return fc.oneof(fc.constantFrom(limit / 2n, limit - 1n), fc.noBias(fc.bigInt(1n, limit - 1n)))
   })
 
-test("the division put into SEAL agrees with BigInt's", () => {
+test("the division that SEAL imports agrees with BigInt's", () => {
   const agrees = (numerator: bigint, divisor: bigint, shift: bigint) => {
     // An estimated digit is most often wrong beside a multiple of the divisor.
     const multiple = numerator - (numerator % (divisor << shift))
@@ -26,12 +27,12 @@ test("the division put into SEAL agrees with BigInt's", () => {
       return quotient === each / divisor && remainder === each % divisor
     })
   }
-  const property = fc.property(upTo(128), upTo(61), fc.constantFrom(0n, 32n), agrees)
+  const property = fc.property(upTo(128), upTo(64), fc.constantFrom(0n, 16n, 48n), agrees)
   fc.assert(property, { seed: 1, numRuns: 20_000 })
 })
 
-test('it stops at a divisor that SEAL never has', () => {
-  for (const divisor of [0n, 2n ** 61n, 2n ** 64n - 1n]) {
-    expect(() => divide(1n, divisor)).toThrow(WebAssembly.RuntimeError)
-  }
+test('it follows memory that has grown', () => {
+  divide(1n, 1n)
+  memory.grow(1)
+  expect(divide(17n, 5n)).toEqual({ quotient: 3n, remainder: 2n })
 })

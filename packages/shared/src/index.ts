@@ -1,6 +1,7 @@
 export * from './access/credentials.ts'
 export * from './access/grant.ts'
 export * from './access/modes.ts'
+export type { Grid } from './bucket/grid.ts'
 export * from './bucket/shape.ts'
 export * from './errors/index.ts'
 export * from './format.ts'

@@ -1,26 +1,15 @@
 import * as v from 'valibot'
+import { gridSchema } from './bucket/grid.ts'
+import { gridShape } from './bucket/shape.ts'
 import { FORMAT } from './format.ts'
+import { integer } from './integer-schema.ts'
 
 const { bucket, equality } = FORMAT
-const integer = (min: number, max: number) =>
-  v.pipe(v.number(), v.integer(), v.minValue(min), v.maxValue(max))
 
 const common = {
   salt: v.pipe(v.string(), v.regex(new RegExp(`^[0-9a-f]{${2 * FORMAT.saltBytes}}$`))),
   shards: integer(1, FORMAT.maxShards),
 }
-
-const gridSchema = v.object({
-  /** A value lives in the first grid whose longest value is long enough. */
-  longestValue: integer(0, bucket.longestValue + bucket.valueHeadroom),
-  /** Rows in each shard. */
-  rows: integer(1, bucket.maxRows),
-  /** Columns in each of the two halves. */
-  columns: integer(1, bucket.maxColumns),
-  /** Polynomials in each bucket. */
-  depth: integer(1, bucket.maxDepth),
-  plainBits: integer(bucket.minPlainBits, bucket.maxPlainBits),
-})
 
 const bucketLayoutSchema = v.object({
   engine: v.literal('bucket'),
@@ -44,12 +33,11 @@ export const layoutSchema = v.pipe(
   v.check(
     (layout) =>
       layout.engine === 'equality' ||
-      layout.grids.every((grid) => grid.rows * layout.shards <= bucket.maxRows),
+      layout.grids.every((grid) => gridShape(grid, 1).matrixRows * layout.shards <= bucket.maxRows),
     `a grid has more than ${bucket.maxRows} rows`,
   ),
 )
 
-export type Grid = v.InferOutput<typeof gridSchema>
 export type BucketLayout = v.InferOutput<typeof bucketLayoutSchema>
 export type EqualityLayout = v.InferOutput<typeof equalityLayoutSchema>
 /** The public shape of a table: all that a client needs to form a query and read its reply. */

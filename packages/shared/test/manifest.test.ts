@@ -2,7 +2,7 @@ import { expect, test } from 'vitest'
 import { FORMAT, PROTOCOL_VERSION, parseManifest } from '../src/index.ts'
 import vectors from './vectors/engines.json' with { type: 'json' }
 
-const [, { layout: bucket }, { layout: equality }] = vectors.layouts
+const [, { layout: bucket }, , { layout: equality }] = vectors.layouts
 const [grid] = bucket.grids
 const withGrid = (change) => ({ ...bucket, grids: [{ ...grid, ...change }] })
 const parse = (layout) =>
@@ -28,6 +28,7 @@ test.each(
     'no grids, in which any key would be absent': { ...bucket, grids: [] },
     'too many grids': { ...bucket, grids: Array(FORMAT.bucket.maxClasses + 1).fill(grid) },
     'too many rows over all shards': withGrid({ rows: FORMAT.bucket.maxRows }),
+    'too many buckets in a single row': withGrid({ rows: 1, columns: FORMAT.bucket.maxRows }),
     'no columns': withGrid({ columns: 0 }),
     'half a column': withGrid({ columns: 1.5 }),
     'empty buckets': withGrid({ depth: 0 }),

@@ -7,6 +7,7 @@ const clients = newClients(3)
 test.each([
   { source: 'the scan', rows: 244, columns: 4, depth: 1, shards: 1 },
   { source: 'the folds', rows: 14, columns: 8, depth: 1, shards: 16 },
+  { source: 'a scan of one row', rows: 1, columns: 30, depth: 2, shards: 2 },
   { source: 'the rounding', rows: 1, columns: 1, depth: 3, shards: 1 },
 ])('the model matches the noise from $source', ({ source: _, ...shape }) => {
   const layout = widestLayout(shape)

@@ -22,10 +22,10 @@ const upTo = (max: number) =>
   fc.noBias(fc.nat(1000)).map((share) => Math.round((max + 1) ** (share / 1000)) - 1)
 
 /** `[value length, rows]`, with at most `bytes` at each length. */
-const histograms = (longest: number, bytes: number, kinds = 6) =>
+const histograms = (longest: number, bytes: number) =>
   fc
     .uniqueArray(fc.tuple(upTo(longest), upTo(bytes)), {
-      maxLength: kinds,
+      maxLength: 6,
       selector: ([length]) => length,
     })
     .map((entries) => entries.map(([length, total]) => [length, Math.ceil(total / (length + 16))]))
@@ -33,10 +33,9 @@ const histograms = (longest: number, bytes: number, kinds = 6) =>
 const shardCounts = fc.constantFrom(1, 1, 1, 2, 3, 16, FORMAT.maxShards)
 
 describe.each([
-  { preset: 'bucket', engine: 'bucket', bytes: 2 ** 32, kinds: 6, spread: 16 },
-  // Among mixed lengths, this engine pads short rows more as a table grows, to save partitions.
-  { preset: 'equality-simd', engine: 'equality', bytes: 2 ** 26, kinds: 1, spread: 32 },
-] as const)('$preset', ({ preset, engine, bytes, kinds, spread }) => {
+  { preset: 'bucket', engine: 'bucket', bytes: 2 ** 32, spread: 16 },
+  { preset: 'equality-simd', engine: 'equality', bytes: 2 ** 26, spread: 32 },
+] as const)('$preset', ({ preset, engine, bytes, spread }) => {
   const longest = longestValue(engine) + FORMAT[engine].valueHeadroom
   const plan = (lengths: number[][], shards = 1, attempt = 0) =>
     addon.planLayout({ preset, salt: SALT, shards, lengths, attempt })
@@ -84,7 +83,7 @@ describe.each([
         plan(lengths.map(([length, rows]) => [length, factor * (rows + 1000)])).memoryBytes
       expect(times(10) / times(1)).toBeLessThanOrEqual(11)
     }
-    fc.assert(fc.property(histograms(20_000, bytes / 64, kinds), grows), settings(60))
+    fc.assert(fc.property(histograms(20_000, bytes / 64), grows), settings(60))
   })
 
   test('needs memory in proportion to the rows, however few and long they are', () => {
@@ -112,6 +111,22 @@ function fits(lengths: number[][], shards: number, attempt: number) {
     return isBuilt
   })
 }
+
+test('takes time in proportion to the rows, from a few long values on', () => {
+  const time = (length: number, rows: number) =>
+    addon.planLayout({
+      preset: 'bucket',
+      salt: SALT,
+      shards: 1,
+      attempt: 0,
+      lengths: [[length, rows]],
+    }).lookupMilliseconds
+  for (const length of [20_000, 100_000, 1_000_000]) {
+    for (const rows of [3, 5, 20, 100]) {
+      expect(time(length, 10 * rows) / time(length, rows)).toBeLessThanOrEqual(11)
+    }
+  }
+})
 
 test('long values find room among very many short ones', () => {
   expect(

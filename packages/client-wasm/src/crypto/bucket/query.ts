@@ -25,13 +25,16 @@ const GADGET = gadgetBits.map(
 
 /** What each leaf is to hold after the server's expansion. */
 function leavesOf(grid: Grid, shards: number, shard: number, position: Position): Float64Array {
-  const { columnBits, firstRowLeaf, leaves: count } = gridShape(grid, shards)
+  const { isDirect, columnBits, firstRowLeaf, leaves: count } = gridShape(grid, shards)
   const leaves = new Float64Array(count)
   const bits = position.columns.flatMap((column) =>
     Array.from({ length: columnBits }, (_, bit) => (column >> bit) & 1),
   )
   leaves.set(bits.flatMap((bit) => GADGET.map((term) => bit * term)))
-  leaves[firstRowLeaf + position.row * shards + shard] = Math.round(prime / 2 ** grid.plainBits)
+  const buckets = position.columns.map((column, half) => half * grid.columns + column)
+  for (const row of isDirect ? buckets : [position.row]) {
+    leaves[firstRowLeaf + row * shards + shard] = Math.round(prime / 2 ** grid.plainBits)
+  }
   return leaves
 }
 

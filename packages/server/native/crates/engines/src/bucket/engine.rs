@@ -69,8 +69,13 @@ impl BucketEngine {
         let shape = &grid.shape;
         let expand = |query| self.expand(shape, shard, shards, query);
         let selections: Vec<Selection> = queries.into_par_iter().map(expand).collect();
-        let rows: Vec<_> = selections.iter().map(|selection| &selection.rows[..]).collect();
-        let scanned = grid.matrix.scan(&self.torus, &rows);
+        let mut scanned: Vec<Vec<Pair>> = selections.iter().map(|_| Vec::new()).collect();
+        for (number, matrix) in grid.matrices.iter().enumerate() {
+            let own = number * shape.matrix_rows()..(number + 1) * shape.matrix_rows();
+            let rows: Vec<_> = selections.iter().map(|x| &x.rows[own.clone()]).collect();
+            let sums = matrix.scan(&self.torus, &rows);
+            scanned.iter_mut().zip(sums).for_each(|(row, sums)| row.extend(sums));
+        }
         let fold = |(selection, row): (Selection, _)| self.fold(shape, &selection.bits, row);
         selections.into_par_iter().zip(scanned).map(fold).collect()
     }
@@ -106,7 +111,7 @@ impl BucketEngine {
     fn fold(&self, shape: &GridShape, bits: &[EncryptedBit], row: Vec<Pair>) -> Vec<Ciphertext> {
         let mut layers: Vec<Vec<Pair>> = (0..2 * shape.depth).map(|_| Vec::new()).collect();
         for (index, pair) in row.into_iter().enumerate() {
-            let half = index / (shape.columns * shape.depth);
+            let half = index / (shape.candidates() * shape.depth);
             layers[half * shape.depth + index % shape.depth].push(pair);
         }
         let fold_layer = |(layer, candidates): (usize, _)| {

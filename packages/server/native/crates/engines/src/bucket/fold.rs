@@ -3,7 +3,7 @@
 //! A bit b comes as an RGSW ciphertext: encryptions of b * g and b * g * s for each gadget term g.
 //! Multiplying them by the digits of x0 and x1 gives b * x, with little noise.
 
-use blindkv_ring::torus::{Spectrum, SwitchKey, Torus};
+use blindkv_ring::torus::{Rows, Spectrum, SwitchKey, Torus};
 
 use super::expand::Leaf;
 use super::shape::{GADGET, PARAMETERS, digit_counts};
@@ -17,7 +17,7 @@ pub(super) fn into_pair(torus: &Torus, leaf: Leaf) -> Pair {
 
 pub(super) struct EncryptedBit {
     /// In the order of the digits: those for x0, then those for x1.
-    rows: Vec<Pair>,
+    rows: Rows,
 }
 
 impl EncryptedBit {
@@ -26,7 +26,7 @@ impl EncryptedBit {
         let times_secret = |[c0, c1]: &Leaf| relinearization.switch(torus, c1, [None, Some(c0)]);
         let for_x1: Vec<_> = leaves.iter().map(times_secret).collect();
         let rows = leaves.into_iter().take(digit_counts()[0]).chain(for_x1);
-        Self { rows: rows.map(|row| into_pair(torus, row)).collect() }
+        Self { rows: Rows::new(&rows.map(|row| into_pair(torus, row)).collect::<Vec<_>>()) }
     }
 
     /// zero + b * (one - zero).
@@ -35,11 +35,7 @@ impl EncryptedBit {
             let difference = torus.inverse(torus.subtract(&one[part], &zero[part]));
             torus.decompose(&difference, PARAMETERS.primes[0] as f64, &GADGET[..count])
         });
-        let digits: Vec<Spectrum> = digits.collect();
-        [0, 1].map(|part| {
-            let products = digits.iter().zip(self.rows.iter().map(|row| &row[part]));
-            torus.dot(&products.collect::<Vec<_>>(), Some(&zero[part]))
-        })
+        torus.dot(&digits.collect::<Vec<_>>(), &self.rows, Some(zero))
     }
 }
 

@@ -28,7 +28,7 @@ pub(super) struct Identity {
 
 pub(super) struct Grid {
     pub shape: GridShape,
-    pub matrix: PackedMatrix,
+    pub matrices: Vec<PackedMatrix>,
     identity: Identity,
     used: Vec<u32>,
 }
@@ -40,15 +40,13 @@ impl Grid {
         identity: Identity,
         draft: Draft,
     ) -> Result<Self> {
-        let matrix = PackedMatrix::new(
-            PARAMETERS.degree,
-            shape.rows,
-            shape.matrix_columns(),
-            shape.plain_bits,
-        )
-        .map_err(|error| Error::TooLarge(format!("no memory for the table: {error}")))?;
+        let (rows, columns) = (shape.matrix_rows(), shape.matrix_columns());
+        let matrix = |_| PackedMatrix::new(PARAMETERS.degree, rows, columns, shape.plain_bits);
+        let matrices = (0..shape.matrices()).map(matrix).collect::<std::io::Result<_>>();
+        let matrices = matrices
+            .map_err(|error| Error::TooLarge(format!("no memory for the table: {error}")))?;
         let (used, mut contents) = draft.into_changes();
-        let mut grid = Self { shape, matrix, identity, used };
+        let mut grid = Self { shape, matrices, identity, used };
         let all = (0..shape.buckets())
             .map(|bucket| (bucket, contents.remove(&bucket).unwrap_or_default()));
         grid.store(torus, all.collect());
@@ -69,11 +67,11 @@ impl Grid {
     pub fn read(&self, torus: &Torus, bucket: usize) -> Vec<u8> {
         let header = self.shape.bucket_bytes() - self.shape.capacity();
         let end = header + self.used[bucket] as usize;
-        let (row, column) = self.position(bucket);
+        let (matrix, row, column) = self.shape.position(bucket);
         let (mut bytes, width) =
             (Vec::with_capacity(self.shape.bucket_bytes()), self.shape.plain_bits);
         for layer in 0..end.div_ceil(self.shape.bucket_bytes() / self.shape.depth) {
-            let coefficients = self.matrix.read(torus, row, column + layer);
+            let coefficients = self.matrices[matrix].read(torus, row, column + layer);
             // The low bits of a float near 1.5 * 2^52 are the nearest integer, in two's complement.
             let low_bits = |signed: &f64| (signed + (3u64 << 51) as f64).to_bits();
             let unsigned = coefficients.iter().map(|signed| low_bits(signed) & ((1 << width) - 1));
@@ -84,17 +82,17 @@ impl Grid {
 
     fn store(&mut self, torus: &Torus, mut buckets: Vec<(usize, Vec<u8>)>) {
         buckets.sort_unstable_by_key(|&(bucket, _)| {
-            let (row, column) = self.position(bucket);
-            (row / ROW_RUN, column, row)
+            let (matrix, row, column) = self.shape.position(bucket);
+            (matrix, row / ROW_RUN, column, row)
         });
-        for batch in buckets.chunks_mut(WRITE_BATCH.div_ceil(self.shape.depth)) {
-            let encoded: Vec<_> = batch
-                .par_iter_mut()
-                .flat_map_iter(|(bucket, contents)| {
-                    self.encode(torus, *bucket, std::mem::take(contents))
-                })
-                .collect();
-            self.matrix.write(torus, encoded);
+        let shape = self.shape;
+        let matrix_of = |bucket: &(usize, Vec<u8>)| shape.position(bucket.0).0;
+        let runs = buckets.chunk_by_mut(|a, b| matrix_of(a) == matrix_of(b));
+        for batch in runs.flat_map(|run| run.chunks_mut(WRITE_BATCH.div_ceil(shape.depth))) {
+            let encode =
+                |(bucket, contents): &mut _| self.encode(torus, *bucket, std::mem::take(contents));
+            let encoded = batch.par_iter_mut().flat_map_iter(encode).collect();
+            self.matrices[matrix_of(&batch[0])].write(torus, encoded);
         }
     }
 
@@ -111,19 +109,13 @@ impl Grid {
         }
         hasher.finalize_xof().fill(checksum);
 
-        let (row, column) = self.position(bucket);
+        let (matrix, row, column) = self.shape.position(bucket);
         let layers = bytes.chunks_exact(bytes.len() / self.shape.depth).zip(column..);
         let transform = |(layer, column)| {
             let mut coefficients = Limb::zero(PARAMETERS.degree);
             bits::unpack_signed(layer, self.shape.plain_bits, &mut coefficients);
-            self.matrix.entry(torus, row, column, coefficients)
+            self.matrices[matrix].entry(torus, row, column, coefficients)
         };
         layers.map(transform).collect()
-    }
-
-    /// The matrix row and first matrix column of a bucket.
-    fn position(&self, bucket: usize) -> (usize, usize) {
-        let width = 2 * self.shape.columns;
-        (bucket / width, bucket % width * self.shape.depth)
     }
 }

@@ -33,7 +33,7 @@ pub fn noise_deviation(shape: &GridShape, shards: usize) -> f64 {
     // The error in a stored plaintext multiplies the whole of a selector, not just its noise.
     let stored = PackedMatrix::error_variance(PARAMETERS.degree, shape.plain_bits);
     let one_product = uniform(plain) * leaf + stored * uniform(prime) * (gains[0] + gains[1]);
-    let scan = (shape.rows * shards) as f64 * degree * one_product;
+    let scan = (shape.matrix_rows() * shards) as f64 * degree * one_product;
 
     let one_fold = digit_counts().into_iter().zip(gains).map(|(count, gain)| {
         let widths = FORMAT.bucket.gadget_bits[..count].iter().map(|bits| (1u64 << bits) as f64);

@@ -8,21 +8,18 @@ use crate::presets::FORMAT;
 use crate::{Cost, Error, Lengths, Result};
 
 // Rough microseconds on one core. The choice depends only on their ratios.
-const KEY_SWITCH: f64 = 45.0;
-const FOLD: f64 = 60.0;
+const KEY_SWITCH: f64 = 60.0;
+const FOLD: f64 = 45.0;
 const SCAN: f64 = 1.2;
-const REPLY_CIPHERTEXT: f64 = 40.0;
+const REPLY_CIPHERTEXT: f64 = 30.0;
 /// What a byte on the wire is worth in server time.
 const WIRE_BYTE: f64 = 0.2;
-/// The same for a stored polynomial, once a grid is over half empty. Rows are so much quicker than
-/// columns that a few long values would otherwise get a gigabyte.
+/// The same for a stored polynomial, once a grid is over half empty. Shallow buckets shorten the
+/// reply, and would otherwise be bought with any amount of memory.
 const WASTED_POLYNOMIAL: f64 = 40.0;
-/// Waste that costs nothing: a share of the whole table, and a fixed amount.
-const FREE_SHARE: f64 = 0.25;
-const FREE_POLYNOMIALS: f64 = 256.0;
-/// A few entries, spread over many rows, need no folds. This is the risk that they do not fit.
-const SPARSE_RISK: f64 = 0.05;
-const SPARSE_ROWS: f64 = 8.0;
+/// What even the smallest table may have, as room for writes.
+const FREE_POLYNOMIALS: f64 = 32.0;
+const FREE_ROWS: f64 = 8.0;
 /// Short entries that a long one may have to push out of its bucket, one move each.
 const MAX_DISPLACED: f64 = 200.0;
 
@@ -40,14 +37,11 @@ struct Census {
     bytes: f64,
     squares: f64,
     longest_value: usize,
-    /// Of all classes.
-    table_bytes: f64,
 }
 
 impl Census {
     fn of(lengths: &Lengths, range: std::ops::RangeInclusive<usize>) -> Self {
-        let bytes = lengths.iter().map(|&(length, rows)| built_length(length) as f64 * rows as f64);
-        let mut census = Self { table_bytes: bytes.sum(), ..Self::default() };
+        let mut census = Self::default();
         for &(length, rows) in lengths.iter().filter(|(l, rows)| range.contains(l) && *rows > 0) {
             let (entry, rows) = (built_length(length) as f64, rows as f64);
             census.rows += rows;
@@ -68,17 +62,6 @@ impl Census {
         self.rows * self.longest_value as f64 / (shards * shape.buckets() * shape.capacity()) as f64
     }
 
-    /// Bounds the chance that some row gets more entries than two buckets are sure to hold.
-    fn overflow_risk(&self, rows: f64, capacity: usize) -> f64 {
-        let held = 2 * (capacity / built_length(self.longest_value));
-        if self.rows > rows * held as f64 {
-            return 1.0;
-        }
-        let factor = |taken: usize| (self.rows - taken as f64) / ((taken + 1) as f64 * rows);
-        // Stopping early leaves a bound, for a smaller overflow.
-        rows * (0..=held.min(16)).map(factor).product::<f64>()
-    }
-
     /// Columns a half, so that the fullest of `rows` rows can be placed.
     fn columns(&self, rows: usize, capacity: usize, attempt: u32) -> usize {
         let (rows, typical) = (rows as f64, self.typical_entry());
@@ -91,8 +74,7 @@ impl Census {
         let is_mixed = typical * self.rows > 1.01 * self.bytes;
         let usable =
             (entries * typical).min(capacity as f64 - if is_mixed { typical / 2.0 } else { 0.0 });
-        let is_sparse = self.overflow_risk(rows, capacity) <= SPARSE_RISK;
-        if (self.rows <= 2.0 * entries || is_sparse) && attempt == 0 {
+        if self.rows <= 2.0 * entries && attempt == 0 {
             return 1;
         }
         (wanted / (2.0 * usable * fill)).ceil().max(1.0) as usize
@@ -131,8 +113,8 @@ pub(crate) fn plan(lengths: &Lengths, shards: usize, attempt: u32) -> Result<Vec
 fn best_grid(census: &Census, end: usize, shards: usize, attempt: u32) -> Option<(f64, GridShape)> {
     let format = &FORMAT.bucket;
     let row_counts =
-        std::iter::successors(Some(1), |rows| Some(rows + 1 + rows / 256)).take_while(|rows| {
-            rows * shards <= format.max_rows && *rows as f64 <= (SPARSE_ROWS * census.rows).max(1.0)
+        std::iter::successors(Some(1), |rows| Some(rows + 1 + rows / 256)).take_while(|&rows| {
+            rows * shards <= format.max_rows && rows as f64 <= census.rows.max(FREE_ROWS)
         });
     let grid = |rows: usize, longest_entries: usize, plain_bits: u32| {
         let mut shape = GridShape { longest_value: end, rows, columns: 1, depth: 1, plain_bits };
@@ -142,6 +124,7 @@ fn best_grid(census: &Census, end: usize, shards: usize, attempt: u32) -> Option
         shape.columns = census.columns(rows * shards, shape.capacity(), attempt);
         shape.longest_value = end.min(shape.capacity() - MAX_OVERHEAD);
         let allowed = shape.columns <= format.max_columns
+            && shape.matrix_rows() * shards <= format.max_rows
             && shape.depth <= format.max_depth
             && census.displaced(&shape, shards) <= MAX_DISPLACED;
         (allowed && decrypts_reliably(&shape, shards)).then_some(shape)
@@ -158,8 +141,9 @@ fn best_grid(census: &Census, end: usize, shards: usize, attempt: u32) -> Option
 fn microseconds(shape: &GridShape, shards: usize) -> f64 {
     // A shard walks some of the tree above other shards' leaves too.
     let shared_tree = if shards > 1 { shape.leaves(shards) / 4 } else { 0 };
-    let key_switches = 2 * shape.first_row_leaf() + shape.rows + shared_tree;
-    let per_layer = (shape.columns - 1) as f64 * FOLD
+    let key_switches =
+        2 * shape.first_row_leaf() + shape.matrices() * shape.matrix_rows() + shared_tree;
+    let per_layer = (shape.candidates() - 1) as f64 * FOLD
         + (shape.rows * shape.columns) as f64 * SCAN
         + REPLY_CIPHERTEXT;
     key_switches as f64 * KEY_SWITCH + (2 * shape.depth) as f64 * per_layer
@@ -170,9 +154,7 @@ fn price(shape: &GridShape, census: &Census, shards: usize) -> f64 {
     let reply_bits = 2 * shape.depth * shape.reply_bits().iter().sum::<u32>() as usize;
     let wire_bytes = (query_bits + reply_bits) * PARAMETERS.degree / 8;
     let filled = census.bytes / (shards * shape.capacity()) as f64;
-    let table = census.table_bytes * shape.depth as f64 / (shards * shape.capacity()) as f64;
-    let free = FREE_POLYNOMIALS + FREE_SHARE * table;
-    let wasted = (shape.buckets() as f64 - 2.0 * filled) * shape.depth as f64 - free;
+    let wasted = (shape.buckets() as f64 - 2.0 * filled) * shape.depth as f64 - FREE_POLYNOMIALS;
     microseconds(shape, shards)
         + wire_bytes as f64 * WIRE_BYTE
         + wasted.max(0.0) * WASTED_POLYNOMIAL

@@ -26,8 +26,39 @@ pub struct GridShape {
 }
 
 impl GridShape {
+    /// Folding costs the same again for each layer of depth. So a grid of one row, which suits a
+    /// few deep buckets, has a selector for each bucket and nothing to fold.
+    fn is_direct(&self) -> bool {
+        self.rows == 1 && self.columns > 1
+    }
+
+    /// A direct grid is scanned as two matrices: its halves, stood on end.
+    pub fn matrices(&self) -> usize {
+        if self.is_direct() { 2 } else { 1 }
+    }
+
+    pub fn matrix_rows(&self) -> usize {
+        if self.is_direct() { self.columns } else { self.rows }
+    }
+
+    pub fn matrix_columns(&self) -> usize {
+        2 * self.candidates() * self.depth / self.matrices()
+    }
+
+    /// The matrix, the row and the first column of a bucket.
+    pub fn position(&self, bucket: usize) -> (usize, usize, usize) {
+        let across = self.matrix_columns() / self.depth;
+        let row = bucket / across;
+        (row / self.matrix_rows(), row % self.matrix_rows(), bucket % across * self.depth)
+    }
+
+    /// Buckets that the scan leaves in each half.
+    pub fn candidates(&self) -> usize {
+        if self.is_direct() { 1 } else { self.columns }
+    }
+
     pub fn column_bits(&self) -> usize {
-        self.columns.next_power_of_two().ilog2() as usize
+        self.candidates().next_power_of_two().ilog2() as usize
     }
 
     /// A query's leaves hold both columns' bits, once for each gadget term, and then the rows.
@@ -36,7 +67,7 @@ impl GridShape {
     }
 
     pub fn leaves(&self, shards: usize) -> usize {
-        self.first_row_leaf() + self.rows * shards
+        self.first_row_leaf() + self.matrices() * self.matrix_rows() * shards
     }
 
     pub fn query_ciphertexts(&self, shards: usize) -> usize {
@@ -62,12 +93,9 @@ impl GridShape {
         self.rows * 2 * self.columns
     }
 
-    pub fn matrix_columns(&self) -> usize {
-        2 * self.columns * self.depth
-    }
-
     pub fn memory_bytes(&self) -> usize {
-        PackedMatrix::bytes_for(PARAMETERS.degree, self.rows, self.matrix_columns())
+        self.matrices()
+            * PackedMatrix::bytes_for(PARAMETERS.degree, self.matrix_rows(), self.matrix_columns())
     }
 
     pub fn buckets_of(&self, hash: &KeyHash) -> [usize; 2] {

@@ -1,7 +1,7 @@
 //! Chooses the columns: more of them cost rotations and memory, and fewer cost partitions.
 
 use super::record::{Columns, word_count};
-use super::{BABY_STEPS, CYCLE, SEAL_PRESET, SLOTS};
+use super::{BABY_STEPS, CYCLE, SEAL_PRESET, SIMD_PRESET, SLOTS};
 use crate::presets::FORMAT;
 use crate::{Cost, Error, Lengths, Result};
 
@@ -30,10 +30,21 @@ pub(crate) fn plan(lengths: &Lengths, shards: usize) -> Result<Columns> {
         let fill = fill(shape, lengths, shards);
         milliseconds(shape, fill.ceil().max(1.0)) + CROWDING * fill.min(1.0)
     };
-    exact
+    let shapes: Vec<Columns> = exact
         .chain(spread.take_while(|&columns| columns < words))
         .map(|columns| Columns { planes, columns: (columns | 1).min(CYCLE - 1) })
         .filter(|shape| fill(shape, lengths, shards) <= shape.max_partitions(shards) as f64)
+        .collect();
+    // Wide columns save partitions, but pad every short row. So that memory grows in step with
+    // the rows, a table gets at most eleven times the least that a tenth of it could take.
+    let memory = |shape: &Columns, share: f64| {
+        let partitions = (share * fill(shape, lengths, shards)).ceil().max(1.0);
+        memory_bytes(SIMD_PRESET, shape, partitions as usize)
+    };
+    let allowance = 11 * shapes.iter().map(|shape| memory(shape, 0.1)).min().unwrap_or(0);
+    shapes
+        .into_iter()
+        .filter(|shape| memory(shape, 1.0) <= allowance)
         .min_by(|a, b| price(a).total_cmp(&price(b)))
         .ok_or_else(|| Error::TooLarge("too many rows for the equality engine".into()))
 }

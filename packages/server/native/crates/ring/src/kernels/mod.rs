@@ -30,6 +30,7 @@ pub use limb::Limb;
 pub use matrix::{Entry, PackedMatrix};
 pub(crate) use ntt_tables::NttTables;
 pub use ntt_tables::bit_reverse;
+pub use reals::Rows;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kernel {
@@ -125,3 +126,14 @@ macro_rules! unrolled {
     };
 }
 use unrolled;
+
+/// Repeats a block for each vector of `L` in a line, with its number and its first lane.
+macro_rules! for_each_vector {
+    ($index:ident, $lane:ident, $body:block) => {
+        unrolled!(for $index in [0, 1, 2, 3] {
+            let $lane = $index * L::WIDTH;
+            if $lane < LINE $body
+        })
+    };
+}
+use for_each_vector;

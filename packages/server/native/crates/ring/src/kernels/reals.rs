@@ -2,17 +2,48 @@
 
 use super::complex::Complex;
 use super::lanes::Lanes;
-use super::{Limb, kernel, unrolled};
+use super::limb::LINE;
+use super::{Limb, for_each_vector, kernel, unrolled};
 use crate::torus::{Spectrum, Torus};
 
+/// Rows of two spectra, stored in the order in which [`Torus::dot`] reads them.
+pub struct Rows(Limb);
+
+impl Rows {
+    pub fn new(rows: &[[Spectrum; 2]]) -> Self {
+        let size = rows[0][0].0.len() / 2;
+        let mut numbers = Limb::zero(4 * size * rows.len());
+        let mut lines = numbers.chunks_exact_mut(LINE);
+        for at in (0..size).step_by(LINE) {
+            let halves = rows.as_flattened().iter().flat_map(|x| [&x.0[at..], &x.0[at + size..]]);
+            halves.zip(&mut lines).for_each(|(half, line)| line.copy_from_slice(&half[..LINE]));
+        }
+        Self(numbers)
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        size_of_val(&self.0[..])
+    }
+}
+
 impl Torus {
-    /// The sum of all `products`, and of the addend.
-    pub fn dot(&self, products: &[(&Spectrum, &Spectrum)], addend: Option<&Spectrum>) -> Spectrum {
-        let inputs = products.iter().flat_map(|&(a, b)| [a, b]).chain(addend).map(|x| &x.0[..]);
-        // SAFETY: here and below, `Limb::produce` has checked the lengths, and the kernel fills `to`.
-        Spectrum(Limb::produce(self.degree, inputs, |to| unsafe {
-            dot(self, products, addend, to)
-        }))
+    /// The sum of each factor times its row, and of the addend.
+    pub fn dot(
+        &self,
+        factors: &[Spectrum],
+        rows: &Rows,
+        addend: Option<&[Spectrum; 2]>,
+    ) -> [Spectrum; 2] {
+        assert!(
+            factors.iter().chain(addend.into_iter().flatten()).all(|x| x.0.len() == self.degree)
+        );
+        assert_eq!(rows.0.len(), 2 * factors.len() * self.degree);
+        // SAFETY: here and below, the lengths are checked, and the kernel fills its outputs.
+        unsafe {
+            let mut sums = [(); 2].map(|()| Limb::unwritten(self.degree));
+            dot(self, factors, rows.0.as_ptr(), addend, sums.each_mut().map(Limb::pointer));
+            sums.map(Spectrum)
+        }
     }
 
     pub fn subtract(&self, Spectrum(a): &Spectrum, Spectrum(b): &Spectrum) -> Spectrum {
@@ -62,21 +93,34 @@ impl Torus {
 kernel! {
     unsafe fn dot<L>(
         torus: &Torus,
-        products: &[(&Spectrum, &Spectrum)],
-        addend: Option<&Spectrum>,
-        to: *mut f64,
+        factors: &[Spectrum],
+        rows: *const f64,
+        addend: Option<&[Spectrum; 2]>,
+        to: [*mut f64; 2],
     ) {
-        let size = torus.degree / 2;
-        for offset in (0..size).step_by(4 * L::WIDTH) {
-            let load = |x: &Spectrum, i: usize| Complex::<L>::load(x.0.as_ptr().add(offset + i * L::WIDTH), size);
-            let mut sums = [Complex::splat([0.0; 2]); 4];
-            if let Some(addend) = addend {
-                unrolled!(for i in [0, 1, 2, 3] { sums[i] = load(addend, i) });
+        let (size, mut row) = (torus.degree / 2, rows);
+        for at in (0..size).step_by(LINE) {
+            let mut sums = [[Complex::<L>::splat([0.0; 2]); 2]; LINE / 2];
+            for factor in factors {
+                unrolled!(for line in [0, 1, 2, 3] { L::prefetch(row.wrapping_add((32 + line) * LINE).cast()) });
+                for_each_vector!(i, lane, {
+                    let factor = Complex::<L>::load(factor.0.as_ptr().add(at + lane), size);
+                    unrolled!(for part in [0, 1] {
+                        let entry = Complex::load(row.add(2 * part * LINE + lane), LINE);
+                        sums[i][part] = factor.mul_add(entry, sums[i][part]);
+                    });
+                });
+                row = row.add(4 * LINE);
             }
-            for &(a, b) in products {
-                unrolled!(for i in [0, 1, 2, 3] { sums[i] = load(a, i).mul_add(load(b, i), sums[i]) });
-            }
-            unrolled!(for i in [0, 1, 2, 3] { sums[i].store(to.add(offset + i * L::WIDTH), size) });
+            for_each_vector!(i, lane, {
+                unrolled!(for part in [0, 1] {
+                    let mut sum = sums[i][part];
+                    if let Some(addend) = addend {
+                        sum = sum.add(Complex::load(addend[part].0.as_ptr().add(at + lane), size));
+                    }
+                    sum.store(to[part].add(at + lane), size);
+                });
+            });
         }
     }
 }

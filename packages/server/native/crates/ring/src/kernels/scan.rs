@@ -6,7 +6,7 @@ use super::complex::Complex;
 use super::lanes::{Lanes, PACKED_BYTES};
 use super::limb::LINE;
 use super::matrix::{BLOCK_ROWS, CELL_BYTES, SLAB_TILES, Shape, unpack};
-use super::{Limb, PackedMatrix, kernel, unrolled};
+use super::{Limb, PackedMatrix, for_each_vector, kernel, unrolled};
 use crate::torus::{Spectrum, Torus};
 
 /// Columns of a block that every vector takes in turn, while they are in the second-level cache.
@@ -14,6 +14,9 @@ const CHUNK_COLUMNS: usize = 16;
 /// While the scan is in one window of memory it requests the next, as four streams: one core gets
 /// more bandwidth from several than from one.
 const WINDOW_BYTES: usize = 1 << 16;
+const STREAM_BYTES: usize = WINDOW_BYTES / 4;
+/// Streams that are out of step use different cache sets.
+const STREAM_SKEW: usize = 17 * 64;
 /// One tile's numbers of one ciphertext: real and imaginary parts, for c0 and for c1.
 const OPERAND: usize = 4 * LINE;
 
@@ -27,6 +30,9 @@ impl PackedMatrix {
     /// vectors share one pass over memory.
     pub fn scan(&self, torus: &Torus, vectors: &[&[[Spectrum; 2]]]) -> Vec<Vec<[Spectrum; 2]>> {
         let (Shape { rows, columns, .. }, degree) = (self.shape, torus.degree);
+        if vectors.is_empty() {
+            return Vec::new();
+        }
         assert!(vectors.iter().all(|vector| vector.len() == rows));
         let inputs: Vec<&[f64]> =
             vectors.iter().copied().flatten().flatten().map(|x| &x.0[..degree]).collect();
@@ -116,9 +122,9 @@ unsafe fn scan_tile<L: Lanes>(
         let height = BLOCK_ROWS.min(rows - block);
         for first in (0..columns).step_by(CHUNK_COLUMNS) {
             let (width, strip_bytes) = (CHUNK_COLUMNS.min(columns - first), height * CELL_BYTES);
-            // The first vector reads the whole chunk, and all of them request the next.
-            let next = chunk.wrapping_add(width * strip_bytes);
-            let mut requests = Requests { position: next, step: 2 * CELL_BYTES / vectors };
+            // The first vector reads the whole chunk, so requests must be that far ahead of it.
+            let position = chunk.wrapping_add(width * strip_bytes * (vectors - 1) / vectors);
+            let mut requests = Requests { position, step: 2 * CELL_BYTES / vectors };
             for vector in 0..vectors {
                 for column in 0..width {
                     unsafe {
@@ -129,7 +135,7 @@ unsafe fn scan_tile<L: Lanes>(
                     }
                 }
             }
-            chunk = next;
+            chunk = chunk.wrapping_add(width * strip_bytes);
         }
     }
 }
@@ -144,10 +150,10 @@ struct Requests {
 impl Requests {
     #[inline(always)]
     fn advance<L: Lanes>(&mut self) {
-        let ahead =
-            self.position.map_addr(|at| (at | (WINDOW_BYTES - 1)) + 1 + at % WINDOW_BYTES / 4);
+        let window = self.position.map_addr(|at| (at | (WINDOW_BYTES - 1)) + 1);
         unrolled!(for stream in [0, 1, 2, 3] {
-            L::prefetch(ahead.wrapping_add(stream * WINDOW_BYTES / 4));
+            let progress = (self.position.addr() / 4 + stream * STREAM_SKEW) % STREAM_BYTES;
+            L::prefetch(window.wrapping_add(stream * STREAM_BYTES + progress));
         });
         self.position = self.position.wrapping_add(self.step);
     }
@@ -193,16 +199,11 @@ unsafe fn add_row<L: Lanes>(
     row: usize,
     offset: L,
 ) {
-    unrolled!(for i in [0, 1, 2, 3] {
-        let lane = i * L::WIDTH;
-        if lane < LINE {
-            let entry =
-                unsafe { unpack(cells.add(row * CELL_BYTES + lane * PACKED_BYTES), offset) };
-            unrolled!(for part in [0, 1] {
-                let operand = operands.wrapping_add(row * OPERAND + 2 * part * LINE + lane);
-                sums[i][part] =
-                    unsafe { Complex::load(operand, LINE) }.mul_add(entry, sums[i][part]);
-            });
-        }
+    for_each_vector!(i, lane, {
+        let entry = unsafe { unpack(cells.add(row * CELL_BYTES + lane * PACKED_BYTES), offset) };
+        unrolled!(for part in [0, 1] {
+            let operand = operands.wrapping_add(row * OPERAND + 2 * part * LINE + lane);
+            sums[i][part] = unsafe { Complex::load(operand, LINE) }.mul_add(entry, sums[i][part]);
+        });
     });
 }

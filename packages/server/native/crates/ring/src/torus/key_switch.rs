@@ -5,7 +5,7 @@
 //! and each digit's multiple of the key into a high part, whose product rounds to an exact
 //! integer, and a low part, whose product is small enough to be precise.
 
-use super::{Spectrum, Torus};
+use super::{Rows, Torus};
 use crate::{Ciphertext, Limb, Modulus, Ring};
 
 const GADGET: [f64; 3] = [(1u64 << 32) as f64, (1 << 16) as f64, 1.0];
@@ -14,8 +14,8 @@ const HIGH_BITS: u32 = 24;
 
 pub struct SwitchKey {
     modulus: f64,
-    /// For c0 and c1, and then for the high and the low part: a spectrum for each digit.
-    pieces: [[Vec<Spectrum>; 2]; 2],
+    /// For c0 and c1: each digit's high and low part.
+    pieces: [Rows; 2],
 }
 
 impl SwitchKey {
@@ -34,24 +34,23 @@ impl SwitchKey {
                         [0, 1].map(|i| weights[i].wrapping_mul(terms[i][at] as i64 as i128));
                     (high[at], low[at]) = split(a.wrapping_add(b));
                 }
-                (torus.forward(high), torus.forward(low))
+                [torus.forward(high), torus.forward(low)]
             };
-            GADGET.into_iter().map(multiple).unzip().into()
+            Rows::new(&GADGET.map(multiple))
         });
         Self { modulus: ring.value(0) as f64, pieces }
     }
 
     pub fn memory_bytes(&self) -> usize {
-        self.pieces.iter().flatten().flatten().map(|piece| size_of_val(&piece.0[..])).sum()
+        self.pieces.iter().map(Rows::memory_bytes).sum()
     }
 
     /// An encryption of addend0 + addend1 * s + x * s'.
     pub fn switch(&self, torus: &Torus, x: &[f64], addends: [Option<&[f64]>; 2]) -> [Limb; 2] {
         let digits = torus.decompose(x, self.modulus, &GADGET);
         [0, 1].map(|part| {
-            let [high, low] = self.pieces[part].each_ref().map(|pieces| {
-                torus.inverse(torus.dot(&digits.iter().zip(pieces).collect::<Vec<_>>(), None))
-            });
+            let [high, low] =
+                torus.dot(&digits, &self.pieces[part], None).map(|x| torus.inverse(x));
             torus.join(high, 0.5f64.powi(HIGH_BITS as i32), &low, addends[part])
         })
     }

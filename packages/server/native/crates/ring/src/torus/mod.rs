@@ -11,7 +11,7 @@ pub use key_switch::SwitchKey;
 pub use substitution::Substitution;
 
 use crate::kernels::Twiddles;
-pub use crate::kernels::{Entry, PackedMatrix};
+pub use crate::kernels::{Entry, PackedMatrix, Rows};
 use crate::{Kernel, Limb};
 
 /// The operations are in `kernels`.

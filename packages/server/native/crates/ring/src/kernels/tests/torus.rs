@@ -1,6 +1,6 @@
 use fastrand::Rng;
 
-use crate::torus::{PackedMatrix, Spectrum, Substitution, SwitchKey, Torus, shift_down};
+use crate::torus::{PackedMatrix, Rows, Spectrum, Substitution, SwitchKey, Torus, shift_down};
 use crate::{Kernel, Limb, Ring};
 
 const PRIME: u64 = 281474976694273;
@@ -44,13 +44,17 @@ fn assert_congruent(actual: f64, expected: f64, bits: i32) {
 #[test]
 fn spectra_multiply_as_polynomials_do() {
     for_each_torus(&[1024, 2048, 4096], |torus, random| {
-        let x = [(); 6].map(|()| integers(torus.degree, 16, random));
-        let s = x.each_ref().map(|x| torus.forward(x.clone()));
-        let sum = torus.dot(&[(&s[0], &s[1]), (&s[2], &s[3])], Some(&torus.subtract(&s[4], &s[5])));
-        let sum = torus.inverse(sum);
-        for at in some_positions(torus.degree) {
-            let products = product_at(&x[0], &x[1], at) + product_at(&x[2], &x[3], at);
-            assert_near(sum[at], products as f64 + x[4][at] - x[5][at], -12);
+        let x = [(); 9].map(|()| integers(torus.degree, 16, random));
+        let spectrum = |i: usize| torus.forward(x[i].clone());
+        let rows = Rows::new(&[[2, 3].map(spectrum), [4, 5].map(spectrum)]);
+        let addend = [6, 7].map(|i| torus.subtract(&spectrum(i), &spectrum(8)));
+        let sums = torus.dot(&[0, 1].map(spectrum), &rows, Some(&addend));
+        for (part, sum) in sums.map(|sum| torus.inverse(sum)).iter().enumerate() {
+            for at in some_positions(torus.degree) {
+                let products = [0, 1].map(|row| product_at(&x[row], &x[2 + 2 * row + part], at));
+                let added = x[6 + part][at] - x[8][at];
+                assert_near(sum[at], (products[0] + products[1]) as f64 + added, -12);
+            }
         }
     });
 }
@@ -121,7 +125,7 @@ fn key_switching_is_as_precise_as_the_ring() {
 fn scan_multiplies_vectors_into_the_matrix() {
     for_each_torus(&[1024], |torus, random| {
         let degree = torus.degree;
-        for (rows, columns, count) in [(1, 1, 1), (32, 2, 1), (71, 19, 3)] {
+        for (rows, columns, count) in [(1, 1, 0), (1, 1, 1), (32, 2, 1), (71, 19, 3)] {
             // A constant polynomial has the highest peaks, far outside the packed range.
             let mut plaintext = |is_constant: bool| {
                 if is_constant {

@@ -21,14 +21,51 @@ pub fn unpack(bytes: &[u8], width: u32, index: usize) -> u64 {
     word_at(bytes, index * width as usize) & ((1 << width) - 1)
 }
 
-/// Fills `numbers`, four at a time, with two's-complement numbers of up to 16 bits.
+/// Calls a function with a width of 8 to 16 bits as a constant, which makes its shifts constant.
+macro_rules! with_width {
+    ($width:ident, $function:ident $arguments:tt) => {
+        with_width!($width, $function $arguments, 8, 9, 10, 11, 12, 13, 14, 15, 16)
+    };
+    ($width:ident, $function:ident $arguments:tt, $($known:literal),*) => {
+        match $width {
+            $($known => $function::<$known> $arguments,)*
+            _ => panic!("{} bits is no plaintext's width", $width),
+        }
+    };
+}
+
+/// Fills `numbers` with two's-complement numbers of 8 to 16 bits.
 pub fn unpack_signed(bytes: &[u8], width: u32, numbers: &mut [f64]) {
-    for (group, numbers) in numbers.as_chunks_mut::<4>().0.iter_mut().enumerate() {
-        // A group starts at bit 0 of a byte or, if the width is odd, at bit 4. So it fits a word.
-        let word = word_at(bytes, 4 * group * width as usize);
-        let aligned = [0, 1, 2, 3].map(|index| ((word >> (index * width)) as i32) << (32 - width));
-        *numbers = aligned.map(|number| f64::from(number >> (32 - width)));
+    // Eight numbers take `WIDTH` bytes.
+    fn unpack<const WIDTH: usize>(bytes: &[u8], numbers: &mut [f64]) {
+        for (bytes, numbers) in
+            bytes.as_chunks::<WIDTH>().0.iter().zip(numbers.as_chunks_mut::<8>().0)
+        {
+            for (index, number) in numbers.iter_mut().enumerate() {
+                let start = (index * WIDTH / 8).min(WIDTH - 4);
+                let word = i32::from_le_bytes(std::array::from_fn(|at| bytes[start + at]));
+                *number = f64::from(word << (32 + 8 * start - (index + 1) * WIDTH) >> (32 - WIDTH));
+            }
+        }
     }
+    assert_eq!(8 * bytes.len(), width as usize * numbers.len());
+    with_width!(width, unpack(bytes, numbers));
+}
+
+/// The inverse of [`unpack_signed`], for the integers nearest to `numbers`.
+pub fn pack_signed(numbers: &[f64], width: u32, bytes: &mut [u8]) {
+    fn pack<const WIDTH: usize>(numbers: &[f64], bytes: &mut [u8]) {
+        // The low bits of a float near 1.5 * 2^52 are the nearest integer, in two's complement.
+        let low_bits = |x: &f64| (x + (3u64 << 51) as f64).to_bits() & ((1 << WIDTH) - 1);
+        for (bytes, numbers) in
+            bytes.as_chunks_mut::<WIDTH>().0.iter_mut().zip(numbers.as_chunks::<8>().0)
+        {
+            let word = numbers.iter().rfold(0, |word, x| word << WIDTH | u128::from(low_bits(x)));
+            bytes.copy_from_slice(&word.to_le_bytes()[..WIDTH]);
+        }
+    }
+    assert_eq!(8 * bytes.len(), width as usize * numbers.len());
+    with_width!(width, pack(numbers, bytes));
 }
 
 #[inline]
@@ -53,11 +90,18 @@ mod tests {
             assert_eq!(bytes.len(), 16 * width as usize);
             assert!((0..128).all(|index| super::unpack(&bytes, width, index) == numbers[index]));
             assert_eq!(super::unpack(&bytes, width, 128), 0);
-            if width <= 16 {
+            if (8..=16).contains(&width) {
                 let mut signed = [0.0; 128];
                 super::unpack_signed(&bytes, width, &mut signed);
                 let expected = |&n: &u64| n as f64 - (n >> (width - 1) << width) as f64;
                 assert!(signed.into_iter().eq(numbers.iter().map(expected)));
+                let mut again = vec![0; bytes.len()];
+                super::pack_signed(
+                    &signed.map(|x| x + random.f64() / 2.0 - 0.25),
+                    width,
+                    &mut again,
+                );
+                assert_eq!(again, bytes);
             }
         }
     }

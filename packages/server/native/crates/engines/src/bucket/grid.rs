@@ -68,14 +68,11 @@ impl Grid {
         let header = self.shape.bucket_bytes() - self.shape.capacity();
         let end = header + self.used[bucket] as usize;
         let (matrix, row, column) = self.shape.position(bucket);
-        let (mut bytes, width) =
-            (Vec::with_capacity(self.shape.bucket_bytes()), self.shape.plain_bits);
-        for layer in 0..end.div_ceil(self.shape.bucket_bytes() / self.shape.depth) {
-            let coefficients = self.matrices[matrix].read(torus, row, column + layer);
-            // The low bits of a float near 1.5 * 2^52 are the nearest integer, in two's complement.
-            let low_bits = |signed: &f64| (signed + (3u64 << 51) as f64).to_bits();
-            let unsigned = coefficients.iter().map(|signed| low_bits(signed) & ((1 << width) - 1));
-            bits::pack(unsigned, width, &mut bytes);
+        let layer_bytes = self.shape.bucket_bytes() / self.shape.depth;
+        let mut bytes = vec![0; end.next_multiple_of(layer_bytes)];
+        for (layer, column) in bytes.chunks_exact_mut(layer_bytes).zip(column..) {
+            let coefficients = self.matrices[matrix].read(torus, row, column);
+            bits::pack_signed(&coefficients, self.shape.plain_bits, layer);
         }
         bytes[header..end].to_vec()
     }

@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
-import { afterEach, beforeEach, expect, onTestFinished, test } from 'vitest'
+import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest'
 import {
   adminOf,
   numberedRows,
@@ -22,6 +22,27 @@ import {
 
 const KEYS = numberedRows(6).map(({ key }) => key)
 let folder: string
+let partition: Promise<string>
+
+async function runPartitionScenario() {
+  const scenario = fileURLToPath(new URL('partition-scenario.ts', import.meta.url))
+  const namespaces = ['--map-root-user', '--net', '--pid', '--fork', '--kill-child', '--mount-proc']
+  const own = await temporaryFolder()
+  const command = [...namespaces, process.execPath, '--import', 'tsx', scenario, own]
+  const running = promisify(execFile)('unshare', command, {
+    timeout: 110_000,
+    killSignal: 'SIGKILL',
+  })
+  return (await running.finally(() => removeFolder(own))).stdout
+}
+
+// It mostly waits for timeouts, in namespaces of its own, so it runs beside the other tests.
+beforeAll(() => {
+  partition = runPartitionScenario()
+  partition.catch(() => {})
+})
+
+afterAll(() => Promise.allSettled([partition]))
 
 beforeEach(async () => {
   folder = await temporaryFolder()
@@ -136,14 +157,7 @@ test('a write or a table too large for a worker is refused before it is stored',
 })
 
 test('a partition is ridden out by a replica, or else reported, and heals', async () => {
-  const scenario = fileURLToPath(new URL('partition-scenario.ts', import.meta.url))
-  const namespaces = ['--map-root-user', '--net', '--pid', '--fork', '--kill-child', '--mount-proc']
-  const command = [...namespaces, process.execPath, '--import', 'tsx', scenario, folder]
-  const { stdout } = await promisify(execFile)('unshare', command, {
-    timeout: 110_000,
-    killSignal: 'SIGKILL',
-  })
-  expect(JSON.parse(stdout)).toEqual({
+  expect(JSON.parse(await partition)).toEqual({
     connected: 'before',
     withReplica: 'during',
     withoutReplica: 'SHARD_UNAVAILABLE',

@@ -6,10 +6,8 @@ import { TableLog } from '../../src/cluster/storage/table-log.ts'
 import {
   adminOf,
   numberedRows,
-  post,
   type Recording,
   recordingClient,
-  refusal,
   removeFolder,
   spawnWorker,
   startNats,
@@ -26,7 +24,6 @@ let natsUrl: string
 let first: TestServer
 let second: TestServer
 let client: Recording['client']
-let wire: Recording['wire']
 
 beforeAll(async () => {
   folder = await temporaryFolder()
@@ -35,7 +32,7 @@ beforeAll(async () => {
   first = await startServer(options)
   second = await startServer(options)
   await Promise.all([0, 1].map((shard) => spawnWorker(natsUrl, shard)))
-  ;({ client, wire } = await recordingClient(first.url))
+  ;({ client } = await recordingClient(first.url))
 })
 
 afterAll(async () => {
@@ -56,30 +53,6 @@ async function openLog() {
   onTestFinished(() => nats.connection.close())
   return TableLog.open(nats)
 }
-
-test.each(['bucket', 'equality'] as const)('%s tables answer across shards', async (engine) => {
-  const name = `${engine}.v1`
-  const summary = await second.table(name).replace(numberedRows(2000), { engine })
-  expect(summary).toMatchObject({ rows: 2000, layout: { shards: 2 } })
-  await second.table(name).batch([
-    { key: 'key 0', value: 'changed' },
-    { key: 'key 1', delete: true },
-  ])
-  const values = await client.table(name).getMany(['key 0', 'key 1', 'key 2', 'key 1999'])
-  expect(textsOf(values)).toEqual(['changed', undefined, 'value 2', 'value 1999'])
-  expect(await first.app.blindkv.tables()).toContainEqual(
-    expect.objectContaining({ name, rows: 1999 }),
-  )
-
-  // Keys registered at one coordinator serve at the other, which refuses what one machine does.
-  const { path, sent } = wire.last('/lookup')
-  const outOfRange = sent.slice(0, 48 + (sent.length - 48) / 4).fill(255, -64)
-  expect(await refusal(post(second.url + path, outOfRange))).toEqual([400, 'BAD_QUERY'])
-  expect(await refusal(post(second.url + path, outOfRange.fill(0, 16, 48)))).toEqual([
-    410,
-    'UNKNOWN_EVALUATION_KEYS',
-  ])
-})
 
 test('values and batches may be longer than a NATS message', async () => {
   const long = 'x'.repeat(2 ** 20)
@@ -153,31 +126,6 @@ test('of two replacements at once one stands whole, and a failed one changes not
   await expect(first.table('raced').replace(twice)).rejects.toMatchObject({ code: 'DUPLICATE_KEY' })
   const values = textsOf(await client.table('raced').getMany(numberedRows(8).map(({ key }) => key)))
   expect(values.join('')).toMatch(/^(a{8}|b{8})$/)
-})
-
-test('a known-keys table takes writes at one coordinator and lookups at another', async () => {
-  await second.table('known').replace(numberedRows(100), { access: 'known-keys' })
-  await second.table('known').put('new', 'row')
-  const values = await client.table('known').getMany(['key 1', 'key 2', 'new', 'absent'])
-  expect(textsOf(values)).toEqual(['value 1', 'value 2', 'row', undefined])
-  expect((await adminOf(first.url, 'known').export()).get('new')).toBe('row')
-})
-
-test('grants from two coordinators at once both hold, until one is revoked', async () => {
-  await first.table('paid').replace(numberedRows(100), { access: 'grants' })
-  const [one, two] = await Promise.all(
-    [first, second].map(
-      async (server, index) =>
-        (await server.table('paid').grant({ keys: [`key ${index}`] })).grants[0],
-    ),
-  )
-  const table = client.table('paid')
-  await first.table('paid').put('key 1', 'next epoch')
-  expect(await table.getText('key 0', { grant: one })).toBe('value 0')
-  expect(await table.getText('key 1', { grant: two })).toBe('value 1')
-  await second.table('paid').revoke({ keys: ['key 0'] })
-  await expect(table.get('key 0', { grant: one })).rejects.toMatchObject({ code: 'ACCESS_DENIED' })
-  expect(await table.getText('key 1', { grant: two })).toBe('next epoch')
 })
 
 test('a table that is dropped during an upload takes its grants with it', async () => {

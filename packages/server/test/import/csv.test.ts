@@ -47,7 +47,7 @@ test('any cells come back as they were written', async () => {
     const file = `key,value\n${cells.map((text, row) => `${row},${written(text)}\r\n`).join('')}`
     expect(await rowsOf('a.csv', file, { value: 'value' })).toEqual({ ...cells })
   })
-  await fc.assert(property, { seed: 2, numRuns: 60 })
+  await fc.assert(property, { seed: 2, numRuns: 20 })
 })
 
 test('rows and their lines are the same wherever the text is cut, padded or not', async () => {

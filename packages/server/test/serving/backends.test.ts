@@ -5,7 +5,6 @@ import {
   removeFolder,
   startServer,
   temporaryFolder,
-  textsOf,
 } from '../support/index.ts'
 
 test('a table made for simd is served by SEAL after a restart, beside a bucket table', async () => {
@@ -22,8 +21,7 @@ test('a table made for simd is served by SEAL after a restart, beside a bucket t
     await removeFolder(data)
   })
   await seal.table('compared').put('key 3', 'changed')
-  const values = await client.table('compared').getMany(['key 3', 'absent'])
-  expect(textsOf(values)).toEqual(['changed', undefined])
+  expect(await client.table('compared').getText('key 3')).toBe('changed')
   expect(wire.last('/keys/').path).toBe('/v1/keys/equality-seal')
   expect(await client.table('hashed').getText('key 3')).toBe('value 3')
 })

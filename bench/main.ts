@@ -6,8 +6,6 @@ import { Argument, Command } from 'commander'
 import { integer } from '../packages/server/src/cli/options.ts'
 import { loadAddon } from '../packages/server/src/native/addon.ts'
 import { formatFigure, formatNumber, meetsTarget } from './report/figures.ts'
-import { plotAgainstPeers } from './report/plot.ts'
-import { HEADLINE } from './scenarios/bucket.ts'
 import { DEFAULT_SCENARIOS, SCENARIOS } from './scenarios/index.ts'
 import { inRoot } from './support/blindkv.ts'
 import type { Context, Figure, Yardsticks } from './support/context.ts'
@@ -18,6 +16,7 @@ interface Flags {
   readonly shrink: number
   readonly keep?: string
   readonly out: string
+  readonly peers?: string
 }
 
 function measureYardsticks(): Yardsticks {
@@ -53,9 +52,6 @@ async function runScenario(
   const { yardsticks } = shared
   const result = { name, started, seconds, shrink, machine, load, yardsticks, figures, error }
   writeFileSync(join(out, `${name}.json`), `${JSON.stringify(result, null, 2)}\n`)
-  const headline = figures.find((figure) => figure.name === HEADLINE)
-  if (headline && shrink === 1)
-    writeFileSync(join(out, 'peers.svg'), plotAgainstPeers(headline.value))
 }
 
 async function main(names: string[], flags: Flags): Promise<void> {
@@ -81,7 +77,8 @@ async function main(names: string[], flags: Flags): Promise<void> {
   if (flags.shrink > 1)
     console.log(`Sizes are 1/${flags.shrink} of those named: no target applies.`)
   const scaled = (full: number): number => Math.ceil(full / flags.shrink)
-  for (const name of names) await runScenario(name, { yardsticks, folder, scaled }, flags, machine)
+  const shared = { folder, scaled, out: flags.out, peersFile: flags.peers }
+  for (const name of names) await runScenario(name, { ...shared, yardsticks }, flags, machine)
   console.log(`\nSaved in ${flags.out}`)
 }
 
@@ -94,6 +91,7 @@ await new Command('npm run bench --')
   )
   .option('--shrink <n>', 'divide row counts and durations, for a quick check', integer(1, 1e6), 1)
   .option('--keep <dir>', 'keep the generated tables here, for later runs')
+  .option('--peers <file>', 'a JSON list of { name, engine, command }, for the scenario `peers`')
   .option('--out <dir>', 'for the JSON and the plot', inRoot('bench/results'))
   .addHelpText('after', `\nBy default: ${DEFAULT_SCENARIOS.join(' ')}\n\n${listing.join('\n')}`)
   .action(main)

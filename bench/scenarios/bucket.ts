@@ -8,8 +8,6 @@ const RUNS = 21
 const WAITING = 16
 const ROUNDS = 5
 
-export const HEADLINE = '2^20 x 256 B, one thread'
-
 /** Holds callers until `count` of them wait, again and again. */
 function barrier(count: number): () => Promise<void> {
   const waiting: (() => void)[] = []
@@ -48,7 +46,7 @@ export const bucket: Scenario = async (context) => {
   const server = await serve(data)
   const meter = new Meter(server)
   const one = await meter.timeLookups(server, shape, RUNS)
-  recordInR(context, HEADLINE, one.milliseconds, 1.8)
+  recordInR(context, '2^20 x 256 B, one thread', one.milliseconds, 1.8)
   context.record('query + reply', (one.sentBytes + one.receivedBytes) / 1e3, 'kB', {
     atMost: 70,
     note: `${one.sentBytes} B up, ${one.receivedBytes} B down`,

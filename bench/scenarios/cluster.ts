@@ -1,21 +1,12 @@
 import { mkdtemp, rm } from 'node:fs/promises'
 import { join } from 'node:path'
-import { findTables, withSnapshot } from '../../packages/server/src/store/index.ts'
-import { admin, blindkv, type Server, serve } from '../support/blindkv.ts'
+import { serve } from '../support/blindkv.ts'
+import { startCluster } from '../support/cluster.ts'
 import { type Context, median, type Scenario } from '../support/context.ts'
 import { closeClients, Meter } from '../support/meter.ts'
-import { Program, stopPrograms } from '../support/processes.ts'
-import { folderWith, nameOf, type Shape, usualShape } from '../support/tables.ts'
+import { stopPrograms } from '../support/processes.ts'
+import { folderWith, type Shape, usualShape } from '../support/tables.ts'
 import { equalityShape } from './equality.ts'
-
-async function startNats(folder: string): Promise<string> {
-  // Debian installs it where only root's PATH looks.
-  const nats = new Program('nats-server', ['-js', '-sd', folder, '-a', '127.0.0.1', '-p', '-1'], {
-    PATH: `${process.env.PATH}:/usr/sbin`,
-  })
-  await nats.printed(/Server is ready/)
-  return `nats://${await nats.printed(/(?<=client connections on )\S+/)}`
-}
 
 /**
  * Median lookup times of one table with so many workers, where 0 is one machine without NATS.
@@ -33,7 +24,7 @@ async function timeWith(
   try {
     for (const workers of workerCounts) {
       const folder = join(scratch, `${workers}`)
-      const server = await (workers ? startCluster(folder, data, shape, workers) : serve(data))
+      const server = await (workers ? startCluster(folder, data, workers) : serve(data))
       setUps.push({ meter: new Meter(server), times: [] })
     }
     for (let run = 0; run < runs; run++) {
@@ -64,27 +55,6 @@ async function speedUp(context: Context, name: string, shape: Shape, runs: numbe
   const [one, two] = await timeWith(context, shape, [1, 2], runs)
   const note = `${two.toFixed(0)} ms, against ${one.toFixed(0)} ms`
   context.record(`two workers against one, ${name}`, one / two, 'x', { atLeast: 1.6, note })
-}
-
-async function startCluster(
-  folder: string,
-  data: string,
-  shape: Shape,
-  shards: number,
-): Promise<Server> {
-  const nats = await startNats(folder)
-  const server = await serve(join(folder, 'coordinator'), {
-    flags: ['--nats', nats, '--shards', `${shards}`],
-  })
-  for (let shard = 0; shard < shards; shard++) {
-    const flags = ['--shard', `${shard}`, '--threads', '1', '--data', join(folder, `${shard}`)]
-    await blindkv(['worker', '--nats', nats, ...flags]).printed(/shard \d+ ready/)
-  }
-  const name = nameOf(shape)
-  await withSnapshot((await findTables(data)).get(name) as string, (snapshot) =>
-    admin(server, 'PUT', `/${name}?engine=${snapshot.info.engine}`, { body: snapshot.chunks() }),
-  )
-  return server
 }
 
 export const cluster: Scenario = async (context) => {

@@ -4,12 +4,14 @@ import { browser } from './browser.ts'
 import { bucket, bucketLarge } from './bucket.ts'
 import { cluster, clusterLarge } from './cluster.ts'
 import { equality, equalityLarge, equalitySeal } from './equality.ts'
+import { growth } from './growth.ts'
 import { hashes, hashesImport } from './hashes.ts'
 import { importCsv, importFormats } from './import.ts'
 import { interfaces } from './interfaces.ts'
 import { kernels } from './kernels.ts'
+import { peers } from './peers.ts'
 import { soak } from './soak.ts'
-import { growth, sweep } from './sweep.ts'
+import { sweep } from './sweep.ts'
 import { updates } from './updates.ts'
 
 export const DEFAULT_SCENARIOS = ['bucket', 'equality', 'browser', 'import', 'updates']
@@ -27,7 +29,8 @@ export const SCENARIOS: Readonly<Record<string, readonly [about: string, run: Sc
   access: ['grants and known-keys against public, and a new epoch', access],
   cluster: ['what coordination adds, and two equality workers; needs nats-server', cluster],
   'cluster-large': ['two bucket workers on 2^22 rows; needs nats-server', clusterLarge],
-  sweep: ['untuned shapes, ranked by distance from their floor', sweep],
+  sweep: ['untuned shapes, ranked by distance from their floor, through every interface', sweep],
+  peers: ['other systems beside both engines, with a plot; needs --peers', peers],
   growth: ['10^5 to 10^7 rows: ten times the data may cost eleven times as much', growth],
   kernels: ['both engines on each kernel that this CPU can run', kernels],
   interfaces: ['Node SDK, CLI, plugin, cold starts, many clients, many tables', interfaces],

@@ -1,11 +1,10 @@
 /** One small table through each interface, so that fixed costs show. */
 import { randomInt } from 'node:crypto'
 import { connect } from '@blindkv/client-wasm'
-import { blindkv as plugin } from '@blindkv/server'
-import Fastify from 'fastify'
 import { blindkv, type Server, serve } from '../support/blindkv.ts'
-import { type Context, median, type Scenario, timed } from '../support/context.ts'
+import { type Context, medianOf, type Scenario, timed } from '../support/context.ts'
 import { Meter } from '../support/meter.ts'
+import { withPlugin } from '../support/plugin.ts'
 import {
   checkValue,
   folderWith,
@@ -17,12 +16,6 @@ import {
 } from '../support/tables.ts'
 
 const MANY = 50
-
-async function medianOf(runs: number, work: () => Promise<unknown>): Promise<number> {
-  const times: number[] = []
-  while (times.length < runs) times.push(await timed(work))
-  return median(times)
-}
 
 async function throughSdk(
   context: Context,
@@ -85,10 +78,6 @@ export const interfaces: Scenario = async (context) => {
   await manyClients(context, server, shape)
   await server.program.stop()
 
-  const app = Fastify()
-  await app.register(plugin, { data, threads: 1, rateLimit: 0 })
-  const url = await app.listen({ host: '127.0.0.1', port: 0 })
-  await app.blindkv.loaded
-  await throughSdk(context, 'Node SDK to the plugin', url, shape).finally(() => app.close())
+  await withPlugin(data, (url) => throughSdk(context, 'Node SDK to the plugin', url, shape))
   await manyTables(context)
 }

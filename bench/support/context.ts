@@ -20,6 +20,9 @@ export interface Context {
   readonly yardsticks: Yardsticks
   /** Holds tables, which scenarios share. */
   readonly folder: string
+  /** Takes the results. */
+  readonly out: string
+  readonly peersFile?: string
   /** A row count or a duration at this run's scale. */
   scaled(full: number): number
   record(
@@ -42,6 +45,12 @@ export async function timed(work: () => Promise<unknown>): Promise<number> {
   const start = performance.now()
   await work()
   return performance.now() - start
+}
+
+export async function medianOf(runs: number, work: () => Promise<unknown>): Promise<number> {
+  const times: number[] = []
+  while (times.length < runs) times.push(await timed(work))
+  return median(times)
 }
 
 /** Records a time as a multiple of R, so that machines can be compared. */

@@ -1,10 +1,11 @@
-//! Prints, as JSON, how fast one core reads memory and runs `tfhe-ntt`, and our NTT beside it.
+//! Prints, as JSON, how fast one core reads memory and runs `tfhe-ntt`, and our transforms too.
 
 use std::hint::black_box;
 use std::time::Instant;
 
 use blindkv_engines::equality::SEAL_PRESET;
 use blindkv_engines::presets::PRESETS;
+use blindkv_ring::torus::Torus;
 use blindkv_ring::{Kernel, Limb, Prime};
 use memmap2::MmapMut;
 
@@ -40,6 +41,13 @@ fn own_ntt(prime: u64, degree: usize, kernel: Kernel) -> f64 {
     best_of(200, || limb = limb.take().map(|limb| prime.forward(black_box(limb))))
 }
 
+/// The mean of the two directions.
+fn own_fft(degree: usize, kernel: Kernel) -> f64 {
+    let torus = Torus::new(degree, kernel);
+    let mut limb = Some(Limb::from_fn(degree, |index| index as f64));
+    best_of(500, || limb = limb.take().map(|x| torus.inverse(torus.forward(black_box(x))))) / 2.0
+}
+
 fn main() -> std::io::Result<()> {
     let fifty_bit_prime = PRESETS[SEAL_PRESET].special_primes[0];
     let mut figures = serde_json::Map::new();
@@ -49,6 +57,10 @@ fn main() -> std::io::Result<()> {
         for (name, seconds) in own.chain([("tfhe", library_ntt(fifty_bit_prime, degree))]) {
             figures.insert(format!("{name}Ntt{degree}Microseconds"), (1e6 * seconds).into());
         }
+    }
+    for kernel in Kernel::supported() {
+        let name = format!("{}Fft4096Microseconds", kernel.name());
+        figures.insert(name, (1e6 * own_fft(4096, kernel)).into());
     }
     println!("{}", serde_json::Value::Object(figures));
     Ok(())

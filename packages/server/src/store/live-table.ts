@@ -1,9 +1,13 @@
+import { setImmediate as nextTurn } from 'node:timers/promises'
 import { Mutex } from 'async-mutex'
 import { openDatabase, storageError } from './database.ts'
 import { Reader } from './reader.ts'
 import { type Change, infoChange, lengthChange, rowKey, rowValue, stateKey } from './records.ts'
 import { bufferOf, decodeRows, type Row } from './row-chunk.ts'
 import type { Batch, Table, TableInfo, TableLocation } from './types.ts'
+
+/** Reading a row's old value may wait for the disk, so the event loop gets a turn this often. */
+const ROWS_PER_TURN = 256
 
 export class LiveTable extends Reader implements Table {
   readonly name: string
@@ -45,6 +49,7 @@ export class LiveTable extends Reader implements Table {
       count(this.get(key), -1)
       count(value, 1)
       changes.push([rowKey(key), value && rowValue(key, value)])
+      if (changes.length % ROWS_PER_TURN === 0) await nextTurn()
     }
     for (const [name, value] of batch.state ?? []) changes.push([stateKey(name), value])
     for (const [length, total] of counts) changes.push(lengthChange(length, total))

@@ -1,5 +1,5 @@
 import { isAscii, isUtf8 } from 'node:buffer'
-import { BlindKvError, keyBytes } from '@blindkv/shared'
+import { BlindKvError, normalizeKey } from '@blindkv/shared'
 import type { Edition } from '../access/edition.ts'
 import type { RowChunk } from '../native/addon-types.ts'
 import { checkRowSize } from '../store/limits.ts'
@@ -38,7 +38,7 @@ export function admitRows(
 function normalized(key: Uint8Array, ignoreCase: boolean): Uint8Array {
   if (isAscii(key) && !(ignoreCase && key.some(isUpperCase))) return key
   if (!isUtf8(key)) throw new BlindKvError('BAD_KEY', 'a key is not UTF-8 text')
-  return keyBytes(bufferOf(key).toString(), ignoreCase)
+  return Buffer.from(normalizeKey(bufferOf(key).toString(), ignoreCase))
 }
 
 const isUpperCase = (byte: number): boolean => byte >= 0x41 && byte <= 0x5a

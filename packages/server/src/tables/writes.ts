@@ -1,4 +1,4 @@
-import { BlindKvError, keyBytes } from '@blindkv/shared'
+import { BlindKvError, normalizeKey } from '@blindkv/shared'
 import * as v from 'valibot'
 import type { RowChunk } from '../native/addon-types.ts'
 import { parseRequest } from '../parse-request.ts'
@@ -37,7 +37,7 @@ function toRow(input: unknown, index: number): Row {
   // Bytes are copied, since a generator may fill the same array for its next row.
   const bytes = value === undefined ? undefined : Buffer.from(value)
   return {
-    key: keyBytes(key, false),
+    key: Buffer.from(normalizeKey(key, false)),
     value: valueBase64 === undefined ? bytes : Buffer.from(valueBase64, 'base64'),
   }
 }

@@ -1,14 +1,15 @@
 import { ERRORS, PRESET_NAMES } from '@blindkv/shared'
 import type { FastifySchema } from 'fastify'
-import { ACCESS_MODES } from '../store/types.ts'
+import { ACCESS_MODES, ENGINES } from '../store/types.ts'
 import { BINARY } from './context.ts'
 
 type Schema = Record<string, unknown>
+type Operation = { config: { openapi: FastifySchema } }
 
 export const TEXT = { type: 'string' }
 export const INTEGER = { type: 'integer' }
 const BOOLEAN = { type: 'boolean' }
-const ENGINE = { type: 'string', enum: ['bucket', 'equality'] }
+const ENGINE = { type: 'string', enum: ENGINES }
 const ACCESS = { type: 'string', enum: ACCESS_MODES }
 const OPEN_OBJECT = { type: 'object', additionalProperties: true }
 
@@ -52,12 +53,12 @@ const WRITE = object({ key: TEXT, value: TEXT, valueBase64: TEXT, delete: BOOLEA
 const ROWS = binary('Rows end to end: u32le key length, u32le value length, key, value')
 
 /** Route options that describe an operation. Without a `result` it answers 204. */
-export function operation(summary: string, result?: Schema, more: FastifySchema = {}) {
+export function operation(summary: string, result?: Schema, more: FastifySchema = {}): Operation {
   const success = result ? { 200: result } : { 204: { type: 'null', description: 'Done' } }
   return { config: { openapi: { summary, ...more, response: { ...success, default: ERROR } } } }
 }
 
-export function adminOperation(summary: string, result?: Schema, more?: FastifySchema) {
+export function adminOperation(summary: string, result?: Schema, more?: FastifySchema): Operation {
   return operation(summary, result, { ...more, security: [{ adminToken: [] }] })
 }
 

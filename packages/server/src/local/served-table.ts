@@ -100,7 +100,7 @@ export class ServedTable {
     const { edition, manifest } = this.resident
     const lengths = edition.lengths(addLengths(this.stored.lengths(), lengthsOf(rows)))
     const shape = { preset: manifest.layout.preset, shards: 1, lengths }
-    const plan = await planLayout(this.#host.pool, shape, 0)
+    const plan = await planLayout(this.#host.pool, shape)
     this.#host.memory.check(this.stored.name, plan.buildBytes)
     await this.stored.write({ rows })
   }

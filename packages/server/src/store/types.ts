@@ -1,6 +1,7 @@
 import type { Engine, Layout } from '@blindkv/shared'
 import type { RowChunk } from '../native/addon-types.ts'
 
+export const ENGINES = ['bucket', 'equality'] as const satisfies Engine[]
 export const ACCESS_MODES = ['public', 'known-keys', 'grants'] as const
 export type AccessMode = (typeof ACCESS_MODES)[number]
 
@@ -28,7 +29,7 @@ export type StateChanges = Iterable<readonly [name: string, value: Uint8Array]>
 
 /** Everything in a batch is stored together, or not at all. */
 export interface Batch {
-  /** Puts and deletes, in order. Keys are already `keyBytes`. */
+  /** Puts and deletes, in order. Keys are already normalised. */
   readonly rows?: RowChunk
   readonly state?: StateChanges
   readonly layout?: Layout

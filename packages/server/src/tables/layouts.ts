@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import { BlindKvError, FORMAT, type Layout, type PresetName } from '@blindkv/shared'
+import type { Runner } from '../access/edition.ts'
 import type { Plan, RowChunk } from '../native/addon-types.ts'
 import type { Pool } from '../pool/pool.ts'
 import { decodeRows } from '../store/row-chunk.ts'
@@ -13,7 +14,7 @@ interface Shape {
   readonly lengths: number[][]
 }
 
-export function planLayout(pool: Pool, shape: Shape, attempt: number): Promise<Plan> {
+export function planLayout(pool: Runner, shape: Shape, attempt = 0): Promise<Plan> {
   const salt = randomBytes(FORMAT.saltBytes).toString('hex')
   return pool.callFor(shape.preset, 'planLayout', [{ ...shape, salt, attempt }])
 }

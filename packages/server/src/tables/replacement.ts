@@ -4,7 +4,7 @@ import * as v from 'valibot'
 import { openEdition, type Runner } from '../access/edition.ts'
 import { type AccessState, accessStateFor } from '../access/state.ts'
 import { parseRequest } from '../parse-request.ts'
-import { ACCESS_MODES, type AccessMode, type TableSettings } from '../store/types.ts'
+import { ACCESS_MODES, type AccessMode, ENGINES, type TableSettings } from '../store/types.ts'
 import { type Chunks, mapChunks } from './chunks.ts'
 import { admitRows } from './rows.ts'
 
@@ -22,7 +22,7 @@ export function settingsFor(options: ReplaceOptions, previous?: AccessState): Ta
 }
 
 const optionsSchema = v.strictObject({
-  engine: v.optional(v.picklist(['bucket', 'equality'])),
+  engine: v.optional(v.picklist(ENGINES)),
   ignoreCase: v.optional(v.boolean()),
   access: v.optional(v.picklist(ACCESS_MODES)),
 })

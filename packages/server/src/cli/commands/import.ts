@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
 import { FORMATS } from '../../import/types.ts'
-import { ACCESS_MODES } from '../../store/types.ts'
+import { ACCESS_MODES, ENGINES } from '../../store/types.ts'
 import { dataOption, integer, optionalUrlOption } from '../options.ts'
 import type { ImportFlags } from '../run-import.ts'
 
@@ -18,7 +18,7 @@ export function registerImport(program: Command): void {
     .argument('<file>', 'plain or gzip; - for standard input')
     .addOption(dataOption())
     .addOption(optionalUrlOption())
-    .addOption(new Option('--engine <name>', 'default: bucket').choices(['bucket', 'equality']))
+    .addOption(new Option('--engine <name>', 'default: bucket').choices(ENGINES))
     .addOption(new Option('--format <name>', "default: by the file's extension").choices(FORMATS))
     .option('--key <column>', 'the column that holds the key (default: the first)')
     .option('--value <column>', 'the column that holds the value (default: the row, as JSON)')

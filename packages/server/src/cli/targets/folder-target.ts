@@ -1,5 +1,3 @@
-import { randomBytes } from 'node:crypto'
-import { FORMAT } from '@blindkv/shared'
 import { type Edition, openEdition, type Runner } from '../../access/edition.ts'
 import { accessStateFor, nextAccessState } from '../../access/state.ts'
 import { accessRecord, storedAccessState } from '../../access/stored-state.ts'
@@ -16,6 +14,7 @@ import {
   unknownTable,
   withSnapshot,
 } from '../../store/index.ts'
+import { planLayout } from '../../tables/layouts.ts'
 import { type ReplaceOptions, settingsFor } from '../../tables/replacement.ts'
 import type { ListedTable, LookupCost, Replacement, Target } from './target.ts'
 
@@ -25,10 +24,12 @@ const onThisThread: Runner = {
 }
 
 /** Throws `TABLE_TOO_LARGE` if no layout could hold the table. */
-function planCost({ engine }: TableSettings, lengths: number[][]): LookupCost {
-  const preset = presetOf(engine, 'simd')
-  const salt = randomBytes(FORMAT.saltBytes).toString('hex')
-  const plan = loadAddon().planLayout({ preset, salt, shards: 1, lengths, attempt: 0 })
+async function planCost({ engine }: TableSettings, lengths: number[][]): Promise<LookupCost> {
+  const plan = await planLayout(onThisThread, {
+    preset: presetOf(engine, 'simd'),
+    shards: 1,
+    lengths,
+  })
   return { ...plan, layout: JSON.parse(plan.layout) }
 }
 
@@ -68,7 +69,7 @@ function replacement(store: Store, name: string, options: ReplaceOptions): Repla
       }
       const lengths = await withSnapshot(admitted, (snapshot) => snapshot.lengths())
       const served = openEdition(nextAccessState(state, lengths), onThisThread)
-      const cost = planCost(settings, served.lengths(lengths))
+      const cost = await planCost(settings, served.lengths(lengths))
       await store.install(name, admitted, { state: accessRecord(state) })
       return cost
     },

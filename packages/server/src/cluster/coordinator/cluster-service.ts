@@ -14,7 +14,7 @@ import type { NatsOptions } from '../../nats-options.ts'
 import type { Settings } from '../../options.ts'
 import { Pool } from '../../pool/pool.ts'
 import type { AccessChange, Service, TableSummary } from '../../service.ts'
-import { checkTableName, openSnapshot, type TableSettings } from '../../store/index.ts'
+import { checkTableName, ENGINES, openSnapshot, type TableSettings } from '../../store/index.ts'
 import { type Chunks, mapChunks } from '../../tables/chunks.ts'
 import { admitUpload, type ReplaceOptions } from '../../tables/replacement.ts'
 import { stageTable } from '../../tables/staging.ts'
@@ -78,8 +78,7 @@ export class ClusterService implements Service {
   /** Brings every table to this coordinator's number of shards and back end. */
   async #load(logger: FastifyBaseLogger): Promise<void> {
     const { shards, backend } = this.#settings
-    for (const engine of ['bucket', 'equality'] as const)
-      await this.#keys.create(presetOf(engine, backend))
+    for (const engine of ENGINES) await this.#keys.create(presetOf(engine, backend))
     const definitions = await this.#catalogue.definitions()
     await sweepBlobs(this.#cluster.log, definitions)
     for (const { name, manifest } of definitions) {

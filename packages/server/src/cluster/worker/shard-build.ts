@@ -142,7 +142,7 @@ export class ShardBuild {
     const { preset, shards } = this.#definition.manifest.layout
     const logged = this.#unfolded.flatMap((write) => write.lengths)
     const lengths = this.#edition.lengths(addLengths(this.#lengths, [...logged, ...more]), shards)
-    const plan = await planLayout(this.#host.pool, { preset, shards, lengths }, 0)
+    const plan = await planLayout(this.#host.pool, { preset, shards, lengths })
     const own = this.#edition.frozen ? 0 : (this.resident?.plan.memoryBytes ?? 0)
     this.#host.memory.check(this.#definition.name, plan.buildBytes, own)
   }

@@ -204,3 +204,21 @@ describe.each([
     fc.assert(property, { seed: 1, numRuns: runs, endOnFailure: true })
   })
 })
+
+test('a grid of one row takes writes, and finds every row in both of its halves', () => {
+  const client = directClient('bucket')
+  const row = (number: number) => ({
+    key: text(`long ${number}`),
+    value: new Uint8Array(60_000).fill(number),
+  })
+  const rows = Array.from({ length: 9 }, (_, number) => row(number))
+  const table = client.table(rows, 2)
+  onTestFinished(() => void table.release())
+  expect(table.layout.grids).toMatchObject([{ rows: 1, columns: expect.toSatisfy((n) => n > 1) }])
+  const writes = [{ key: rows[0].key }, { ...row(77), key: rows[1].key }]
+  expect(table.write(writes)).toBe(true)
+  const expected = [...writes, ...rows.slice(2)]
+  const digest = (value?: Uint8Array) => value && [value.length, ...new Set(value)]
+  const found = table.get(expected.map(({ key }) => key))
+  expect(found.map(digest)).toEqual(expected.map(({ value }) => digest(value)))
+})

@@ -8,6 +8,8 @@
 //! 3. folds each half of the row down to one bucket, a column bit at a time, and
 //! 4. rounds the two buckets to a small modulus.
 //!
+//! All of that is computed on the torus: see [`blindkv_ring::torus`].
+//!
 //! Values of very different lengths go in separate grids, and every query asks each of them.
 
 mod draft;

@@ -7,7 +7,7 @@ pub(super) const LINE: usize = 8;
 #[repr(align(64))]
 struct Line(#[expect(dead_code, reason = "read through pointers")] [f64; LINE]);
 
-/// A polynomial's residues modulo one prime, aligned for the kernels.
+/// A polynomial's residues modulo one prime, or its numbers on the torus, aligned for the kernels.
 pub struct Limb(Box<[MaybeUninit<Line>]>);
 
 impl Limb {

@@ -2,7 +2,7 @@
 //!
 //! A ciphertext modulo q is one of these once it is divided by q. Its low bits are noise, so its
 //! products need not be exact, and a complex FFT in `f64` can stand in for the NTT: no reduction
-//! after each step, and a quarter of the work.
+//! after each step, and about a third of the time.
 
 mod key_switch;
 mod substitution;

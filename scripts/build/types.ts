@@ -18,6 +18,8 @@ function rollUp(name: string, entry: string): void {
     target: 'es2023',
     module: 'preserve',
     strict: true,
+    // tsc has checked these declarations. Checking them and Node's again takes half a minute.
+    skipLibCheck: true,
     resolveJsonModule: true,
     types: ['node'],
     typeRoots: [inRoot('node_modules/@types')],

@@ -1,4 +1,5 @@
 // Plain JavaScript, because it runs before anything is installed.
+import { spawn } from 'node:child_process'
 import { createHash } from 'node:crypto'
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
@@ -9,11 +10,27 @@ if (major < 20 || (major === 20 && minor < 19)) {
   fail(`blindkv needs Node.js 20.19 or later, and this is ${process.version}: https://nodejs.org`)
 }
 
+/**
+ * The addon is most of a first start and needs nothing from npm, so it compiles meanwhile.
+ * The build asks cargo again, and reports whatever fails here.
+ * @returns {void}
+ */
+function startAddon() {
+  const cwd = join(ROOT, 'packages/server/native')
+  const cargo = spawn('cargo', ['build', '--release', '-p', 'blindkv-addon'], {
+    cwd,
+    stdio: 'inherit',
+  })
+  cargo.on('error', () => {})
+  process.on('exit', () => cargo.kill())
+}
+
 const stamp = join(ROOT, 'node_modules', '.blindkv-lock-hash')
 const lockHash = createHash('sha256')
   .update(readFileSync(join(ROOT, 'package-lock.json')))
   .digest('hex')
 if (!existsSync(stamp) || readFileSync(stamp, 'utf8') !== lockHash) {
+  if (process.argv.includes('--start-addon')) startAddon()
   // Every native dependency comes prebuilt, and the caller builds the workspace itself.
   const command = existsSync(join(ROOT, 'node_modules')) ? 'install' : 'ci'
   run('npm', [command, '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'])

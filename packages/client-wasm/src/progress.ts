@@ -27,7 +27,7 @@ export interface Caller {
 
 type Details = Partial<Omit<LookupProgress, 'table' | 'stage' | 'fraction' | 'milliseconds'>>
 
-export interface StageReport {
+interface StageReport {
   advance(fraction: number, details?: Details): void
   finish(details?: Details): void
 }

@@ -10,7 +10,7 @@ const divisorBits = new BigInt64Array(1)
 const divisorWords = new Uint32Array(divisorBits.buffer)
 
 /** The two addresses hold 128-bit numbers. The remainder replaces the numerator. */
-export type Division = (numeratorAddress: number, divisor: bigint, quotientAddress: number) => void
+type Division = (numeratorAddress: number, divisor: bigint, quotientAddress: number) => void
 
 export function divisionIn(memory: () => WebAssembly.Memory): Division {
   let heap = new Uint16Array()

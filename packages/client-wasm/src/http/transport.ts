@@ -12,7 +12,7 @@ const MAX_WAIT_MILLISECONDS = 60_000
 const PATIENCE_MILLISECONDS = 60_000
 const SLOWEST_BYTES_PER_MILLISECOND = 10
 
-export interface ServerRequest {
+interface ServerRequest {
   /** Relative to the server's URL. */
   readonly path: string
   /** With a body the request is a POST, and without one a GET. */

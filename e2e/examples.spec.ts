@@ -1,7 +1,7 @@
 // The examples as their README runs them, on the built packages, in a folder of their own.
 import { join } from 'node:path'
 import { expect, test } from '@playwright/test'
-import { inScratchFolder, ROOT, run, whileServing } from './sdk/shell.ts'
+import { inScratchFolder, ROOT, run, whileServing } from './support/shell.ts'
 
 const program = (name: string) => join(ROOT, 'node_modules/.bin', name)
 const example = (path: string) => join(ROOT, 'examples', path)

@@ -8,12 +8,10 @@ import { folderWith, type Shape, usualShape } from '../support/tables.ts'
 import { equalityShape } from './equality.ts'
 
 const HOME_LINK = { downMegabits: 50, upMegabits: 10, roundTripMilliseconds: 40 }
-/** Each visit has a new profile and window, which keep Chromium busy after the page has loaded. */
-const SETTLING_MILLISECONDS = 1000
 
-async function medianVisit(browser: Browser, url: string, shape: Shape, pause = 0): Promise<Visit> {
+async function medianVisit(browser: Browser, url: string, shape: Shape): Promise<Visit> {
   const visits: Visit[] = []
-  for (let run = 0; run < 5; run++) visits.push(await visit(browser, url, shape, pause))
+  for (let run = 0; run < 5; run++) visits.push(await visit(browser, url, shape))
   const of = (field: keyof Visit): number => median(visits.map((each) => each[field]))
   return { first: of('first'), later: of('later'), laterClient: of('laterClient') }
 }
@@ -28,8 +26,6 @@ async function measure(context: Context, browser: Browser): Promise<void> {
   const near = await medianVisit(browser, site, shape)
   context.record('bucket: first lookup', near.first, 'ms', { atMost: 500 })
   context.record('bucket: client time, later', near.laterClient, 'ms', { atMost: 10 })
-  const settled = await medianVisit(browser, site, shape, SETTLING_MILLISECONDS)
-  context.record('bucket: first lookup, in an idle browser', settled.first, 'ms')
   const far = await medianVisit(browser, await throttle(site, HOME_LINK), shape)
   context.record('bucket, throttled link: first lookup', far.first, 'ms', { atMost: 1500 })
   context.record('bucket, throttled link: later lookups', far.later, 'ms', { atMost: 150 })

@@ -1,9 +1,8 @@
 /** The SDK in Chromium. */
 import { randomInt } from 'node:crypto'
-import { setTimeout as sleep } from 'node:timers/promises'
 import type * as Sdk from '@blindkv/client-wasm'
 import { type Browser, chromium } from '@playwright/test'
-import { findChromium } from '../../scripts/find-chromium.ts'
+import { launchOptions } from '../../scripts/chromium.ts'
 import { median } from './context.ts'
 import { checkValue, keyOf, nameOf, type Shape } from './tables.ts'
 
@@ -44,16 +43,10 @@ async function lookUp([sdkUrl, name, keys]: readonly [string, string, string[]])
 }
 
 /** A new visitor: nothing cached, and no keys. */
-export async function visit(
-  browser: Browser,
-  url: string,
-  shape: Shape,
-  pause = 0,
-): Promise<Visit> {
+export async function visit(browser: Browser, url: string, shape: Shape): Promise<Visit> {
   const indices = Array.from({ length: LOOKUPS }, () => randomInt(shape.rows))
   const page = await browser.newPage()
   await page.goto(url)
-  await sleep(pause)
   const plan = [`${url}/index.js`, nameOf(shape), indices.map(keyOf)] as const
   const lookups = await page.evaluate(lookUp, plan)
   await page.close()
@@ -67,6 +60,6 @@ export async function visit(
 }
 
 export async function withBrowser(work: (browser: Browser) => Promise<void>): Promise<void> {
-  const browser = await chromium.launch({ executablePath: findChromium() })
+  const browser = await chromium.launch(launchOptions())
   await work(browser).finally(() => browser.close())
 }

@@ -1,7 +1,7 @@
 import { test as base, expect, type Page } from '@playwright/test'
 import { addDemo } from '../../packages/server/demo/app.ts'
 import { createServer } from '../../packages/server/src/index.ts'
-import { inScratchFolder } from '../sdk/shell.ts'
+import { inScratchFolder } from '../support/shell.ts'
 
 export { expect }
 

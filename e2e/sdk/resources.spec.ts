@@ -31,11 +31,12 @@ test('no task holds the main thread for 50 ms, on either engine', async ({
 // Reports the top of the heap in use. The memory's size alone hides leaks until its slack is gone.
 const MEMORY_PROBE = `
   const { Instance } = WebAssembly
-  WebAssembly.Instance = function (...args) {
-    const instance = new Instance(...args)
-    const memory = Object.values(instance.exports).find((each) => each instanceof WebAssembly.Memory)
-    self.measure = () => new Uint32Array(memory.buffer).findLastIndex((word) => word !== 0) * 4
-    return instance
+  WebAssembly.Instance = class extends Instance {
+    constructor(...args) {
+      super(...args)
+      const memory = Object.values(this.exports).find((each) => each instanceof WebAssembly.Memory)
+      self.measure = () => new Uint32Array(memory.buffer).findLastIndex((word) => word !== 0) * 4
+    }
   }`
 
 test('WebAssembly memory is flat over 2,000 lookups, with failures and new keys', async ({
@@ -43,9 +44,8 @@ test('WebAssembly memory is flat over 2,000 lookups, with failures and new keys'
   site,
   server,
 }) => {
-  site.overrides['/probe.js'] = (response) => response.end(MEMORY_PROBE)
-  site.overrides['/probed.js'] = (response) =>
-    response.end("import './probe.js'; import './worker.js'")
+  site.files['/probe.js'] = MEMORY_PROBE
+  site.files['/probed.js'] = "import './probe.js'; import './worker.js'"
   await page.goto(site.url)
   await page.evaluate(async (server) => {
     let replies = 0

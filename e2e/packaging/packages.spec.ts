@@ -1,20 +1,20 @@
 import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { CLI, expect, FRUIT_CSV, test } from '../sdk/fixtures.ts'
-import { inScratchFolder, install, ROOT, run, whileServing } from '../sdk/shell.ts'
+import { whileServingFruit } from '../support/fruit.ts'
+import { inScratchFolder, install, ROOT, run } from '../support/shell.ts'
+import { CLI, expect, test } from './fixtures.ts'
 
 test.describe.configure({ timeout: 600_000 })
 
 const TSC = [join(ROOT, 'node_modules/.bin/tsc'), '--strict', '--noEmit', '--module', 'nodenext']
 
-async function expectImportServeGet(project: string, node = 'node') {
-  writeFileSync(join(project, 'rows.csv'), FRUIT_CSV)
-  const data = ['--data', 'rows-data']
-  await run(project, [node, CLI, 'import', 'rows', 'rows.csv', ...data])
-  await whileServing(project, [node, CLI, 'serve', '--port', '0', ...data], async (url) => {
-    const row = await run(project, [node, CLI, 'get', 'rows', 'banana', '--url', url])
-    expect(JSON.parse(row)).toEqual({ name: 'banana', colour: 'yellow' })
-  })
+function expectImportServeGet(project: string, node = 'node') {
+  const cli = [node, join(project, CLI)]
+  return inScratchFolder((folder) =>
+    whileServingFruit(folder, cli, { fruit: 'bucket' }, async (url) => {
+      expect(await run(folder, [...cli, 'get', 'fruit', 'banana', '--url', url])).toBe('yellow\n')
+    }),
+  )
 }
 
 for (const major of [20, 22, 24]) {
@@ -79,9 +79,13 @@ test("the server's tarball holds the addon, and nothing under the GPL", async ({
   expect(await addonsIn(tarballs.addon)).toEqual(await addonsIn(tarballs.server))
 })
 
-test("without an addon of its own, the server uses its platform's package", ({ tarballs }) =>
+test("without an addon of its own, the server uses its platform's package", ({
+  tarballs,
+  serverProject,
+}) =>
   inScratchFolder(async (project) => {
-    await install(project, [tarballs.server, tarballs.addon])
+    await run(project, ['cp', '-a', `${serverProject}/.`, '.'])
+    await install(project, [tarballs.addon])
     await run(project, ['sh', '-c', 'rm node_modules/@blindkv/server/*.node'])
     await expectImportServeGet(project)
   }))

@@ -7,6 +7,9 @@ import { promisify, stripVTControlCharacters } from 'node:util'
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url))
 
+export const BUILT_CLI = [process.execPath, join(ROOT, 'packages/server/bin/blindkv.js')]
+export const BUILT_SDK = join(ROOT, 'packages/client-wasm/dist')
+
 type Environment = Record<string, string>
 
 /** A user's environment: nothing in it points into the checkout, as `npm test` and Playwright do. */

@@ -1,8 +1,8 @@
 import { cpSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, test } from '../sdk/fixtures.ts'
-import { run, whileServing } from '../sdk/shell.ts'
-import { whileHosting } from '../sdk/site.ts'
+import { run, whileServing } from '../support/shell.ts'
+import { whileHosting } from '../support/site.ts'
+import { expect, test } from './fixtures.ts'
 
 test.describe.configure({ timeout: 300_000 })
 

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import { createServer, type ServerResponse } from 'node:http'
 import { extname, join } from 'node:path'
 
-export const STRICT_POLICY = "script-src 'self' 'wasm-unsafe-eval'"
+const STRICT_POLICY = "script-src 'self' 'wasm-unsafe-eval'"
 
 const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.wasm': 'application/wasm' }
 
@@ -10,20 +10,24 @@ export interface Site {
   url: string
   policy: string
   requested: string[]
+  /** More files, by path. */
+  files: Record<string, string>
   /** Answers for paths, in place of their files. */
   overrides: Record<string, (response: ServerResponse) => void>
 }
 
 /** Serves a folder's files under the strict policy, while `use` runs. */
 export async function whileHosting(folder: string, use: (site: Site) => Promise<unknown>) {
-  const site: Site = { url: '', policy: STRICT_POLICY, requested: [], overrides: {} }
+  const site: Site = { url: '', policy: STRICT_POLICY, requested: [], files: {}, overrides: {} }
   const server = createServer((request, response) => {
     const { pathname } = new URL(request.url, site.url)
-    const file = join(folder, pathname === '/' ? 'index.html' : pathname)
+    const path = pathname === '/' ? '/index.html' : pathname
+    const file = join(folder, path)
     site.requested.push(pathname)
     response.setHeader('content-security-policy', site.policy)
     response.setHeader('content-type', TYPES[extname(file)] ?? 'text/plain')
     if (site.overrides[pathname]) site.overrides[pathname](response)
+    else if (path in site.files) response.end(site.files[path])
     else if (existsSync(file)) response.end(readFileSync(file))
     else response.writeHead(404).end()
   })

@@ -18,3 +18,9 @@ test.each([
   expect(noise.largest).toBeLessThan(6.7)
   expect(noise.beyondFour).toBeLessThan(20 + 2 * noise.gaussianBeyondFour)
 })
+
+test('a layout with too much noise takes no rows, so that it is planned again', () => {
+  const layout = widestLayout({ rows: 40, columns: 2, depth: 1, shards: 1 })
+  const grids = layout.grids.map((grid) => ({ ...grid, plainBits: grid.plainBits + 1 }))
+  expect(clients[0].build({ ...layout, grids }, [])).toBeUndefined()
+})

@@ -12,6 +12,7 @@ use super::draft::Draft;
 use super::engine::{BucketEngine, GridQuery};
 use super::entry;
 use super::grid::{Grid, Identity};
+use super::noise::decrypts_reliably;
 use crate::presets::FORMAT;
 use crate::{
     Builder, Drafted, Engine, Error, KeyHash, Layout, Pool, Query, Result, Table, shard_of, wire,
@@ -64,7 +65,7 @@ impl Shard {
 
 pub(super) struct BucketBuilder {
     shard: Shard,
-    /// `None` once a row has found no room.
+    /// `None` once a row has found no room, or if the layout is too noisy to hold any.
     drafts: Option<Vec<Draft>>,
 }
 
@@ -74,7 +75,12 @@ impl BucketBuilder {
         getrandom::fill(&mut nonce).map_err(|error| Error::Internal(error.to_string()))?;
         let drafts =
             layout.grids().iter().map(|&shape| Draft::new(shape, vec![0; shape.buckets()]));
-        Ok(Self { drafts: Some(drafts.collect()), shard: Shard { engine, layout, number, nonce } })
+        // A saved layout may come from a planner with another model of the noise.
+        let is_reliable = layout.grids().iter().all(|grid| decrypts_reliably(grid, layout.shards));
+        Ok(Self {
+            drafts: is_reliable.then(|| drafts.collect()),
+            shard: Shard { engine, layout, number, nonce },
+        })
     }
 }
 

@@ -3,6 +3,8 @@
 //! X^N + 1 = (X^(N/2) - i)(X^(N/2) + i), and a real polynomial is known from its first remainder,
 //! whose real parts are the lower coefficients and whose imaginary parts are the upper ones. From
 //! there the NTT's tree of twiddles goes on. Nothing puts the evaluations in order.
+//!
+//! Libraries offer a cyclic FFT on interleaved numbers, which would need a pass before and after.
 
 use std::f64::consts::PI;
 

@@ -115,7 +115,7 @@ impl BucketEngine {
             layers[half * shape.depth + index % shape.depth].push(pair);
         }
         let fold_layer = |(layer, candidates): (usize, _)| {
-            let bits = &bits[layer / shape.depth * shape.column_bits()..];
+            let bits = &bits[layer / shape.depth * shape.column_bits()..][..shape.column_bits()];
             self.export(fold(&self.torus, candidates, bits))
         };
         layers.into_par_iter().enumerate().map(fold_layer).collect()

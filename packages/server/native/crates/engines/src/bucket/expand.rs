@@ -5,7 +5,7 @@
 //! ones, both doubled. The client has divided by the doublings in advance.
 
 use blindkv_ring::Limb;
-use blindkv_ring::torus::{Substitution, SwitchKey, Torus, shift_down};
+use blindkv_ring::torus::{Substitution, SwitchKey, Torus};
 
 use super::shape::PARAMETERS;
 
@@ -59,8 +59,7 @@ impl Expander {
             keys[level].switch(torus, &c1, [Some(&c0), None])
         };
         for (even, odd) in node.iter_mut().zip(&mut image) {
-            torus.butterfly(even, odd);
-            shift_down(odd, step);
+            torus.butterfly(even, odd, step);
         }
         let (mut even, odd) = rayon::join(
             || self.subtree(request, node, first, level + 1),

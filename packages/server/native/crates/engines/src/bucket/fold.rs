@@ -5,6 +5,8 @@
 
 use blindkv_ring::torus::{Rows, Spectrum, SwitchKey, Torus};
 
+use rayon::prelude::*;
+
 use super::expand::Leaf;
 use super::shape::{GADGET, PARAMETERS, digit_counts};
 
@@ -41,11 +43,13 @@ impl EncryptedBit {
 
 /// The candidate whose number has these bits, lowest first.
 pub(super) fn fold(torus: &Torus, mut candidates: Vec<Pair>, bits: &[EncryptedBit]) -> Pair {
-    if candidates.len() == 1 {
-        return candidates.swap_remove(0);
+    // A bit at a time, so that its rows stay in cache.
+    for bit in bits {
+        let choose = |mut two: Vec<Pair>| match &two[..] {
+            [zero, one] => bit.choose(torus, zero, one),
+            _ => two.swap_remove(0),
+        };
+        candidates = candidates.into_par_iter().chunks(2).map(choose).collect();
     }
-    let top = (candidates.len() - 1).ilog2() as usize;
-    let upper = candidates.split_off(1 << top);
-    let (zero, one) = rayon::join(|| fold(torus, candidates, bits), || fold(torus, upper, bits));
-    bits[top].choose(torus, &zero, &one)
+    candidates.swap_remove(0)
 }

@@ -1,6 +1,6 @@
 use std::arch::x86_64::*;
 
-use super::lanes::{Lanes, intrinsics};
+use super::lanes::{Lanes, PACKED_OFFSET, intrinsics};
 
 #[derive(Clone, Copy)]
 pub(super) struct Avx2(__m256d);
@@ -45,7 +45,7 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    unsafe fn xor_packed(self, from: *const u8) -> Self {
+    unsafe fn load_packed(from: *const u8) -> Self {
         // Loading 4 bytes early puts two numbers in each half, which is as far as a shuffle goes.
         #[rustfmt::skip]
         const SPREAD: [i8; 32] = [
@@ -55,7 +55,8 @@ impl Lanes for Avx2 {
         unsafe {
             let bytes = _mm256_loadu_si256(from.sub(4).cast());
             let integers = _mm256_shuffle_epi8(bytes, _mm256_loadu_si256(SPREAD.as_ptr().cast()));
-            Self(_mm256_xor_pd(_mm256_castsi256_pd(integers), self.0))
+            let offset = Self::splat(PACKED_OFFSET);
+            Self(_mm256_xor_pd(_mm256_castsi256_pd(integers), offset.0)).sub(offset)
         }
     }
 }

@@ -42,12 +42,13 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
-    unsafe fn xor_packed(self, from: *const u8) -> Self {
-        let spread = indices(|lane| 0x0504_0302_0100 + lane * PACKED_BYTES * 0x0101_0101_0101);
+    unsafe fn load_packed(from: *const u8) -> Self {
+        let spread =
+            indices(|lane| 0x0504_0302_0100_0000 + lane * PACKED_BYTES * 0x0101_0101_0101_0000);
         unsafe {
             let bytes = _mm512_loadu_si512(from.cast());
-            let packed = _mm512_maskz_permutexvar_epi8(0x3f3f_3f3f_3f3f_3f3f, spread, bytes);
-            Self(_mm512_xor_pd(_mm512_castsi512_pd(packed), self.0))
+            let integers = _mm512_maskz_permutexvar_epi8(0xfcfc_fcfc_fcfc_fcfc, spread, bytes);
+            Self(_mm512_cvtepi64_pd(integers))
         }
     }
 }

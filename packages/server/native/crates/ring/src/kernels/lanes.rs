@@ -13,6 +13,11 @@ pub(super) const OPERAND_LIMIT: f64 = (1u64 << 52) as f64;
 
 /// A packed number is six bytes, in two's complement.
 pub(super) const PACKED_BYTES: usize = 6;
+pub(super) const PACKED_SIGN: u64 = 1 << (8 * PACKED_BYTES - 1);
+/// What a packed number gains by being loaded into the top of a 64-bit integer.
+pub(super) const PACKED_SCALE: f64 = (1u64 << (64 - 8 * PACKED_BYTES)) as f64;
+/// The mantissa of this plus a scaled number ends in the packed bits, with the sign flipped.
+pub(super) const PACKED_OFFSET: f64 = ((1 << 52) + PACKED_SIGN) as f64 * PACKED_SCALE;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Constants<T> {
@@ -69,9 +74,8 @@ pub(super) trait Lanes: Copy {
     /// Swaps the odd runs of `run` lanes in `self` with the even runs in `other`.
     fn exchange(self, other: Self, run: usize) -> (Self, Self);
 
-    /// The bits of `WIDTH` packed numbers, each exclusive-ored into a lane of `self`. May read 4
-    /// bytes before them and 16 after.
-    unsafe fn xor_packed(self, from: *const u8) -> Self;
+    /// `WIDTH` packed numbers, each times `PACKED_SCALE`. May read 4 bytes before them and 16 after.
+    unsafe fn load_packed(from: *const u8) -> Self;
 
     fn add(self, other: Self) -> Self;
     fn sub(self, other: Self) -> Self;

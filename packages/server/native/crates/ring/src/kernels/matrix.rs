@@ -10,7 +10,7 @@ use memmap2::MmapMut;
 use rayon::prelude::*;
 
 use super::complex::Complex;
-use super::lanes::{Lanes, PACKED_BYTES};
+use super::lanes::{Lanes, PACKED_BYTES, PACKED_OFFSET, PACKED_SCALE, PACKED_SIGN};
 use super::limb::LINE;
 use super::{Limb, kernel};
 use crate::torus::{Spectrum, Torus};
@@ -22,7 +22,6 @@ pub(super) const CELL_BYTES: usize = 2 * LINE * PACKED_BYTES;
 pub(super) const SLAB_TILES: usize = 8;
 /// Unused bytes at both ends of the memory, which unpacking may read.
 const MARGIN: usize = 64;
-const SIGN: u64 = 1 << (8 * PACKED_BYTES - 1);
 
 pub struct PackedMatrix {
     pub(super) shape: Shape,
@@ -65,9 +64,9 @@ impl Shape {
         (block_start * self.columns + column * block_rows + row - block_start) * CELL_BYTES
     }
 
-    /// Added to a number, this leaves it in the low bits of the mantissa, with the sign flipped.
-    pub fn offset(self) -> f64 {
-        ((1 << 52) + SIGN) as f64 * self.step
+    /// Turns what [`unpack`] gives into the number that was stored. A power of two.
+    pub fn unit(self) -> f64 {
+        self.step / PACKED_SCALE
     }
 }
 
@@ -90,7 +89,7 @@ impl PackedMatrix {
     /// The range is five deviations of a random polynomial's spectrum. The worst case is twenty
     /// times that, and allowing for it would cost four bits of every number.
     fn step(degree: usize, bits: u32) -> f64 {
-        (1u64 << (bits + degree.ilog2() / 2)) as f64 / SIGN as f64
+        (1u64 << (bits + degree.ilog2() / 2)) as f64 / PACKED_SIGN as f64
     }
 
     /// The variance of the error that fixed point adds to a coefficient.
@@ -100,7 +99,7 @@ impl PackedMatrix {
 
     pub fn entry(&self, torus: &Torus, row: usize, column: usize, coefficients: Limb) -> Entry {
         let Spectrum(mut numbers) = torus.forward(coefficients);
-        let (limit, mut peaks) = ((SIGN - 1) as f64 * self.shape.step, Vec::new());
+        let (limit, mut peaks) = ((PACKED_SIGN - 1) as f64 * self.shape.step, Vec::new());
         let mut cells = vec![[0; CELL_BYTES]; self.tiles(torus)];
         // SAFETY: there is a cell for every two lines of numbers.
         unsafe { pack(torus, self.shape, limit, &mut numbers, &mut cells, &mut peaks) };
@@ -147,10 +146,8 @@ impl PackedMatrix {
 
 /// One vector of a cell, whose real parts are at `from`.
 #[inline(always)]
-pub(super) unsafe fn unpack<L: Lanes>(from: *const u8, offset: L) -> Complex<L> {
-    let (re, im) =
-        unsafe { (offset.xor_packed(from), offset.xor_packed(from.add(CELL_BYTES / 2))) };
-    Complex { re: re.sub(offset), im: im.sub(offset) }
+pub(super) unsafe fn unpack<L: Lanes>(from: *const u8) -> Complex<L> {
+    unsafe { Complex { re: L::load_packed(from), im: L::load_packed(from.add(CELL_BYTES / 2)) } }
 }
 
 kernel! {
@@ -173,10 +170,10 @@ kernel! {
                 let mut line = [0.0; LINE];
                 for lane in (0..LINE).step_by(L::WIDTH) {
                     let number = L::load(numbers.as_ptr().add(at + tile * LINE + lane));
-                    number.add(L::splat(shape.offset())).store(line.as_mut_ptr().add(lane));
+                    number.add(L::splat(PACKED_OFFSET * shape.unit())).store(line.as_mut_ptr().add(lane));
                 }
                 for (lane, number) in line.into_iter().enumerate() {
-                    let bytes = (number.to_bits() ^ SIGN).to_le_bytes();
+                    let bytes = (number.to_bits() ^ PACKED_SIGN).to_le_bytes();
                     cell[(half * LINE + lane) * PACKED_BYTES..][..PACKED_BYTES].copy_from_slice(&bytes[..PACKED_BYTES]);
                 }
             }
@@ -186,14 +183,14 @@ kernel! {
 
 kernel! {
     unsafe fn read<L>(torus: &Torus, matrix: &PackedMatrix, cell: usize, to: *mut f64) {
-        let offset = L::splat(matrix.shape.offset());
+        let unit = L::splat(matrix.shape.unit());
         for tile in 0..matrix.tiles(torus) {
             // Every cell is two cache misses.
             let ahead = matrix.tile(tile + 16).wrapping_add(cell);
             L::prefetch(ahead);
             L::prefetch(ahead.wrapping_add(CELL_BYTES - 1));
             for lane in (0..LINE).step_by(L::WIDTH) {
-                let numbers = unpack(matrix.tile(tile).add(cell + lane * PACKED_BYTES), offset);
+                let numbers = unpack(matrix.tile(tile).add(cell + lane * PACKED_BYTES)).scale(unit);
                 numbers.store(to.add(tile * LINE + lane), torus.degree / 2);
             }
         }

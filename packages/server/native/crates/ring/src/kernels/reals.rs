@@ -12,13 +12,15 @@ pub struct Rows(Limb);
 impl Rows {
     pub fn new(rows: &[[Spectrum; 2]]) -> Self {
         let size = rows[0][0].0.len() / 2;
-        let mut numbers = Limb::zero(4 * size * rows.len());
-        let mut lines = numbers.chunks_exact_mut(LINE);
-        for at in (0..size).step_by(LINE) {
-            let halves = rows.as_flattened().iter().flat_map(|x| [&x.0[at..], &x.0[at + size..]]);
-            halves.zip(&mut lines).for_each(|(half, line)| line.copy_from_slice(&half[..LINE]));
-        }
-        Self(numbers)
+        let halves = rows.as_flattened().iter().flat_map(|x| [&x.0[..size], &x.0[size..2 * size]]);
+        let halves: Vec<&[[f64; LINE]]> = halves.map(|half| half.as_chunks().0).collect();
+        Self(Limb::produce(size * halves.len(), [], |to| {
+            let lines = (0..size / LINE).flat_map(|at| halves.iter().map(move |half| half[at]));
+            // SAFETY: every half has `size` numbers, and each is written once.
+            lines.enumerate().for_each(|(index, line)| unsafe {
+                to.cast::<[f64; LINE]>().add(index).write(line)
+            });
+        }))
     }
 
     pub fn memory_bytes(&self) -> usize {
@@ -73,11 +75,20 @@ impl Torus {
         self.digits(coefficients, modulus, &[1.0]).swap_remove(0)
     }
 
-    /// Replaces (a, b) with (a + b, a - b) modulo 1.
-    pub fn butterfly(&self, a: &mut [f64], b: &mut [f64]) {
-        assert!([a.len(), b.len()] == [self.degree; 2]);
-        // SAFETY: both hold `degree` numbers.
-        unsafe { butterfly(self, a.as_mut_ptr(), b.as_mut_ptr()) }
+    /// Replaces (a, b) with (a + b, (a - b) / X^`power`) modulo 1.
+    pub fn butterfly(&self, a: &mut [f64], b: &mut [f64], power: usize) {
+        assert!([a.len(), b.len()] == [self.degree; 2] && power <= self.degree);
+        // The first differences wrap round to the end, so they wait aside.
+        let mut first = Limb::zero(power.next_multiple_of(LINE));
+        let (a_at, b_at, rest) = (a.as_mut_ptr(), b.as_mut_ptr(), first.len());
+        // SAFETY: both hold `degree` numbers, and none of b is written before it is read.
+        unsafe {
+            butterfly(self, a_at, b_at, first.pointer(), rest);
+            let to = b_at.add(rest - power);
+            butterfly(self, a_at.add(rest), b_at.add(rest), to, self.degree - rest);
+        }
+        b[..rest - power].copy_from_slice(&first[power..]);
+        b[self.degree - power..].iter_mut().zip(&first[..]).for_each(|(to, x)| *to = -x);
     }
 
     /// round(`high`) * `unit` + `low` + the addend, modulo 1. `unit` is a power of two.
@@ -158,11 +169,11 @@ kernel! {
 }
 
 kernel! {
-    unsafe fn butterfly<L>(torus: &Torus, a: *mut f64, b: *mut f64) {
-        for i in (0..torus.degree).step_by(L::WIDTH) {
+    unsafe fn butterfly<L>(_torus: &Torus, a: *mut f64, b: *const f64, to: *mut f64, count: usize) {
+        for i in (0..count).step_by(L::WIDTH) {
             let (x, y) = (L::load(a.add(i)), L::load(b.add(i)));
             x.add(y).fraction().store(a.add(i));
-            x.sub(y).fraction().store(b.add(i));
+            x.sub(y).fraction().store(to.add(i));
         }
     }
 }

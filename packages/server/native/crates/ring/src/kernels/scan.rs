@@ -9,14 +9,12 @@ use super::matrix::{BLOCK_ROWS, CELL_BYTES, SLAB_TILES, Shape, unpack};
 use super::{Limb, PackedMatrix, for_each_vector, kernel, unrolled};
 use crate::torus::{Spectrum, Torus};
 
-/// Columns of a block that every vector takes in turn, while they are in the second-level cache.
-const CHUNK_COLUMNS: usize = 16;
-/// While the scan is in one window of memory it requests the next, as four streams: one core gets
-/// more bandwidth from several than from one.
-const WINDOW_BYTES: usize = 1 << 16;
-const STREAM_BYTES: usize = WINDOW_BYTES / 4;
-/// Streams that are out of step use different cache sets.
-const STREAM_SKEW: usize = 17 * 64;
+/// Columns that are read side by side, each from its own part of a block: one core gets more
+/// bandwidth from several streams than from one.
+const STREAMS: usize = 4;
+/// Bytes by which requests for memory lead the arithmetic.
+const AHEAD: usize = 2048;
+const LINE_BYTES: usize = LINE * size_of::<f64>();
 /// One tile's numbers of one ciphertext: real and imaginary parts, for c0 and for c1.
 const OPERAND: usize = 4 * LINE;
 
@@ -86,7 +84,8 @@ kernel! {
             for at in (0..SLAB_TILES * LINE).step_by(L::WIDTH) {
                 Complex::<L>::prefetch(ahead.add(start + at), size);
                 let to = operands.pointer().add(at / LINE * operands_per_tile + 2 * index * LINE);
-                Complex::<L>::load(input.as_ptr().add(start + at), size).store(to.add(at % LINE), LINE);
+                let numbers = Complex::load(input.as_ptr().add(start + at), size);
+                numbers.scale(L::splat(matrix.shape.unit())).store(to.add(at % LINE), LINE);
             }
         }
         for tile in 0..SLAB_TILES {
@@ -112,30 +111,45 @@ kernel! {
 #[inline(always)]
 unsafe fn scan_tile<L: Lanes>(
     shape: Shape,
-    mut chunk: *const u8,
+    tile: *const u8,
     vectors: usize,
     operands: *const f64,
     totals: *mut f64,
 ) {
-    let (Shape { rows, columns, .. }, offset) = (shape, L::splat(shape.offset()));
-    for block in (0..rows).step_by(BLOCK_ROWS) {
-        let height = BLOCK_ROWS.min(rows - block);
-        for first in (0..columns).step_by(CHUNK_COLUMNS) {
-            let (width, strip_bytes) = (CHUNK_COLUMNS.min(columns - first), height * CELL_BYTES);
-            // The first vector reads the whole chunk, so requests must be that far ahead of it.
-            let position = chunk.wrapping_add(width * strip_bytes * (vectors - 1) / vectors);
-            let mut requests = Requests { position, step: 2 * CELL_BYTES / vectors };
+    let Shape { rows, columns, .. } = shape;
+    let per_stream = columns / STREAMS;
+    for first_row in (0..rows).step_by(BLOCK_ROWS) {
+        let height = BLOCK_ROWS.min(rows - first_row);
+        let (block, strip_bytes) =
+            (tile.wrapping_add(first_row * columns * CELL_BYTES), height * CELL_BYTES);
+        let strips = |vector: usize, column: usize| Strips {
+            cells: block.wrapping_add(column * strip_bytes),
+            operands: operands.wrapping_add((vector * rows + first_row) * OPERAND),
+            totals: totals.wrapping_add((vector * columns + column) * OPERAND),
+            height,
+            columns_apart: per_stream,
+        };
+        // Only AVX-512 has the registers to share one operand between all streams.
+        let is_shared = L::WIDTH == LINE;
+        let turns = if is_shared { vectors } else { vectors * STREAMS };
+        let mut requests = Requests::new(block, per_stream * strip_bytes, strip_bytes, turns);
+        for column in 0..per_stream {
             for vector in 0..vectors {
-                for column in 0..width {
-                    unsafe {
-                        let cells = chunk.add(column * strip_bytes);
-                        let operands = operands.add((vector * rows + block) * OPERAND);
-                        let totals = totals.add((vector * columns + first + column) * OPERAND);
-                        strip(cells, height, operands, totals, offset, &mut requests);
-                    }
+                if is_shared {
+                    unsafe { strips(vector, column).add::<L, STREAMS>(&mut requests) };
+                    continue;
+                }
+                for stream in 0..STREAMS {
+                    let strip = strips(vector, column + stream * per_stream);
+                    unsafe { strip.add::<L, 1>(&mut requests) };
                 }
             }
-            chunk = chunk.wrapping_add(width * strip_bytes);
+        }
+        for column in STREAMS * per_stream..columns {
+            let mut requests = Requests::new(strips(0, column).cells, 0, strip_bytes, vectors);
+            for vector in 0..vectors {
+                unsafe { strips(vector, column).add::<L, 1>(&mut requests) };
+            }
         }
     }
 }
@@ -143,67 +157,94 @@ unsafe fn scan_tile<L: Lanes>(
 /// Keeps the requests for memory in step with the arithmetic.
 struct Requests {
     position: *const u8,
-    /// Bytes for each two rows of a strip.
+    /// From one stream to the next.
+    gap: usize,
+    /// For each two rows, each stream gets so many requests, so many bytes apart.
+    count: usize,
     step: usize,
 }
 
 impl Requests {
+    /// The arithmetic goes down each set of strips `turns` times. The first turn reads a whole
+    /// strip, so more turns need a longer lead.
+    #[inline(always)]
+    fn new(start: *const u8, gap: usize, strip_bytes: usize, turns: usize) -> Self {
+        let position = start.wrapping_add((AHEAD + (turns - 1) * strip_bytes) / turns);
+        let count = (2 * CELL_BYTES).div_ceil(turns * LINE_BYTES);
+        Self { position, gap, count, step: 2 * CELL_BYTES / (turns * count) }
+    }
+
     #[inline(always)]
     fn advance<L: Lanes>(&mut self) {
-        let window = self.position.map_addr(|at| (at | (WINDOW_BYTES - 1)) + 1);
-        unrolled!(for stream in [0, 1, 2, 3] {
-            let progress = (self.position.addr() / 4 + stream * STREAM_SKEW) % STREAM_BYTES;
-            L::prefetch(window.wrapping_add(stream * STREAM_BYTES + progress));
-        });
-        self.position = self.position.wrapping_add(self.step);
-    }
-}
-
-/// Adds the sums down one column of one block to its totals.
-#[inline(always)]
-unsafe fn strip<L: Lanes>(
-    cells: *const u8,
-    height: usize,
-    operands: *const f64,
-    totals: *mut f64,
-    offset: L,
-    requests: &mut Requests,
-) {
-    let mut sums = [[Complex::<L>::splat([0.0; 2]); 2]; LINE / 2];
-    unsafe {
-        for pair in 0..height / 2 {
-            requests.advance::<L>();
-            add_row(&mut sums, cells, operands, 2 * pair, offset);
-            // Where one vector is a whole line, a second sum hides the multiplier's latency.
-            add_row(&mut sums[L::WIDTH / LINE..], cells, operands, 2 * pair + 1, offset);
-        }
-        if height % 2 == 1 {
-            add_row(&mut sums, cells, operands, height - 1, offset);
-        }
-        unrolled!(for i in [0, 1, 2, 3] {
-            if i < (LINE / L::WIDTH).max(2) {
-                unrolled!(for part in [0, 1] {
-                    let total = totals.add(2 * part * LINE + i * L::WIDTH % LINE);
-                    sums[i][part].add(Complex::load(total, LINE)).store(total, LINE);
+        unrolled!(for request in [0, 1, 2] {
+            if request < self.count {
+                unrolled!(for stream in [0, 1, 2, 3] {
+                    L::prefetch(self.position.wrapping_add(stream * self.gap));
                 });
+                self.position = self.position.wrapping_add(self.step);
             }
         });
     }
 }
 
-#[inline(always)]
-unsafe fn add_row<L: Lanes>(
-    sums: &mut [[Complex<L>; 2]],
+/// Some columns of one block, with one vector's operands for its rows.
+struct Strips {
     cells: *const u8,
     operands: *const f64,
-    row: usize,
-    offset: L,
-) {
-    for_each_vector!(i, lane, {
-        let entry = unsafe { unpack(cells.add(row * CELL_BYTES + lane * PACKED_BYTES), offset) };
-        unrolled!(for part in [0, 1] {
-            let operand = operands.wrapping_add(row * OPERAND + 2 * part * LINE + lane);
-            sums[i][part] = unsafe { Complex::load(operand, LINE) }.mul_add(entry, sums[i][part]);
+    totals: *mut f64,
+    height: usize,
+    columns_apart: usize,
+}
+
+/// By vector of a line, and by part.
+type Sums<L> = [[Complex<L>; 2]; LINE / 2];
+
+impl Strips {
+    /// Adds the sum down each of `COLUMNS` columns to its total.
+    #[inline(always)]
+    unsafe fn add<L: Lanes, const COLUMNS: usize>(&self, requests: &mut Requests) {
+        let mut sums = [[[Complex::<L>::splat([0.0; 2]); 2]; LINE / 2]; COLUMNS];
+        unsafe {
+            for pair in 0..self.height / 2 {
+                requests.advance::<L>();
+                self.add_row(&mut sums, 2 * pair);
+                self.add_row(&mut sums, 2 * pair + 1);
+            }
+            if self.height % 2 == 1 {
+                self.add_row(&mut sums, self.height - 1);
+            }
+            unrolled!(for column in [0, 1, 2, 3] {
+                if column < COLUMNS {
+                    let totals = self.totals.add(column * self.columns_apart * OPERAND);
+                    for_each_vector!(i, lane, {
+                        unrolled!(for part in [0, 1] {
+                            let total = totals.add(2 * part * LINE + lane);
+                            sums[column][i][part]
+                                .add(Complex::load(total, LINE))
+                                .store(total, LINE);
+                        });
+                    });
+                }
+            });
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn add_row<L: Lanes>(&self, sums: &mut [Sums<L>], row: usize) {
+        for_each_vector!(i, lane, {
+            let operand = self.operands.wrapping_add(row * OPERAND + lane);
+            let operand = unsafe {
+                [Complex::load(operand, LINE), Complex::load(operand.add(2 * LINE), LINE)]
+            };
+            unrolled!(for column in [0, 1, 2, 3] {
+                if let Some(sums) = sums.get_mut(column) {
+                    let cell = (column * self.columns_apart * self.height + row) * CELL_BYTES;
+                    let entry = unsafe { unpack::<L>(self.cells.add(cell + lane * PACKED_BYTES)) };
+                    unrolled!(for part in [0, 1] {
+                        sums[i][part] = operand[part].mul_add(entry, sums[i][part]);
+                    });
+                }
+            });
         });
-    });
+    }
 }

@@ -40,12 +40,13 @@ macro_rules! two_lanes {
         }
 
         #[inline(always)]
-        unsafe fn xor_packed(self, from: *const u8) -> Self {
-            use super::lanes::PACKED_BYTES;
+        unsafe fn load_packed(from: *const u8) -> Self {
+            use super::lanes::{PACKED_BYTES, PACKED_OFFSET};
             Self([0, 1].map(|lane| {
                 let word = u64::from_le_bytes(unsafe { *from.add(lane * PACKED_BYTES).cast() });
-                f64::from_bits(word & ((1 << (8 * PACKED_BYTES)) - 1) ^ self.0[lane].to_bits())
+                f64::from_bits(word & ((1 << (8 * PACKED_BYTES)) - 1) ^ PACKED_OFFSET.to_bits())
             }))
+            .sub(Self::splat(PACKED_OFFSET))
         }
     };
     ($($method:ident($first:ident $(, $argument:ident)*) = $result:expr;)+) => {

@@ -30,9 +30,3 @@ impl Torus {
         Self { degree, kernel: kernel.checked(), twiddles: Twiddles::new(degree) }
     }
 }
-
-/// Divides by X^`power`.
-pub fn shift_down(coefficients: &mut [f64], power: usize) {
-    coefficients[..power].iter_mut().for_each(|wrapped| *wrapped = -*wrapped);
-    coefficients.rotate_left(power);
-}

@@ -2,29 +2,26 @@ use crate::Limb;
 
 /// The map X -> X^k, on coefficients.
 pub struct Substitution {
-    /// Twice the position that each coefficient comes from, plus one if its sign changes.
-    sources: Vec<u16>,
+    /// The inverse of k modulo 2N: the coefficient of X^i comes from X^(i * inverse).
+    inverse: usize,
+    degree: usize,
 }
 
 impl Substitution {
     pub fn new(exponent: usize, degree: usize) -> Self {
-        assert!(exponent % 2 == 1 && degree.is_power_of_two() && 2 * degree <= 1 << u16::BITS);
-        let mut sources = vec![0; degree];
-        for source in 0..degree {
-            let power = source * exponent;
-            sources[power % degree] = (2 * source + power / degree % 2) as u16;
-        }
-        Self { sources }
+        assert!(degree.is_power_of_two());
+        let inverse = (0..2 * degree).find(|inverse| inverse * exponent % (2 * degree) == 1);
+        Self { inverse: inverse.expect("the exponent is odd"), degree }
     }
 
     pub fn apply(&self, coefficients: &[f64]) -> Limb {
-        let degree = self.sources.len();
-        let coefficients = &coefficients[..degree];
+        let Self { inverse, degree } = *self;
+        let (coefficients, degree_bits) = (&coefficients[..degree], degree.ilog2());
         Limb::from_fn(degree, |position| {
-            let source = self.sources[position];
-            // The mask changes nothing, and spares a check of bounds.
-            let coefficient = coefficients[usize::from(source / 2) & (degree - 1)];
-            f64::from_bits(coefficient.to_bits() ^ u64::from(source) << 63)
+            let power = position * inverse;
+            // X^N = -1.
+            let sign = ((power >> degree_bits) as u64) << 63;
+            f64::from_bits(coefficients[power & (degree - 1)].to_bits() ^ sign)
         })
     }
 }

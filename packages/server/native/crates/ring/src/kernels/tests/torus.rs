@@ -1,6 +1,6 @@
 use fastrand::Rng;
 
-use crate::torus::{PackedMatrix, Rows, Spectrum, Substitution, SwitchKey, Torus, shift_down};
+use crate::torus::{PackedMatrix, Rows, Spectrum, Substitution, SwitchKey, Torus};
 use crate::{Kernel, Limb, Ring};
 
 const PRIME: u64 = 281474976694273;
@@ -81,19 +81,21 @@ fn digits_are_small_and_add_up() {
 fn butterflies_substitutions_and_shifts() {
     for_each_torus(&[1024], |torus, random| {
         let (degree, [a, b]) = (torus.degree, [(); 2].map(|()| fractions(torus.degree, random)));
-        let (mut sum, mut difference, mut shifted) = (a.clone(), b.clone(), a.clone());
-        torus.butterfly(&mut sum, &mut difference);
-        let (exponent, power) = (2 * random.usize(..degree) + 1, random.usize(..degree));
-        let image = Substitution::new(exponent, degree).apply(&a);
-        shift_down(&mut shifted, power);
         let at_power =
             |x: &[f64], power: usize| x[power % degree] * [1.0, -1.0][power / degree % 2];
-        for at in 0..degree {
-            assert!(sum[at].abs() <= 0.5 && difference[at].abs() <= 0.5);
-            assert_congruent(sum[at], a[at] + b[at], -52);
-            assert_congruent(difference[at], a[at] - b[at], -52);
-            assert_eq!(at_power(&image, at * exponent), a[at]);
-            assert_eq!(at_power(&a, at + power), shifted[at]);
+        for power in [0, 1, 2, 4, 8, 128, random.usize(..degree), degree] {
+            let (mut sum, mut shifted) = (a.clone(), b.clone());
+            torus.butterfly(&mut sum, &mut shifted, power);
+            for at in 0..degree {
+                assert!(sum[at].abs() <= 0.5 && shifted[at].abs() <= 0.5);
+                assert_congruent(sum[at], a[at] + b[at], -52);
+                let difference = at_power(&a, at + power) - at_power(&b, at + power);
+                assert_congruent(shifted[at], difference, -52);
+            }
+        }
+        for exponent in [degree + 1, degree / 128 + 1, 2 * random.usize(..degree) + 1] {
+            let image = Substitution::new(exponent, degree).apply(&a);
+            (0..degree).for_each(|at| assert_eq!(at_power(&image, at * exponent), a[at]));
         }
     });
 }
@@ -125,7 +127,7 @@ fn key_switching_is_as_precise_as_the_ring() {
 fn scan_multiplies_vectors_into_the_matrix() {
     for_each_torus(&[1024], |torus, random| {
         let degree = torus.degree;
-        for (rows, columns, count) in [(1, 1, 0), (1, 1, 1), (32, 2, 1), (71, 19, 3)] {
+        for (rows, columns, count) in [(1, 1, 0), (1, 1, 1), (32, 2, 1), (33, 8, 1), (71, 19, 3)] {
             // A constant polynomial has the highest peaks, far outside the packed range.
             let mut plaintext = |is_constant: bool| {
                 if is_constant {

@@ -60,7 +60,9 @@ async function speedUp(context: Context, name: string, shape: Shape, runs: numbe
 export const cluster: Scenario = async (context) => {
   await overhead(context, usualShape(context, 10_000), 51, 5)
   await overhead(context, equalityShape(context), 11, 40)
-  await speedUp(context, '2^18 equality', equalityShape(context, 2 ** 18), 3)
+  await speedUp(context, '2^18 equality', equalityShape(context, 2 ** 18), 5)
+  // 2^18 rows fill eight partitions exactly, so one of two hashed shards needs a fifth.
+  await speedUp(context, '250,000 equality', equalityShape(context, 250_000), 5)
 }
 
 export const clusterLarge: Scenario = (context) =>

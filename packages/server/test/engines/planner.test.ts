@@ -77,13 +77,16 @@ describe.each([
     },
   )
 
-  test('needs at most eleven times the memory for ten times a thousand rows or more', () => {
+  test('needs at most eleven times the memory for ten times the rows', () => {
     const grows = (lengths: number[][]) => {
       const times = (factor: number) =>
-        plan(lengths.map(([length, rows]) => [length, factor * (rows + 1000)])).memoryBytes
+        plan(lengths.map(([length, rows]) => [length, factor * rows])).memoryBytes
       expect(times(10) / times(1)).toBeLessThanOrEqual(11)
     }
-    fc.assert(fc.property(histograms(20_000, bytes / 64), grows), settings(60))
+    for (const length of [4096, 10_000, 30_000, longest]) {
+      for (const rows of [1, 2, 7, 84, 135]) grows([[length, rows]])
+    }
+    fc.assert(fc.property(histograms(longest, bytes / 64), grows), settings(200))
   })
 
   test('needs memory in proportion to the rows, however few and long they are', () => {

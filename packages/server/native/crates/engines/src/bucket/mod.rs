@@ -12,6 +12,7 @@
 //!
 //! Values of very different lengths go in separate grids, and every query asks each of them.
 
+mod census;
 mod draft;
 mod engine;
 mod entry;

@@ -1,7 +1,11 @@
 //! Chooses size classes, and for each the cheapest grid that holds it and decrypts reliably.
 
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+
 use super::GridShape;
-use super::entry::{MAX_OVERHEAD, built_length};
+use super::census::Census;
+use super::entry::MAX_OVERHEAD;
 use super::noise::decrypts_reliably;
 use super::shape::PARAMETERS;
 use crate::presets::FORMAT;
@@ -25,98 +29,77 @@ const MAX_DISPLACED: f64 = 200.0;
 
 /// The value lengths at which one size class may end and the next begin.
 const BOUNDARIES: [usize; 6] = [512, 2048, 8192, 32768, 131072, 524288];
-/// Room for writes: a share of the table, and a fixed amount that matters to small ones.
-const ROOM_FACTOR: f64 = 1.025;
-const ROOM_BYTES: f64 = 65536.0;
-const ATTEMPT_FACTOR: f64 = 1.15;
 
-/// The entries of one size class.
-#[derive(Default)]
-struct Census {
-    rows: f64,
-    bytes: f64,
-    squares: f64,
-    longest_value: usize,
+/// One or more grids, and their price.
+struct Offer {
+    price: f64,
+    grids: Vec<GridShape>,
 }
 
-impl Census {
-    fn of(lengths: &Lengths, range: std::ops::RangeInclusive<usize>) -> Self {
-        let mut census = Self::default();
-        for &(length, rows) in lengths.iter().filter(|(l, rows)| range.contains(l) && *rows > 0) {
-            let (entry, rows) = (built_length(length) as f64, rows as f64);
-            census.rows += rows;
-            census.bytes += rows * entry;
-            census.squares += rows * entry * entry;
-            census.longest_value = census.longest_value.max(length);
-        }
-        census
+impl Offer {
+    fn memory_bytes(&self) -> usize {
+        self.grids.iter().map(GridShape::memory_bytes).sum()
     }
 
-    /// The length of the entry that a random byte belongs to.
-    fn typical_entry(&self) -> f64 {
-        if self.rows == 0.0 { built_length(0) as f64 } else { self.squares / self.bytes }
-    }
-
-    /// How many entries take up the room that the longest one needs in a bucket.
-    fn displaced(&self, shape: &GridShape, shards: usize) -> f64 {
-        self.rows * self.longest_value as f64 / (shards * shape.buckets() * shape.capacity()) as f64
-    }
-
-    /// Columns a half, so that the fullest of `rows` rows can be placed.
-    fn columns(&self, rows: usize, capacity: usize, attempt: u32) -> usize {
-        let (rows, typical) = (rows as f64, self.typical_entry());
-        let fullest = (self.bytes / rows + 3.0 * (self.squares / rows).sqrt()).min(self.bytes);
-        let wanted = (fullest * ROOM_FACTOR + ROOM_BYTES.min(self.bytes) / rows)
-            * ATTEMPT_FACTOR.powi(attempt as i32);
-        let entries = (capacity as f64 / typical).floor();
-        // Two choices reach 50% with one entry a bucket, 89% with two, and nearly 100% soon after.
-        let fill = 1.0 - 0.58 / (entries * entries);
-        let is_mixed = typical * self.rows > 1.01 * self.bytes;
-        let usable =
-            (entries * typical).min(capacity as f64 - if is_mixed { typical / 2.0 } else { 0.0 });
-        if self.rows <= 2.0 * entries && attempt == 0 {
-            return 1;
-        }
-        (wanted / (2.0 * usable * fill)).ceil().max(1.0) as usize
+    /// Shallow buckets are cheap to send and fill badly. So that memory grows in step with the
+    /// rows, the choice keeps within eleven times that for a `tenth` of them, or as near as it can.
+    fn best(offers: impl Iterator<Item = Self>, tenth: Option<&Self>) -> Option<Self> {
+        let allowance = tenth.map_or(usize::MAX, |tenth| 11 * tenth.memory_bytes());
+        let excess = |offer: &Self| offer.memory_bytes().saturating_sub(allowance);
+        offers.min_by(|a, b| excess(a).cmp(&excess(b)).then(a.price.total_cmp(&b.price)))
     }
 }
 
 pub(crate) fn plan(lengths: &Lengths, shards: usize, attempt: u32) -> Result<Vec<GridShape>> {
     let limit = FORMAT.bucket.longest_value + FORMAT.bucket.value_headroom;
-    let longest = Census::of(lengths, 0..=usize::MAX).longest_value;
+    let Census { rows, longest_value: longest, .. } = Census::of(lengths, &(0..=usize::MAX), 1.0);
     if longest > limit {
         return Err(Error::TooLarge(format!("a value of {longest} bytes; at most {limit} fit")));
     }
-    let ends: Vec<usize> =
-        BOUNDARIES.into_iter().filter(|&end| end < longest).chain([limit]).collect();
-
-    // plans[i] is the best for all values up to ends[i]: some earlier plan, and one more grid.
-    let mut plans: Vec<Option<(f64, Vec<GridShape>)>> = Vec::new();
-    for &end in &ends {
-        let earlier =
-            ends.iter().zip(&plans).filter_map(|(end, plan)| Some((end + 1, plan.clone()?)));
-        let starts = [(0, (0.0, Vec::new()))].into_iter().chain(earlier);
-        let extended = starts.filter_map(|(start, (total, mut grids))| {
-            let (price, grid) = best_grid(&Census::of(lengths, start..=end), end, shards, attempt)?;
-            grids.push(grid);
-            // Only the last grid may use up the last class.
-            (grids.len() + usize::from(end < limit) <= FORMAT.bucket.max_classes)
-                .then_some((total + price, grids))
+    let divisions = divisions(longest, limit);
+    // Each round plans for ten times the rows of the one before.
+    let (mut best, mut tenths) = (None, HashMap::<_, Option<Offer>>::new());
+    for power in (0..=(rows as u64).max(1).ilog10()).rev() {
+        let mut offers = HashMap::new();
+        for class in divisions.iter().flatten() {
+            offers.entry(class).or_insert_with(|| {
+                let census = Census::of(lengths, class, 1.0 / 10f64.powi(power as i32));
+                let tenth = tenths.get(class).and_then(Option::as_ref);
+                Offer::best(grids(&census, *class.end(), shards, attempt), tenth)
+            });
+        }
+        let whole = divisions.iter().filter_map(|classes| {
+            let parts: Vec<&Offer> =
+                classes.iter().map(|class| offers[class].as_ref()).collect::<Option<_>>()?;
+            let grids = parts.iter().flat_map(|part| &part.grids).copied().collect();
+            Some(Offer { price: parts.iter().map(|part| part.price).sum(), grids })
         });
-        plans.push(extended.min_by(|a, b| a.0.total_cmp(&b.0)));
+        (best, tenths) = (Offer::best(whole, best.as_ref()), offers);
     }
-    let best = plans.pop().flatten().map(|(_, grids)| grids);
-    best.ok_or_else(|| Error::TooLarge("the rows exceed the largest grid".into()))
+    let grids = best.map(|offer| offer.grids);
+    grids.ok_or_else(|| Error::TooLarge("the rows exceed the largest grid".into()))
 }
 
-/// The lowest price, and the grid that has it.
-fn best_grid(census: &Census, end: usize, shards: usize, attempt: u32) -> Option<(f64, GridShape)> {
+/// Every way to divide the value lengths up to `limit` into size classes.
+fn divisions(longest: usize, limit: usize) -> Vec<Vec<RangeInclusive<usize>>> {
+    let mut divisions = vec![vec![0..=limit]];
+    for end in BOUNDARIES.into_iter().filter(|&end| end < longest) {
+        for mut classes in divisions.clone() {
+            let last = classes.remove(classes.len() - 1);
+            classes.extend([*last.start()..=end, end + 1..=limit]);
+            divisions.extend((classes.len() <= FORMAT.bucket.max_classes).then_some(classes));
+        }
+    }
+    divisions
+}
+
+/// The grids that hold a size class and decrypt reliably.
+fn grids(census: &Census, end: usize, shards: usize, attempt: u32) -> impl Iterator<Item = Offer> {
     let format = &FORMAT.bucket;
-    let row_counts =
-        std::iter::successors(Some(1), |rows| Some(rows + 1 + rows / 256)).take_while(|&rows| {
-            rows * shards <= format.max_rows && rows as f64 <= census.rows.max(FREE_ROWS)
-        });
-    let grid = |rows: usize, longest_entries: usize, plain_bits: u32| {
+    let row_counts = std::iter::successors(Some(1), |rows| Some(rows + 1 + rows / 256)).take_while(
+        move |&rows| rows * shards <= format.max_rows && rows as f64 <= census.rows.max(FREE_ROWS),
+    );
+    let grid = move |rows: usize, longest_entries: usize, plain_bits: u32| {
         let mut shape = GridShape { longest_value: end, rows, columns: 1, depth: 1, plain_bits };
         let header = shape.bucket_bytes() - shape.capacity();
         let needed = header + longest_entries * (census.longest_value + MAX_OVERHEAD);
@@ -129,13 +112,13 @@ fn best_grid(census: &Census, end: usize, shards: usize, attempt: u32) -> Option
             && census.displaced(&shape, shards) <= MAX_DISPLACED;
         (allowed && decrypts_reliably(&shape, shards)).then_some(shape)
     };
-    let candidates = row_counts.flat_map(|rows| {
+    let candidates = row_counts.flat_map(move |rows| {
         [1, 2, 3, 4, 8].into_iter().filter_map(move |longest_entries| {
             let mut widths = (format.min_plain_bits..=format.max_plain_bits).rev();
             widths.find_map(|plain_bits| grid(rows, longest_entries, plain_bits))
         })
     });
-    candidates.map(|grid| (price(&grid, census, shards), grid)).min_by(|a, b| a.0.total_cmp(&b.0))
+    candidates.map(move |grid| Offer { price: price(&grid, census, shards), grids: vec![grid] })
 }
 
 fn microseconds(shape: &GridShape, shards: usize) -> f64 {

@@ -90,7 +90,8 @@ impl Builder for BucketBuilder {
         let place = |mut drafts: Vec<Draft>| {
             for Change { hash, entry } in shard.changes(rows, |_| 0)? {
                 let Some((grid, entry)) = entry else { continue };
-                let empty = |_| Vec::with_capacity(grids[grid].capacity());
+                // A bucket overflows by an entry before it sends one away.
+                let empty = |_| Vec::with_capacity(grids[grid].capacity() + entry.len());
                 drafts[grid].insert(&hash, &entry, None, &empty).then_some(())?;
             }
             Some(drafts)

@@ -72,7 +72,9 @@ test('a large upload reports its progress, and can be aborted', async ({ page, s
     uploadThroughput: 2 ** 20,
   })
   await page.goto(site.url)
-  const cancelled = page.waitForEvent('requestfailed', { timeout: 0 })
+  // Chromium may also report the manifest as aborted, after it has been read whole.
+  const predicate = (request) => request.url().includes('/v1/keys/equality')
+  const cancelled = page.waitForEvent('requestfailed', { predicate, timeout: 0 })
   const code = await page.evaluate(async (server) => {
     const controller = new AbortController()
     const onProgress = ({ stage, fraction }) => {
@@ -85,5 +87,5 @@ test('a large upload reports its progress, and can be aborted', async ({ page, s
       .catch(({ code }) => code)
   }, server)
   expect(code).toBe('ABORTED')
-  expect((await cancelled).url()).toContain('/v1/keys/equality')
+  expect((await cancelled).failure().errorText).toBe('net::ERR_ABORTED')
 })

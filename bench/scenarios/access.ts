@@ -5,6 +5,7 @@ import { admin, runImport, serve } from '../support/blindkv.ts'
 import { type Context, median, type Scenario, timed, whileDoing } from '../support/context.ts'
 import { Meter } from '../support/meter.ts'
 import { fileWith, folderWith, keyOf, nameOf, type Shape, usualShape } from '../support/tables.ts'
+import { type Side, sideOf, timeInTurns } from '../support/turns.ts'
 
 const RUNS = 21
 
@@ -13,16 +14,16 @@ function recordRatio(context: Context, name: string, time: number, publicTime: n
   context.record(name, time / publicTime, 'x', { atMost: 1.15, note })
 }
 
-async function grants(context: Context, meter: Meter, publicTime: number): Promise<void> {
+async function grants(context: Context, publicSide: Side): Promise<void> {
   const shape: Shape = { ...usualShape(context), access: 'grants' }
   const server = await serve(await folderWith(context, shape))
-  meter.server = server
+  const meter = new Meter(server)
   const index = randomInt(shape.rows)
   const path = `/${nameOf(shape)}`
   const json = { keys: [keyOf(index)] }
   const granted = await admin<{ grants: string[] }>(server, 'POST', `${path}/grants`, { json })
   const lookup = (): Promise<void> => meter.check(shape, index, { grant: granted.grants[0] })
-  const { milliseconds } = await meter.time(RUNS, lookup)
+  const [milliseconds, publicTime] = await timeInTurns([{ meter, lookup }, publicSide], RUNS)
   recordRatio(context, 'grants lookup against public', milliseconds, publicTime)
 
   const times: number[] = []
@@ -37,7 +38,7 @@ async function grants(context: Context, meter: Meter, publicTime: number): Promi
   await server.program.stop()
 }
 
-async function knownKeys(context: Context, meter: Meter, publicTime: number): Promise<void> {
+async function knownKeys(context: Context, publicSide: Side): Promise<void> {
   const shape: Shape = { ...usualShape(context), access: 'known-keys' }
   const data = join(context.folder, 'known-keys')
   const file = await fileWith(context, shape, 'csv')
@@ -48,7 +49,8 @@ async function knownKeys(context: Context, meter: Meter, publicTime: number): Pr
     note: `by CPU time; ${seconds.toFixed(1)} s in all`,
   })
   const server = await serve(data)
-  const { milliseconds } = await meter.timeLookups(server, shape, RUNS)
+  const meter = new Meter(server)
+  const [milliseconds, publicTime] = await timeInTurns([sideOf(meter, shape), publicSide], RUNS)
   const evaluation = median(meter.evaluationMilliseconds)
   recordRatio(context, 'known-keys lookup, both trips', milliseconds + evaluation, publicTime)
   await server.program.stop()
@@ -58,9 +60,7 @@ async function knownKeys(context: Context, meter: Meter, publicTime: number): Pr
 export const access: Scenario = async (context) => {
   const shape = usualShape(context)
   const server = await serve(await folderWith(context, shape))
-  const meter = new Meter(server)
-  const { milliseconds } = await meter.timeLookups(server, shape, RUNS)
-  await server.program.stop()
-  await grants(context, meter, milliseconds)
-  await knownKeys(context, meter, milliseconds)
+  const publicSide = sideOf(new Meter(server), shape)
+  await grants(context, publicSide)
+  await knownKeys(context, publicSide)
 }

@@ -3,6 +3,7 @@ import { type Server, serve } from '../support/blindkv.ts'
 import { recordInR, type Scenario } from '../support/context.ts'
 import { Meter } from '../support/meter.ts'
 import { checkValue, folderWith, keyOf, nameOf, type Shape, usualShape } from '../support/tables.ts'
+import { recordThreads } from '../support/turns.ts'
 
 const RUNS = 21
 const WAITING = 16
@@ -61,12 +62,8 @@ export const bucket: Scenario = async (context) => {
 
   const restarted = await serve(data, { threads: 2 })
   context.record('restart to ready, two threads', restarted.readySeconds, 's', { atMost: 4 })
-  const two = await meter.timeLookups(restarted, shape, RUNS)
-  context.record('two threads against one', one.milliseconds / two.milliseconds, 'x', {
-    atLeast: 1.6,
-    note: `${two.milliseconds.toFixed(1)} ms`,
-  })
   await restarted.program.stop()
+  await recordThreads(context, shape, RUNS)
 
   const small = usualShape(context, 10_000)
   const quick = await meter.timeLookups(await serve(await folderWith(context, small)), small, 51)

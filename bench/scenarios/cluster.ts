@@ -2,16 +2,14 @@ import { mkdtemp, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { serve } from '../support/blindkv.ts'
 import { startCluster } from '../support/cluster.ts'
-import { type Context, median, type Scenario } from '../support/context.ts'
+import type { Context, Scenario } from '../support/context.ts'
 import { closeClients, Meter } from '../support/meter.ts'
 import { stopPrograms } from '../support/processes.ts'
 import { folderWith, type Shape, usualShape } from '../support/tables.ts'
+import { type Side, sideOf, timeInTurns } from '../support/turns.ts'
 import { equalityShape } from './equality.ts'
 
-/**
- * Median lookup times of one table with so many workers, where 0 is one machine without NATS.
- * The set-ups take turns, so that a change in the machine's speed touches all alike.
- */
+/** Median lookup times of one table with so many workers, where 0 is one machine without NATS. */
 async function timeWith(
   context: Context,
   shape: Shape,
@@ -20,19 +18,14 @@ async function timeWith(
 ): Promise<number[]> {
   const data = await folderWith(context, shape)
   const scratch = await mkdtemp(join(context.folder, 'cluster-'))
-  const setUps: { meter: Meter; times: number[] }[] = []
+  const sides: Side[] = []
   try {
     for (const workers of workerCounts) {
       const folder = join(scratch, `${workers}`)
       const server = await (workers ? startCluster(folder, data, workers) : serve(data))
-      setUps.push({ meter: new Meter(server), times: [] })
+      sides.push(sideOf(new Meter(server), shape))
     }
-    for (let run = 0; run < runs; run++) {
-      for (const { meter, times } of setUps) {
-        times.push((await meter.timeLookups(meter.server, shape, 1)).milliseconds)
-      }
-    }
-    return setUps.map(({ times }) => median(times))
+    return await timeInTurns(sides, runs)
   } finally {
     await closeClients()
     await stopPrograms()

@@ -2,6 +2,7 @@ import { serve } from '../support/blindkv.ts'
 import type { Context, Scenario } from '../support/context.ts'
 import { Meter } from '../support/meter.ts'
 import { folderWith, type Shape, usualShape } from '../support/tables.ts'
+import { recordThreads } from '../support/turns.ts'
 
 export function equalityShape(context: Context, rows = 32_768): Shape {
   return { ...usualShape(context, rows), engine: 'equality' }
@@ -9,8 +10,7 @@ export function equalityShape(context: Context, rows = 32_768): Shape {
 
 export const equality: Scenario = async (context) => {
   const shape = equalityShape(context)
-  const data = await folderWith(context, shape)
-  const server = await serve(data)
+  const server = await serve(await folderWith(context, shape))
   const meter = new Meter(server)
   const one = await meter.timeLookups(server, shape, 7)
   const ntts = (1000 * one.milliseconds) / context.yardsticks.tfheNtt32768Microseconds
@@ -21,12 +21,7 @@ export const equality: Scenario = async (context) => {
   context.record('reply', one.receivedBytes / 1e6, 'MB', { atMost: 0.3 })
   context.record('memory, mapped files aside', server.program.memoryBytes() / 1e9, 'GB')
   await server.program.stop()
-
-  const two = await meter.timeLookups(await serve(data, { threads: 2 }), shape, 7)
-  context.record('two threads against one', one.milliseconds / two.milliseconds, 'x', {
-    atLeast: 1.6,
-    note: `${two.milliseconds.toFixed(0)} ms`,
-  })
+  await recordThreads(context, shape, 7)
 }
 
 export const equalitySeal: Scenario = async (context) => {

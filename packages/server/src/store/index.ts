@@ -1,5 +1,5 @@
 export { checkTableName, LONGEST_KEY } from './limits.ts'
-export { decodeRows, encodeRows, type Row, wholeChunks } from './row-chunk.ts'
+export { decodeRows, encodeRows, wholeChunks } from './row-chunk.ts'
 export { openSnapshot, withSnapshot } from './snapshot.ts'
 export { findTables, openStore, unknownTable } from './store.ts'
 export { createTableWriter } from './table-writer.ts'

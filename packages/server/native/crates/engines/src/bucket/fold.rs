@@ -4,7 +4,6 @@
 //! Multiplying them by the digits of x0 and x1 gives b * x, with little noise.
 
 use blindkv_ring::torus::{Rows, Spectrum, SwitchKey, Torus};
-
 use rayon::prelude::*;
 
 use super::expand::Leaf;

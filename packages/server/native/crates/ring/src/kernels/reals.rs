@@ -12,15 +12,13 @@ pub struct Rows(Limb);
 impl Rows {
     pub fn new(rows: &[[Spectrum; 2]]) -> Self {
         let size = rows[0][0].0.len() / 2;
-        let halves = rows.as_flattened().iter().flat_map(|x| [&x.0[..size], &x.0[size..2 * size]]);
-        let halves: Vec<&[[f64; LINE]]> = halves.map(|half| half.as_chunks().0).collect();
-        Self(Limb::produce(size * halves.len(), [], |to| {
-            let lines = (0..size / LINE).flat_map(|at| halves.iter().map(move |half| half[at]));
-            // SAFETY: every half has `size` numbers, and each is written once.
-            lines.enumerate().for_each(|(index, line)| unsafe {
-                to.cast::<[f64; LINE]>().add(index).write(line)
-            });
-        }))
+        let mut numbers = Limb::zero(4 * size * rows.len());
+        let mut lines = numbers.chunks_exact_mut(LINE);
+        for at in (0..size).step_by(LINE) {
+            let halves = rows.as_flattened().iter().flat_map(|x| [&x.0[at..], &x.0[at + size..]]);
+            halves.zip(&mut lines).for_each(|(half, line)| line.copy_from_slice(&half[..LINE]));
+        }
+        Self(numbers)
     }
 
     pub fn memory_bytes(&self) -> usize {

@@ -19,22 +19,22 @@ fn best_of(runs: usize, mut work: impl FnMut()) -> f64 {
     timings.fold(f64::INFINITY, f64::min)
 }
 
-/// On huge pages where there are any, like a table.
-fn read_gibibyte(threads: usize) -> std::io::Result<f64> {
+/// By one thread and by two. On huge pages where there are any, like a table.
+fn read_gibibyte() -> std::io::Result<[f64; 2]> {
     let mut memory = MmapMut::map_anon(1 << 30)?;
     #[cfg(target_os = "linux")]
     let _ = memory.advise(memmap2::Advice::HugePage);
     memory.fill(1);
     // The search is vectorised for this CPU, and finds nothing to stop at.
     let read = |part: &[u8]| assert!(memchr::memchr(0, black_box(part)).is_none());
-    Ok(best_of(7, || {
+    let (first, second) = memory.split_at(memory.len() / 2);
+    let read_halves = || {
         std::thread::scope(|scope| {
-            let mut parts = memory.chunks(memory.len() / threads);
-            let own = parts.next();
-            parts.for_each(|part| drop(scope.spawn(|| read(part))));
-            own.map(read)
-        });
-    }))
+            scope.spawn(|| read(second));
+            read(first);
+        })
+    };
+    Ok([best_of(7, || read(&memory)), best_of(7, read_halves)])
 }
 
 fn library_ntt(prime: u64, degree: usize) -> f64 {
@@ -59,8 +59,9 @@ fn own_fft(degree: usize, kernel: Kernel) -> f64 {
 fn main() -> std::io::Result<()> {
     let fifty_bit_prime = PRESETS[SEAL_PRESET].special_primes[0];
     let mut figures = serde_json::Map::new();
-    figures.insert("readGibMilliseconds".into(), (1e3 * read_gibibyte(1)?).into());
-    figures.insert("readGibTwoThreadsMilliseconds".into(), (1e3 * read_gibibyte(2)?).into());
+    let [one, two] = read_gibibyte()?;
+    figures.insert("readGibMilliseconds".into(), (1e3 * one).into());
+    figures.insert("readGibTwoThreadsMilliseconds".into(), (1e3 * two).into());
     for degree in [4096, 32768] {
         let own = Kernel::supported().map(|k| (k.name(), own_ntt(fifty_bit_prime, degree, k)));
         for (name, seconds) in own.chain([("tfhe", library_ntt(fifty_bit_prime, degree))]) {

@@ -68,7 +68,7 @@ export async function folderWith(context: Context, ...shapes: Shape[]): Promise<
   for (const shape of shapes.filter((shape) => !store.table(nameOf(shape)))) {
     const { engine = 'bucket', access = 'public' } = shape
     const staged = store.stage()
-    const writer = createTableWriter(staged, { engine, access, ignoreCase: false })
+    const writer = createTableWriter(staged, { engine, access, ignoreCase: false, content: 'rows' })
     for (let index = 0; index < shape.rows; index++) {
       writer.add(Buffer.from(keyOf(index)), Buffer.from(valueFor(shape, index)))
     }

@@ -70,7 +70,12 @@ describe('the ratchet', () => {
   test.each([0, -1, 1.5, LAST_EPOCH + 1, 1e300, '7'])(
     'a manifest may not say epoch %s',
     (epoch) => {
-      const manifest = { protocol: 1, ignoreCase: false, access: { mode: 'grants', epoch } }
+      const manifest = {
+        protocol: 2,
+        ignoreCase: false,
+        content: 'rows',
+        access: { mode: 'grants', epoch },
+      }
       expect(() => parseManifest(manifest)).toThrow(/^access\.epoch/)
     },
   )

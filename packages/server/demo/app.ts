@@ -20,5 +20,6 @@ export async function addDemo(app: FastifyInstance): Promise<void> {
     reply.header('content-security-policy', POLICY)
   })
   await app.register(fastifyStatic, { root: fileURLToPath(new URL('dist', import.meta.url)) })
-  await Promise.all([openMarket(app), app.blindkv.table(PASSWORD_TABLE).replace(commonPasswords())])
+  const passwords = app.blindkv.table(PASSWORD_TABLE)
+  await Promise.all([openMarket(app), passwords.replace(commonPasswords(), { content: 'sha1' })])
 }

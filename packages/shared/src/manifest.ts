@@ -2,14 +2,19 @@ import { blake3 } from '@noble/hashes/blake3.js'
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js'
 import * as v from 'valibot'
 import { accessSchema } from './access/modes.ts'
+import { CONTENTS } from './content.ts'
 import { BlindKvError } from './errors/index.ts'
 import { layoutSchema } from './layout.ts'
 
-export const PROTOCOL_VERSION = 1
+export const PROTOCOL_VERSION = 2
+
+/** The longest that a client may ask a `grants` table to stay in the epoch of a manifest. */
+export const LONGEST_HOLD_SECONDS = 8
 
 const manifestSchema = v.object({
   protocol: v.literal(PROTOCOL_VERSION),
   ignoreCase: v.boolean(),
+  content: v.picklist(CONTENTS),
   access: accessSchema,
   layout: layoutSchema,
 })

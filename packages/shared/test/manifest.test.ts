@@ -9,6 +9,7 @@ const parse = (layout) =>
   parseManifest({
     protocol: PROTOCOL_VERSION,
     ignoreCase: false,
+    content: 'rows',
     access: { mode: 'public' },
     layout,
   })

@@ -84,7 +84,9 @@ describe('a table', () => {
 test('checkPassword gives the count, 0 if unseen, and an error for another kind of table', async () => {
   const sha1 = (text) => createHash('sha1').update(text).digest('hex').toUpperCase()
   const rows = { [sha1('pässword')]: '2203', [sha1('other')]: 'red' }
-  await server.app.blindkv.table('passwords').replace(rowsOf(rows), { ignoreCase: true })
+  await server.app.blindkv
+    .table('passwords')
+    .replace(rowsOf(rows), { ignoreCase: true, content: 'sha1' })
   const table = (await watchedClient(server.url)).client.table('passwords')
   expect(await checkPassword(table, 'pässword')).toBe(2203)
   expect(await checkPassword(table, 'Pässword')).toBe(0)

@@ -13,12 +13,12 @@ export interface ImportFlags extends TargetFlags, ReplaceOptions, SourceOptions 
 
 function replaceOptions(format: Format, flags: ImportFlags): ReplaceOptions {
   const { engine, ignoreCase, access } = flags
-  if (format === 'hibp') return { engine, ignoreCase: true, access }
+  if (format === 'hibp') return { engine, ignoreCase: true, content: 'sha1', access }
   if (format !== 'credentials') return { engine, ignoreCase, access }
   if (access && access !== 'known-keys') {
     throw new BlindKvError('BAD_USAGE', 'credentials are only stored with --access known-keys')
   }
-  return { engine, ignoreCase, access: 'known-keys' }
+  return { engine, ignoreCase, content: 'credentials', access: 'known-keys' }
 }
 
 function trackerFor(progress: Progress): Tracker {

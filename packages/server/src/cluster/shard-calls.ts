@@ -8,6 +8,7 @@ export const shardSubject = (shard: number): string => `blindkv.shard.${shard}`
 export const rollCallSubject = (shard: number): string => `blindkv.roll.${shard}`
 
 export interface ShardLookup {
+  readonly client: string
   readonly keyId: string
   readonly queries: Uint8Array
   readonly count: number

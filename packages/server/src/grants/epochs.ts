@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { FastifyBaseLogger } from 'fastify'
 import { type AccessState, type GrantsState, wrongMode } from '../access/state.ts'
 import { codedError } from '../errors.ts'
@@ -22,10 +23,25 @@ export function grantsState(table: string, state: AccessState): GrantsState {
   throw wrongMode(table, state.mode, 'grants')
 }
 
+function waitAlsoFor(
+  waits: Map<string, Promise<unknown>>,
+  table: string,
+  next: Promise<unknown>,
+): void {
+  const all: Promise<unknown> = Promise.allSettled([waits.get(table), next]).then(
+    () => waits.get(table) === all && waits.delete(table),
+  )
+  waits.set(table, all)
+}
+
 /** Starts the epochs of `grants` tables. Changes that arrive during one build share the next. */
 export class Epochs {
   readonly #service: Service
   readonly #gatherings = new Map<string, Gathering>()
+  /** For each table: settles when the epochs that were asked for so far have started or failed. */
+  readonly #underWay = new Map<string, Promise<unknown>>()
+  /** For each table: settles when the holds that were asked for so far are over. */
+  readonly #holds = new Map<string, Promise<unknown>>()
   #timer?: NodeJS.Timeout
 
   constructor(service: Service) {
@@ -44,6 +60,18 @@ export class Epochs {
     const outcome = result.outcomes[index]
     if (outcome.error) throw codedError(outcome.error)
     return { ...result, ...outcome }
+  }
+
+  /**
+   * For a client whose round trip is longer than an epoch. Resolves when the epochs under way have
+   * started, and starts no other for this long. A change waits only for holds that came before it,
+   * so no client can put it off for ever.
+   */
+  async hold(table: string, seconds: number): Promise<void> {
+    const started = this.#underWay.get(table) ?? Promise.resolve()
+    const over = started.then(() => sleep(seconds * 1000, undefined, { ref: false }))
+    waitAlsoFor(this.#holds, table, over)
+    await started
   }
 
   /** Epochs come whether or not anything was written, so that their coming shows nothing. */
@@ -79,12 +107,13 @@ export class Epochs {
     }
     const gathering = { changes, started: this.#rebuild(table, changes, close).finally(close) }
     this.#gatherings.set(table, gathering)
+    waitAlsoFor(this.#underWay, table, gathering.started)
     return gathering
   }
 
   async #rebuild(table: string, changes: RuleChange[], close: () => void): Promise<StartedEpoch> {
     const service = this.#service
-    await service.loaded
+    await Promise.all([this.#holds.get(table), service.loaded])
     let firstEpoch = 0
     let outcomes: RuleOutcome[] = []
     const built = await service.rebuild(table, async (current) => {

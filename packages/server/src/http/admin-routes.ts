@@ -50,8 +50,8 @@ export async function adminRoutes(app: FastifyInstance, context: RouteContext): 
   })
 
   async function settingsOf(name: string): Promise<TableSettings & { name: string }> {
-    const { layout, ignoreCase, access } = (await service.answerer(name)).manifest
-    return { name, engine: layout.engine, ignoreCase, access: access.mode }
+    const { layout, ignoreCase, content, access } = (await service.answerer(name)).manifest
+    return { name, engine: layout.engine, ignoreCase, content, access: access.mode }
   }
 
   app.get<QueryRoute>('/tables', OPERATIONS.tables, async ({ query }) => ({

@@ -3,6 +3,7 @@ import {
   decodeLookupRequest,
   evaluationKeyBytes,
   type Layout,
+  LONGEST_HOLD_SECONDS,
   LOOKUP_HEADER_BYTES,
   MAX_LOOKUP_BYTES,
   maxKeysPerLookup,
@@ -10,24 +11,38 @@ import {
   replyBytes,
 } from '@blindkv/shared'
 import type { FastifyInstance, FastifyReply } from 'fastify'
+import * as v from 'valibot'
 import { presetOf } from '../native/addon.ts'
+import { parseRequest } from '../parse-request.ts'
 import { bufferOf } from '../store/row-chunk.ts'
 import { SILENCE_MILLISECONDS } from './bodies.ts'
 import { BINARY, type RouteContext, type TableRoute } from './context.ts'
 import { OPERATIONS } from './operations.ts'
+import { clientOf } from './rate-limiter.ts'
 
 /** An upload costs a point for each 64 KiB, so the rate limit bounds the churn of the key cache. */
 const UPLOAD_BYTES_PER_POINT = 2 ** 16
 
+const manifestQuery = v.object({
+  hold: v.optional(
+    v.pipe(v.string(), v.toNumber(), v.minValue(0), v.maxValue(LONGEST_HOLD_SECONDS)),
+  ),
+})
+
 /** The routes that the SDK calls. */
 export async function lookupRoutes(app: FastifyInstance, context: RouteContext): Promise<void> {
-  const { service, settings, guards, limiter, bodies, metrics } = context
+  const { service, epochs, settings, guards, limiter, bodies, metrics } = context
   const presets = [presetOf('bucket', settings.backend), presetOf('equality', settings.backend)]
   app.addHook('preHandler', guards.read)
 
   app.get<TableRoute>('/tables/:table', OPERATIONS.manifest, async (request, reply) => {
+    const { table } = request.params
     await limiter.consume(request, 1, 'manifest')
-    const { manifest } = await service.answerer(request.params.table)
+    const { hold } = parseRequest(manifestQuery, request.query, 'query')
+    if (hold && (await service.answerer(table)).manifest.access.mode === 'grants') {
+      await epochs.hold(table, hold)
+    }
+    const { manifest } = await service.answerer(table)
     return reply.header('cache-control', 'no-store').send(manifest)
   })
 
@@ -78,7 +93,8 @@ export async function lookupRoutes(app: FastifyInstance, context: RouteContext):
     limiter.checkPossible(count)
     await limiter.consume(request, count - 1)
     bodies.charge(reply, kind, count * replyBytes(answerer.manifest.layout))
-    const replies = await service.scheduler.submit(answerer, { keyId, queries, count, signal })
+    const lookup = { client: clientOf(request), keyId, queries, count, signal }
+    const replies = await service.scheduler.submit(answerer, lookup)
 
     const milliseconds = performance.now() - started
     metrics.countLookup(table, count, milliseconds)

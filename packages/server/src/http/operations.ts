@@ -1,4 +1,4 @@
-import { ERRORS, PRESET_NAMES } from '@blindkv/shared'
+import { CONTENTS, ERRORS, PRESET_NAMES } from '@blindkv/shared'
 import type { FastifySchema } from 'fastify'
 import { ACCESS_MODES, ENGINES } from '../store/types.ts'
 import { BINARY } from './context.ts'
@@ -11,6 +11,7 @@ export const INTEGER = { type: 'integer' }
 const BOOLEAN = { type: 'boolean' }
 const ENGINE = { type: 'string', enum: ENGINES }
 const ACCESS = { type: 'string', enum: ACCESS_MODES }
+const CONTENT = { type: 'string', enum: CONTENTS }
 const OPEN_OBJECT = { type: 'object', additionalProperties: true }
 
 export const object = (properties: Schema, required = Object.keys(properties)): Schema => ({
@@ -40,6 +41,7 @@ const SUMMARY = object(
     name: TEXT,
     engine: ENGINE,
     ignoreCase: BOOLEAN,
+    content: CONTENT,
     access: ACCESS,
     rows: INTEGER,
     version: INTEGER,
@@ -47,7 +49,7 @@ const SUMMARY = object(
     memoryBytes: { type: 'number' },
     lookupMilliseconds: { type: 'number' },
   },
-  ['name', 'engine', 'ignoreCase', 'access'],
+  ['name', 'engine', 'ignoreCase', 'content', 'access'],
 )
 const WRITE = object({ key: TEXT, value: TEXT, valueBase64: TEXT, delete: BOOLEAN }, ['key'])
 const ROWS = binary('Rows end to end: u32le key length, u32le value length, key, value')
@@ -65,7 +67,14 @@ export function adminOperation(summary: string, result?: Schema, more?: FastifyS
 export const OPERATIONS = {
   manifest: operation(
     "Get a table's manifest",
-    object({ protocol: INTEGER, ignoreCase: BOOLEAN, access: OPEN_OBJECT, layout: OPEN_OBJECT }),
+    object({
+      protocol: INTEGER,
+      ignoreCase: BOOLEAN,
+      content: CONTENT,
+      access: OPEN_OBJECT,
+      layout: OPEN_OBJECT,
+    }),
+    { querystring: object({ hold: INTEGER }, []) },
   ),
   keys: operation('Register evaluation keys', object({ keyId: TEXT, expiresInSeconds: INTEGER }), {
     params: object({ preset: { type: 'string', enum: PRESET_NAMES } }),
@@ -88,7 +97,10 @@ export const OPERATIONS = {
     querystring: object({ brief: BOOLEAN }, []),
   }),
   replace: adminOperation('Create a table, or replace it whole', SUMMARY, {
-    querystring: object({ engine: ENGINE, ignoreCase: BOOLEAN, access: ACCESS }, []),
+    querystring: object(
+      { engine: ENGINE, ignoreCase: BOOLEAN, content: CONTENT, access: ACCESS },
+      [],
+    ),
     body: ROWS,
   }),
   export: adminOperation("Download a table's rows", ROWS),

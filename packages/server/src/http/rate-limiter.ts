@@ -40,7 +40,7 @@ export class RateLimiter {
 }
 
 /** An IPv6 client owns at least a /64, so that is what counts as one. */
-function clientOf({ ip }: FastifyRequest): string {
+export function clientOf({ ip }: FastifyRequest): string {
   if (!ip?.includes(':') || !ipaddr.IPv6.isValid(ip)) return ip
   const address = ipaddr.process(ip)
   return address instanceof ipaddr.IPv6 ? address.parts.slice(0, 4).join(':') : address.toString()

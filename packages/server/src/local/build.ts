@@ -34,7 +34,7 @@ export interface Build {
 export function buildTable(host: LocalHost, request: BuildRequest): Promise<Build> {
   const { name, pending } = request
   return withSnapshot(request.location, async (snapshot) => {
-    const { engine, ignoreCase, layout } = snapshot.info
+    const { engine, layout } = snapshot.info
     const lengths = pending
       ? addLengths(snapshot.lengths(), lengthsOf(pending))
       : snapshot.lengths()
@@ -45,7 +45,7 @@ export function buildTable(host: LocalHost, request: BuildRequest): Promise<Buil
     // A new epoch needs a new salt, or rows could be followed from one to the next.
     const saved = request.reuseLayout && !edition.frozen ? layout : undefined
     const resident = await findLayout(host.pool, shape, saved, async (plan) => {
-      const blueprint = { name, ignoreCase, edition, plan, shard: 0 }
+      const blueprint = { name, settings: snapshot.info, edition, plan, shard: 0 }
       const table = await ResidentTable.build(host, blueprint, snapshot.chunks())
       return table && pending ? withRows(table, pending) : table
     })

@@ -32,7 +32,7 @@ export class ServedTable {
   }
 
   get summary(): TableSummary {
-    const { engine, ignoreCase, access, rows, version } = this.stored.info
+    const { engine, ignoreCase, content, access, rows, version } = this.stored.info
     const { memoryBytes, lookupMilliseconds } = this.resident.plan
     const { layout } = this.resident.manifest
     const { name } = this.stored
@@ -40,6 +40,7 @@ export class ServedTable {
       name,
       engine,
       ignoreCase,
+      content,
       access,
       rows,
       version,

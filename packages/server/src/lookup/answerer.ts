@@ -2,6 +2,8 @@ import type { BlindKvError, Manifest } from '@blindkv/shared'
 
 /** One request's queries, checked for length. */
 export interface PendingLookup {
+  /** Who asks. The queue is fair between clients. */
+  readonly client: string
   readonly keyId: string
   /** The answerer may move their buffer to another thread. */
   readonly queries: Uint8Array

@@ -67,8 +67,8 @@ class StagedWriter implements TableWriter {
       valueBytes += length * count
       this.#record(lengthChange(length, count))
     }
-    const { engine, ignoreCase, access } = this.#settings
-    const info = { engine, ignoreCase, access, version: 1, rows, valueBytes }
+    const { engine, ignoreCase, content, access } = this.#settings
+    const info = { engine, ignoreCase, content, access, version: 1, rows, valueBytes }
     this.#record(infoChange(info))
     try {
       await this.#close(undefined)

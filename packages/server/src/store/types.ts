@@ -1,4 +1,4 @@
-import type { Engine, Layout } from '@blindkv/shared'
+import type { Content, Engine, Layout } from '@blindkv/shared'
 import type { RowChunk } from '../native/addon-types.ts'
 
 export const ENGINES = ['bucket', 'equality'] as const satisfies Engine[]
@@ -9,6 +9,7 @@ export type AccessMode = (typeof ACCESS_MODES)[number]
 export interface TableSettings {
   readonly engine: Engine
   readonly ignoreCase: boolean
+  readonly content: Content
   readonly access: AccessMode
 }
 

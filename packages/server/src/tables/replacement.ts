@@ -1,5 +1,5 @@
 /** What replacing a whole table means, on one machine and in a cluster. */
-import type { Engine } from '@blindkv/shared'
+import { CONTENTS, type Content, type Engine } from '@blindkv/shared'
 import * as v from 'valibot'
 import { openEdition, type Runner } from '../access/edition.ts'
 import { type AccessState, accessStateFor } from '../access/state.ts'
@@ -12,18 +12,20 @@ export interface ReplaceOptions {
   /** `bucket` by default. */
   readonly engine?: Engine
   readonly ignoreCase?: boolean
+  readonly content?: Content
   /** By default what the table had, so that a replacement never opens it by accident. */
   readonly access?: AccessMode
 }
 
 export function settingsFor(options: ReplaceOptions, previous?: AccessState): TableSettings {
   const { engine = 'bucket', ignoreCase = false, access = previous?.mode ?? 'public' } = options
-  return { engine, ignoreCase, access }
+  return { engine, ignoreCase, content: options.content ?? 'rows', access }
 }
 
 const optionsSchema = v.strictObject({
   engine: v.optional(v.picklist(ENGINES)),
   ignoreCase: v.optional(v.boolean()),
+  content: v.optional(v.picklist(CONTENTS)),
   access: v.optional(v.picklist(ACCESS_MODES)),
 })
 

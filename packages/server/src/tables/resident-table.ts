@@ -13,6 +13,7 @@ import type { Lookup, Plan, RowChunk } from '../native/addon-types.ts'
 import type { Resource } from '../native/resource.ts'
 import { bufferToMove } from '../pool/job.ts'
 import type { Pool } from '../pool/pool.ts'
+import type { TableSettings } from '../store/types.ts'
 import { type Chunks, forEachChunk, mapChunks } from './chunks.ts'
 import type { MemoryBudget } from './memory-budget.ts'
 
@@ -25,7 +26,7 @@ export interface Host {
 
 interface Blueprint {
   readonly name: string
-  readonly ignoreCase: boolean
+  readonly settings: TableSettings
   readonly edition: Edition
   readonly plan: Plan
   readonly shard: number
@@ -37,8 +38,9 @@ export interface Draft {
   drop(): void
 }
 
-export function manifestOf(ignoreCase: boolean, edition: Edition, layout: Layout): Manifest {
-  return { protocol: PROTOCOL_VERSION, ignoreCase, access: edition.access, layout }
+export function manifestOf(settings: TableSettings, edition: Edition, layout: Layout): Manifest {
+  const { ignoreCase, content } = settings
+  return { protocol: PROTOCOL_VERSION, ignoreCase, content, access: edition.access, layout }
 }
 
 /** One build of a table, or of a shard, in this process's memory. */
@@ -53,9 +55,9 @@ export class ResidentTable implements Answerer {
   readonly #table: Resource
   #countedBytes = 0
 
-  private constructor(host: Host, { ignoreCase, edition, plan, shard }: Blueprint) {
+  private constructor(host: Host, { settings, edition, plan, shard }: Blueprint) {
     const layout: Layout = JSON.parse(plan.layout)
-    this.manifest = manifestOf(ignoreCase, edition, layout)
+    this.manifest = manifestOf(settings, edition, layout)
     this.manifestId = manifestId(this.manifest)
     this.edition = edition
     this.plan = plan

@@ -13,7 +13,13 @@ export async function imported(name: string, content: string | Uint8Array, optio
   try {
     await writeFile(join(folder, name), content)
     const location = join(folder, 'table')
-    const settings = { engine: 'bucket', ignoreCase: false, access: 'public', ...options } as const
+    const settings = {
+      engine: 'bucket',
+      ignoreCase: false,
+      content: 'rows',
+      access: 'public',
+      ...options,
+    } as const
     const report = await stageFile(
       await openSource(join(folder, name), options),
       location,

@@ -86,7 +86,13 @@ test('tables are listed in full or in brief', async () => {
     const headers = { authorization: `Bearer ${ADMIN_TOKEN}` }
     return (await (await fetch(`${server.url}/v1/tables${query}`, { headers })).json()).tables
   }
-  const settings = { name: 'things', engine: 'bucket', ignoreCase: false, access: 'public' }
+  const settings = {
+    name: 'things',
+    engine: 'bucket',
+    ignoreCase: false,
+    content: 'rows',
+    access: 'public',
+  }
   expect(await list('?brief=true')).toEqual([settings])
   expect(await list('')).toMatchObject([{ ...settings, rows: 10, version: 1 }])
 })

@@ -16,7 +16,7 @@ import {
 } from '../../src/store/index.ts'
 import { removeFolder, temporaryFolder } from '../support/server.ts'
 
-const SETTINGS = { engine: 'bucket', ignoreCase: false, access: 'public' } as const
+const SETTINGS = { engine: 'bucket', ignoreCase: false, content: 'rows', access: 'public' } as const
 const bytes = (text: string) => Buffer.from(text)
 const rows = (...pairs: [string, string?][]) =>
   encodeRows(

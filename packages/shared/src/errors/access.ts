@@ -13,5 +13,6 @@ export const ACCESS_ERRORS = {
     status: 400,
     meaning: 'A request to a `known-keys` table is not a list of ristretto255 elements.',
   },
+  NOT_GRANTED: { status: 404, meaning: 'A revocation names nothing that has a live grant.' },
   UNKNOWN_GROUP: { status: 404, meaning: 'The table has no group of that name.' },
 } as const satisfies ErrorSection

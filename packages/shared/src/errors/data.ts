@@ -12,6 +12,13 @@ export const DATA_ERRORS = {
     status: 400,
     meaning: 'An import gives one key two different values. Nothing was changed.',
   },
+  NEEDS_FORCE: {
+    meaning: 'An import would lose most rows or a column of a table. Nothing was changed.',
+  },
+  TABLE_DAMAGED: {
+    status: 500,
+    meaning: "A table's stored bytes are not those that were written. Import it again, or drop it.",
+  },
   DISK_FULL: { status: 507, meaning: 'The data folder has no room. Nothing was changed.' },
   DATA_FOLDER_IN_USE: { meaning: 'Another process owns the data folder.' },
   DATA_FOLDER_TOO_NEW: { meaning: 'A later release of blindkv wrote the data folder.' },

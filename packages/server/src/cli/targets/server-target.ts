@@ -36,6 +36,7 @@ async function beginReplacement(
   const query = new URLSearchParams({
     engine: settings.engine,
     ignoreCase: `${settings.ignoreCase}`,
+    content: settings.content,
     ...(options.access && { access: options.access }),
   })
   return {

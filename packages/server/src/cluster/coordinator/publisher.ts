@@ -88,7 +88,7 @@ export class Publisher {
     try {
       const definition = await findLayout(this.#pool, shape, undefined, async (plan) => {
         const layout: Layout = JSON.parse(plan.layout)
-        const manifest = manifestOf(contents.settings.ignoreCase, edition, layout)
+        const manifest = manifestOf(contents.settings, edition, layout)
         const definition = { ...rest, manifest, details }
         const fits = await this.#shards.askReplicas(shards, 'prepare', { definition, outgrown })
         return fits.every(Boolean) ? definition : undefined

@@ -58,7 +58,7 @@ export class RemoteTable implements Answerer {
     const { log, shards, revisions } = this.#cluster
     const { manifestId } = this
     const table = this.#name
-    const lookups = pending.map(({ keyId, queries, count }) => ({ keyId, queries, count }))
+    const lookups = pending.map(({ signal: _, ...lookup }) => lookup)
     const signal = whenAllAbort(pending.map((lookup) => lookup.signal))
     for (let round = 0; round < MOST_ROUNDS; round += 1) {
       const request = { table, manifestId, version: await log.latestVersion(), lookups }

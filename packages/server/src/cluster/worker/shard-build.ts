@@ -65,7 +65,7 @@ export class ShardBuild {
       manifest.layout,
       edition.lengths(lengths, manifest.layout.shards),
     )
-    const blueprint = { name, ignoreCase: settings.ignoreCase, edition, plan, shard: host.shard }
+    const blueprint = { name, settings, edition, plan, shard: host.shard }
     build.resident = await ResidentTable.build(host, blueprint, host.snapshots.chunks(definition))
     return build
   }

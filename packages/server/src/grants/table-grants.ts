@@ -1,4 +1,4 @@
-import { encodeGrant, normalizeKey } from '@blindkv/shared'
+import { BlindKvError, encodeGrant, normalizeKey } from '@blindkv/shared'
 import * as v from 'valibot'
 import type { GroupSummary, RuleChange } from '../native/access-types.ts'
 import { parseRequest } from '../parse-request.ts'
@@ -39,7 +39,7 @@ export interface Revoked extends NewEpoch {
 /** For `grants` tables. Each change starts an epoch, and resolves once lookups come from it. */
 export interface TableGrants {
   grant(audiences: Audiences): Promise<Granted>
-  /** Kills every grant that was given for these keys and groups. */
+  /** Kills every grant that was given for these keys and groups. Throws if there is none. */
   revoke(audiences: Audiences): Promise<Revoked>
   /** Makes a group, or replaces its keys. Its grants stay live. */
   setGroup(name: string, keys: readonly string[]): Promise<NewEpoch>
@@ -62,6 +62,14 @@ const audiencesSchema = v.pipe(
 )
 const editSchema = v.strictObject({ add: v.optional(texts, []), remove: v.optional(texts, []) })
 
+type AudienceChange = Extract<RuleChange, { kind: 'grant' | 'revoke' }>
+
+function nothingRevoked([first, ...others]: string[], openGroups: string[]): BlindKvError {
+  const keys = `${JSON.stringify(first.slice(0, 80))}${others.length > 0 ? ' or the other keys' : ''}`
+  const groups = openGroups.map((name) => `; the group ${name} still opens it`).join('')
+  return new BlindKvError('NOT_GRANTED', `nothing was revoked: no grant names ${keys}${groups}`)
+}
+
 export function tableGrants(service: Service, epochs: Epochs, table: string): TableGrants {
   async function normalize(keys: string[]): Promise<string[]> {
     await service.loaded
@@ -73,7 +81,7 @@ export function tableGrants(service: Service, epochs: Epochs, table: string): Ta
     })
   }
 
-  async function about(kind: 'grant' | 'revoke', audiences: Audiences): Promise<RuleChange> {
+  async function about(kind: 'grant' | 'revoke', audiences: Audiences): Promise<AudienceChange> {
     const { keys, groups } = parseRequest(audiencesSchema, audiences, kind)
     groups.forEach(checkGroupName)
     return { kind, keys: await normalize(keys), groups }
@@ -96,6 +104,9 @@ export function tableGrants(service: Service, epochs: Epochs, table: string): Ta
     async revoke(audiences) {
       const change = await about('revoke', audiences)
       const { epoch, notGranted, openGroups } = await epochs.change(table, change)
+      if (change.groups.length === 0 && notGranted.length === new Set(change.keys).size) {
+        throw nothingRevoked(notGranted, openGroups)
+      }
       return { epoch, notGranted, openGroups }
     },
     setGroup: async (name, keys) => edit(name, true, { add: parseRequest(texts, keys, 'keys') }),

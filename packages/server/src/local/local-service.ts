@@ -20,7 +20,7 @@ import {
 } from '../store/index.ts'
 import { type Chunks, mapChunks } from '../tables/chunks.ts'
 import { MemoryBudget } from '../tables/memory-budget.ts'
-import { admitUpload, type ReplaceOptions } from '../tables/replacement.ts'
+import { admitUpload, type Predecessor, type ReplaceOptions } from '../tables/replacement.ts'
 import { stageTable } from '../tables/staging.ts'
 import { Turns } from '../tables/turns.ts'
 import { buildTable, commitBuild, type LocalHost, restoreTable } from './build.ts'
@@ -103,7 +103,7 @@ export class LocalService implements Service {
 
   async replace(name: string, options: ReplaceOptions, chunks: Chunks): Promise<TableSummary> {
     checkTableName(name)
-    const previous = (): AccessState | undefined => this.#tables.get(name)?.state
+    const previous = (): Predecessor | undefined => this.#tables.get(name)
     const { settings, rows, stateAfter } = admitUpload(options, previous(), chunks, this.pool)
     const location = this.#store.stage()
     try {

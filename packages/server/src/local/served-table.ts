@@ -2,7 +2,7 @@ import type { AccessState } from '../access/state.ts'
 import type { RowChunk } from '../native/addon-types.ts'
 import type { TableSummary } from '../service.ts'
 import { decodeRows, encodeRows } from '../store/row-chunk.ts'
-import type { Table } from '../store/types.ts'
+import type { Table, TableSettings } from '../store/types.ts'
 import { addLengths, lengthsOf, planLayout } from '../tables/layouts.ts'
 import type { ResidentTable } from '../tables/resident-table.ts'
 import { admitRows } from '../tables/rows.ts'
@@ -25,6 +25,10 @@ export class ServedTable {
 
   get resident(): ResidentTable {
     return this.#build.resident
+  }
+
+  get settings(): TableSettings {
+    return this.stored.info
   }
 
   get state(): AccessState {

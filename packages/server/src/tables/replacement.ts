@@ -2,24 +2,51 @@
 import { CONTENTS, type Content, type Engine } from '@blindkv/shared'
 import * as v from 'valibot'
 import { openEdition, type Runner } from '../access/edition.ts'
-import { type AccessState, accessStateFor } from '../access/state.ts'
+import { type AccessState, accessStateFor, type GrantsState } from '../access/state.ts'
 import { parseRequest } from '../parse-request.ts'
 import { ACCESS_MODES, type AccessMode, ENGINES, type TableSettings } from '../store/types.ts'
 import { type Chunks, mapChunks } from './chunks.ts'
 import { admitRows } from './rows.ts'
 
+/** Each is by default what the table had, so that a daily import changes nothing but the rows. */
 export interface ReplaceOptions {
-  /** `bucket` by default. */
+  /** `bucket` for a new table. */
   readonly engine?: Engine
   readonly ignoreCase?: boolean
+  /** `rows` for a new table. `checkPassword` and `checkCredentials` need one of the others. */
   readonly content?: Content
-  /** By default what the table had, so that a replacement never opens it by accident. */
+  /** `public` for a new table. */
   readonly access?: AccessMode
 }
 
-export function settingsFor(options: ReplaceOptions, previous?: AccessState): TableSettings {
-  const { engine = 'bucket', ignoreCase = false, access = previous?.mode ?? 'public' } = options
-  return { engine, ignoreCase, content: options.content ?? 'rows', access }
+/** What a replacement takes over from the table before it. */
+export interface Predecessor {
+  readonly settings: TableSettings
+  readonly state: AccessState
+}
+
+const DEFAULT_SETTINGS: TableSettings = {
+  engine: 'bucket',
+  ignoreCase: false,
+  content: 'rows',
+  access: 'public',
+}
+
+export function settingsFor(options: ReplaceOptions, previous = DEFAULT_SETTINGS): TableSettings {
+  return {
+    engine: options.engine ?? previous.engine,
+    ignoreCase: options.ignoreCase ?? previous.ignoreCase,
+    content: options.content ?? previous.content,
+    access: options.access ?? previous.access,
+  }
+}
+
+/** A replacement in the same mode keeps the secrets, so grants outlive a daily import. */
+export function stateFor(settings: TableSettings, previous?: Predecessor): AccessState {
+  const state = accessStateFor(settings.access, previous?.state)
+  if (state.mode !== 'grants' || settings.ignoreCase === previous?.settings.ignoreCase) return state
+  // Grants name keys as one case rule spells them. Under another they could not be revoked.
+  return { ...(accessStateFor('grants') as GrantsState), epoch: state.epoch }
 }
 
 const optionsSchema = v.strictObject({
@@ -38,22 +65,22 @@ export interface Upload {
   /** As they are to be stored. */
   readonly rows: Chunks
   /** The new table's state, given the old table's at the moment when it is replaced. */
-  stateAfter(current?: AccessState): AccessState
+  stateAfter(current?: Predecessor): AccessState
 }
 
 export function admitUpload(
   options: ReplaceOptions,
-  previous: AccessState | undefined,
+  previous: Predecessor | undefined,
   chunks: Chunks,
   runner: Runner,
 ): Upload {
-  const settings = settingsFor(options, previous)
-  const admitting = accessStateFor(settings.access, previous)
+  const settings = settingsFor(options, previous?.settings)
+  const admitting = stateFor(settings, previous)
   const edition = openEdition(admitting, runner)
   return {
     settings,
     rows: mapChunks(chunks, (chunk) => admitRows(chunk, settings, edition)),
     // Epochs and revocations go on during an upload. A known-keys seed is in the rows already.
-    stateAfter: (current) => (edition.frozen ? accessStateFor('grants', current) : admitting),
+    stateAfter: (current) => (edition.frozen ? stateFor(settings, current) : admitting),
   }
 }

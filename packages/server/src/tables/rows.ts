@@ -5,6 +5,7 @@ import type { RowChunk } from '../native/addon-types.ts'
 import { checkRowSize } from '../store/limits.ts'
 import { bufferOf, decodeRows, encodeRows } from '../store/row-chunk.ts'
 import type { TableSettings } from '../store/types.ts'
+import { checkContent } from './content.ts'
 
 export const LONGEST_BATCH_BYTES = 32 * 2 ** 20
 export const MOST_BATCH_WRITES = 100_000
@@ -22,14 +23,15 @@ export function checkBatchSize(rows: RowChunk): void {
 /** The one place where users' rows become stored rows: checked, with their keys normalised. */
 export function admitRows(
   chunk: RowChunk,
-  { engine, ignoreCase }: TableSettings,
+  settings: TableSettings,
   edition: Edition,
 ): Promise<RowChunk> {
   let changed = false
   const rows = Array.from(decodeRows(chunk), ({ key: given, value }) => {
-    const key = normalized(given, ignoreCase)
+    const key = normalized(given, settings.ignoreCase)
     changed ||= key !== given
-    checkRowSize(key.length, value?.length ?? 0, engine)
+    checkRowSize(key.length, value?.length ?? 0, settings.engine)
+    if (value) checkContent(settings, key, value)
     return { key, value }
   })
   return edition.admit(changed ? encodeRows(rows) : chunk)

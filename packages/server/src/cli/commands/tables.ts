@@ -3,7 +3,7 @@ import { dataOption, optionalUrlOption } from '../options.ts'
 import { openTarget } from '../targets/open-target.ts'
 import type { ListedTable, TargetFlags } from '../targets/target.ts'
 
-const COLUMNS = ['name', 'rows', 'engine', 'access', 'ignoreCase', 'version'] as const
+const COLUMNS = ['name', 'rows', 'engine', 'access', 'ignoreCase', 'version', 'content'] as const
 
 function asColumns(tables: readonly ListedTable[]): string {
   const rows = [COLUMNS, ...tables.map((table) => COLUMNS.map((column) => `${table[column]}`))]

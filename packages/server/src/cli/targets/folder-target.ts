@@ -1,5 +1,5 @@
 import { type Edition, openEdition, type Runner } from '../../access/edition.ts'
-import { accessStateFor, nextAccessState } from '../../access/state.ts'
+import { nextAccessState } from '../../access/state.ts'
 import { accessRecord, storedAccessState } from '../../access/stored-state.ts'
 import { loadAddon, presetOf } from '../../native/addon.ts'
 import type { RowChunk } from '../../native/addon-types.ts'
@@ -15,7 +15,7 @@ import {
   withSnapshot,
 } from '../../store/index.ts'
 import { planLayout } from '../../tables/layouts.ts'
-import { type ReplaceOptions, settingsFor } from '../../tables/replacement.ts'
+import { type ReplaceOptions, settingsFor, stateFor } from '../../tables/replacement.ts'
 import type { ListedTable, LookupCost, Replacement, Target } from './target.ts'
 
 const onThisThread: Runner = {
@@ -50,9 +50,8 @@ async function admitAll(
 
 function replacement(store: Store, name: string, options: ReplaceOptions): Replacement {
   const old = store.table(name)
-  const previous = old && storedAccessState(old)
-  const settings = settingsFor(options, previous)
-  const state = accessStateFor(settings.access, previous)
+  const settings = settingsFor(options, old?.info)
+  const state = stateFor(settings, old && { settings: old.info, state: storedAccessState(old) })
   const location = store.stage()
   // Only this mode stores rows otherwise than they are in the file.
   const admitted = settings.access === 'known-keys' ? store.stage() : location

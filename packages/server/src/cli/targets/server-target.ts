@@ -31,7 +31,7 @@ async function beginReplacement(
 ): Promise<Replacement> {
   // This also finds a wrong URL or token before the file is read.
   const previous = (await listTables(url, '?brief=true')).find((table) => table.name === name)
-  const settings = settingsFor({ ...options, access: options.access ?? previous?.access })
+  const settings = settingsFor(options, previous)
   const location = join(scratchFolder(), 'table')
   const query = new URLSearchParams({
     engine: settings.engine,

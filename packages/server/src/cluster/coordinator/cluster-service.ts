@@ -127,10 +127,11 @@ export class ClusterService implements Service {
 
   async replace(name: string, options: ReplaceOptions, chunks: Chunks): Promise<TableSummary> {
     checkTableName(name)
-    const previous = await this.accessState(name).catch((error) => {
+    const entry = await this.#catalogue.open(name).catch((error) => {
       if (error instanceof BlindKvError && error.code === 'UNKNOWN_TABLE') return undefined
       throw error
     })
+    const previous = entry && { settings: entry.definition.settings, state: entry.state }
     const { settings, rows, stateAfter } = admitUpload(options, previous, chunks, this.pool)
     const { shards, backend } = this.#settings
     const arrangement = { shards, preset: presetOf(settings.engine, backend) }

@@ -39,8 +39,8 @@ export class Revisions {
     let offered = false
     try {
       await this.#revise(name, async (head) => {
-        const current = head.definition && (await readDetails(this.#log.blobs, head.definition))
-        const state = stateAfter(current?.state)
+        const old = head.definition
+        const state = stateAfter(old && { ...old, ...(await readDetails(this.#log.blobs, old)) })
         const { definition } = await this.#publisher.arrange(contents, state, arrangement)
         offered = true
         if (await this.#publisher.commit(name, head, definition)) return { done: undefined }

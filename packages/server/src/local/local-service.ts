@@ -20,7 +20,12 @@ import {
 } from '../store/index.ts'
 import { type Chunks, mapChunks } from '../tables/chunks.ts'
 import { MemoryBudget } from '../tables/memory-budget.ts'
-import { admitUpload, type Predecessor, type ReplaceOptions } from '../tables/replacement.ts'
+import {
+  admitUpload,
+  damagedPredecessor,
+  type Predecessor,
+  type ReplaceOptions,
+} from '../tables/replacement.ts'
 import { stageTable } from '../tables/staging.ts'
 import { Turns } from '../tables/turns.ts'
 import { buildTable, commitBuild, type LocalHost, restoreTable } from './build.ts'
@@ -67,6 +72,8 @@ export class LocalService implements Service {
   }
 
   async #load(): Promise<void> {
+    await this.#store.load()
+    for (const [table, { error }] of this.#store.damaged) this.#log.error({ table }, error.message)
     for (const stored of this.#store.tables()) {
       this.#serve(new ServedTable(this.#host, stored, await restoreTable(this.#host, stored)))
     }
@@ -103,7 +110,10 @@ export class LocalService implements Service {
 
   async replace(name: string, options: ReplaceOptions, chunks: Chunks): Promise<TableSummary> {
     checkTableName(name)
-    const previous = (): Predecessor | undefined => this.#tables.get(name)
+    const previous = (): Predecessor | undefined => {
+      const damaged = this.#store.damaged.get(name)
+      return damaged ? damagedPredecessor(damaged, options) : this.#tables.get(name)
+    }
     const { settings, rows, stateAfter } = admitUpload(options, previous(), chunks, this.pool)
     const location = this.#store.stage()
     try {
@@ -135,10 +145,9 @@ export class LocalService implements Service {
 
   drop(name: string): Promise<void> {
     return this.#turns.take(name, async () => {
-      const table = this.#table(name)
       await this.#store.drop(name)
+      this.#tables.get(name)?.resident.letGo()
       this.#tables.delete(name)
-      table.resident.letGo()
     })
   }
 
@@ -167,7 +176,7 @@ export class LocalService implements Service {
 
   #table(name: string): ServedTable {
     const table = this.#tables.get(name)
-    if (!table) throw unknownTable(name)
+    if (!table) throw this.#store.damaged.get(name)?.error ?? unknownTable(name)
     return table
   }
 

@@ -12,9 +12,10 @@ import {
 import { basename, dirname, join } from 'node:path'
 import { BlindKvError } from '@blindkv/shared'
 import { tryLock } from 'fs-native-extensions'
-import type { TableLocation } from './types.ts'
+import * as v from 'valibot'
+import { settingsSchema, type TableLocation, type TableSettings } from './types.ts'
 
-const FORMAT_VERSION = 1
+const FORMAT_VERSION = 2
 const FORMAT_FILE = 'blindkv.json'
 const LOCK_FILE = 'blindkv.lock'
 export const TABLES = 'tables'
@@ -33,6 +34,18 @@ export function tableLocation(directory: string, name: string, generation: numbe
 }
 
 export const dataFile = (location: TableLocation): string => join(location, 'data.mdb')
+
+/** Fixed for a generation. Kept outside LMDB too, so that a damaged table's successor has them. */
+export const settingsFile = (location: TableLocation): string => join(location, 'settings.json')
+
+export function readSettings(location: TableLocation): Promise<TableSettings | undefined> {
+  return readFile(settingsFile(location), 'utf8')
+    .then((text) => v.parse(settingsSchema, JSON.parse(text)))
+    .catch(() => undefined)
+}
+
+export const tableNameAt = (location: TableLocation): string =>
+  basename(location).replace(/\.\d+$/, '')
 
 export const isStaged = (location: TableLocation): boolean =>
   basename(dirname(location)) === STAGING
@@ -57,8 +70,15 @@ export async function syncPath(path: string): Promise<void> {
   await handle.sync().finally(() => handle.close())
 }
 
-/** Refuses a folder that this release cannot read. */
-export async function checkFormat(directory: string): Promise<void> {
+/** Replaces a small file whole, durably. */
+export async function writeJson(path: string, value: unknown): Promise<void> {
+  await writeFile(`${path}.new`, `${JSON.stringify(value)}\n`, { flush: true, mode: 0o600 })
+  await rename(`${path}.new`, path)
+  await syncPath(dirname(path))
+}
+
+/** The folder's format. Refuses one that this release cannot read. */
+export async function checkFormat(directory: string): Promise<number> {
   const path = join(directory, FORMAT_FILE)
   if (!existsSync(path)) {
     throw new BlindKvError('BAD_DATA_FOLDER', `${directory} is not a blindkv data folder`)
@@ -76,9 +96,10 @@ export async function checkFormat(directory: string): Promise<void> {
       `${directory} has format ${format}, and this release reads up to ${FORMAT_VERSION}: upgrade blindkv`,
     )
   }
+  return format
 }
 
-async function markAsOurs(directory: string): Promise<void> {
+function checkUnused(directory: string): undefined {
   // Leftovers in these two are deleted at each start, so they must not be someone else's.
   const taken = [TABLES, STAGING].find((name) => existsSync(join(directory, name)))
   if (taken) {
@@ -87,10 +108,6 @@ async function markAsOurs(directory: string): Promise<void> {
       `${directory} holds "${taken}" but no ${FORMAT_FILE}: choose an empty folder`,
     )
   }
-  const draft = join(directory, `${FORMAT_FILE}.new`)
-  await writeFile(draft, `${JSON.stringify({ format: FORMAT_VERSION })}\n`, { flush: true })
-  await rename(draft, join(directory, FORMAT_FILE))
-  await syncPath(directory)
 }
 
 /**
@@ -107,8 +124,10 @@ export async function claimFolder(directory: string): Promise<FileHandle> {
         `another blindkv process is using ${directory}: stop it, or write through it with --url`,
       )
     }
-    if (!existsSync(join(directory, FORMAT_FILE))) await markAsOurs(directory)
-    await checkFormat(directory)
+    const formatFile = join(directory, FORMAT_FILE)
+    const format = existsSync(formatFile) ? await checkFormat(directory) : checkUnused(directory)
+    // First, since an earlier release would write to a table without keeping its digest.
+    if (format !== FORMAT_VERSION) await writeJson(formatFile, { format: FORMAT_VERSION })
     for (const name of [TABLES, STAGING]) {
       await mkdir(join(directory, name), { recursive: true, mode: OWNER_ONLY })
     }

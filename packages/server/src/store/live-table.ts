@@ -1,8 +1,17 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { Mutex } from 'async-mutex'
 import { openDatabase, storageError } from './database.ts'
+import { Digest } from './digest.ts'
 import { Reader } from './reader.ts'
-import { type Change, infoChange, lengthChange, rowKey, rowValue, stateKey } from './records.ts'
+import {
+  type Change,
+  digestChange,
+  infoChange,
+  lengthChange,
+  rowKey,
+  rowValue,
+  stateKey,
+} from './records.ts'
 import { bufferOf, decodeRows, type Row } from './row-chunk.ts'
 import type { Batch, Table, TableInfo, TableLocation } from './types.ts'
 
@@ -21,6 +30,13 @@ export class LiveTable extends Reader implements Table {
 
   write(batch: Batch): Promise<TableInfo> {
     return this.#turn.runExclusive(() => this.#apply(batch))
+  }
+
+  /** Brings a table of format 1 up to date. `digest` is of its records as they are. */
+  upgrade(info: TableInfo, digest: number): Promise<TableInfo> {
+    this.info = info
+    this.digest = digest
+    return this.write({})
   }
 
   /** Closes once earlier writes are done. `last` runs first, with no write beside it. */
@@ -45,20 +61,26 @@ export class LiveTable extends Reader implements Table {
     }
 
     const changes: Change[] = []
+    const digest = new Digest(this.digest)
+    const change = ([key, value]: Change): void => {
+      digest.replace(key, this.view(key), value)
+      changes.push([key, value])
+    }
     for (const { key, value } of lastForEachKey(batch.rows)) {
       count(this.get(key), -1)
       count(value, 1)
-      changes.push([rowKey(key), value && rowValue(key, value)])
+      change([rowKey(key), value && rowValue(key, value)])
       if (changes.length % ROWS_PER_TURN === 0) await nextTurn()
     }
-    for (const [name, value] of batch.state ?? []) changes.push([stateKey(name), value])
-    for (const [length, total] of counts) changes.push(lengthChange(length, total))
+    for (const [name, value] of batch.state ?? []) change([stateKey(name), value])
+    for (const [length, total] of counts) change(lengthChange(length, total))
     const version = batch.version ?? this.info.version + (batch.rows ? 1 : 0)
     const layout = batch.layout ?? this.info.layout
     const info = { ...this.info, version, rows, valueBytes, layout }
-    changes.push(infoChange(info))
+    change(infoChange(info))
 
-    await this.#commit(changes)
+    await this.#commit([...changes, digestChange(digest.sum)])
+    this.digest = digest.sum
     for (const [length, total] of counts) histogram.set(length, total)
     this.info = info
     return info

@@ -1,13 +1,18 @@
+import { existsSync } from 'node:fs'
 import { BlindKvError } from '@blindkv/shared'
 import type { Transaction } from 'lmdb'
 import type { Database } from './database.ts'
-import { INFO_KEY, KIND, readLength, readLongRow, rowKey, stateKey } from './records.ts'
+import { damaged } from './digest.ts'
+import { settingsFile } from './folder.ts'
+import { DIGEST_KEY, INFO_KEY, KIND, readLength, readLongRow, rowKey, stateKey } from './records.ts'
 import type { TableInfo, TableLocation, TableReader } from './types.ts'
 
 /** Reads the newest version of a table or, given a transaction, the version that it holds. */
 export class Reader implements TableReader {
   readonly location: TableLocation
   info: TableInfo
+  /** Undefined in a table of format 1. */
+  digest: number | undefined
   readonly #database: Database
   readonly #transaction: Transaction | undefined
   #closed = false
@@ -17,8 +22,12 @@ export class Reader implements TableReader {
     this.#database = database
     this.#transaction = transaction
     const info = this.#record(INFO_KEY)
-    if (!info) throw new BlindKvError('BAD_DATA_FOLDER', `${location} holds no finished table`)
+    if (!info) throw damaged(location, 'its first record is missing')
     this.info = JSON.parse(info.toString())
+    this.digest = this.#record(DIGEST_KEY)?.readUInt32BE(0)
+    if (this.digest === undefined && existsSync(settingsFile(location))) {
+      throw damaged(location, 'its digest is missing')
+    }
   }
 
   lengths(): number[][] {
@@ -52,8 +61,13 @@ export class Reader implements TableReader {
     return this.database.getRange({ start, end, transaction: this.#transaction })
   }
 
+  /** A record's value, until the next read. */
+  protected view(key: Uint8Array): Uint8Array | undefined {
+    return this.database.get(key, { transaction: this.#transaction })
+  }
+
   #record(key: Uint8Array): Buffer | undefined {
-    const view = this.database.get(key, { transaction: this.#transaction })
+    const view = this.view(key)
     return view && Buffer.from(view)
   }
 }

@@ -6,7 +6,7 @@ import { createHash } from 'node:crypto'
 import { bufferOf, type Row } from './row-chunk.ts'
 import type { TableInfo } from './types.ts'
 
-export const KIND = { info: 0, length: 1, state: 2, longRow: 3, row: 4 } as const
+export const KIND = { info: 0, length: 1, state: 2, longRow: 3, row: 4, digest: 5 } as const
 
 /** LMDB's keys stop at 1,978 bytes, so a longer key is filed under its hash. */
 const LONGEST_INLINE_KEY = 1024
@@ -14,7 +14,7 @@ const LONGEST_INLINE_KEY = 1024
 /** A record to put, or without a value to delete. */
 export type Change = readonly [key: Uint8Array, value: Uint8Array | undefined]
 
-function recordKey(kind: number, rest: Uint8Array): Buffer {
+export function recordKey(kind: number, rest: Uint8Array): Buffer {
   const key = Buffer.allocUnsafe(1 + rest.length)
   key[0] = kind
   key.set(rest, 1)
@@ -28,6 +28,10 @@ function uint32(value: number): Buffer {
 }
 
 export const INFO_KEY = Uint8Array.of(KIND.info)
+
+export const DIGEST_KEY = Uint8Array.of(KIND.digest)
+
+export const digestChange = (sum: number): Change => [DIGEST_KEY, uint32(sum)]
 
 export function infoChange(info: TableInfo): Change {
   return [INFO_KEY, Buffer.from(JSON.stringify(info))]

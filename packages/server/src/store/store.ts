@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto'
+import { existsSync } from 'node:fs'
 import { type FileHandle, readdir, rename, rm } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import { BlindKvError } from '@blindkv/shared'
@@ -9,14 +10,25 @@ import {
   claimFolder,
   listEntries,
   newestEntries,
+  readSettings,
   STAGING,
+  settingsFile,
   syncPath,
   TABLES,
   tableLocation,
+  writeJson,
 } from './folder.ts'
+import { inspect } from './inspection.ts'
 import { checkTableName } from './limits.ts'
 import { LiveTable } from './live-table.ts'
-import type { Batch, Store, Table, TableLocation } from './types.ts'
+import {
+  type Batch,
+  type DamagedTable,
+  type Store,
+  settingsAmong,
+  type Table,
+  type TableLocation,
+} from './types.ts'
 
 const remove = (path: string): Promise<void> => rm(path, { recursive: true, force: true })
 
@@ -27,7 +39,9 @@ export function unknownTable(name: string): BlindKvError {
 /** Each table is a folder of its own, so replacing or dropping one is a rename. */
 class FolderStore implements Store {
   readonly directory: string
+  readonly damaged = new Map<string, DamagedTable>()
   readonly #lock: FileHandle
+  #locations = new Map<string, TableLocation>()
   readonly #tables = new Map<string, LiveTable>()
   readonly #turn = new Mutex()
   #generation = 0
@@ -37,16 +51,35 @@ class FolderStore implements Store {
     this.#lock = lock
   }
 
-  /** Opens each table, and deletes what an interrupted import, replacement or drop left. */
+  /** Finds the tables, and deletes what an interrupted import, replacement or drop left. */
   async recover(): Promise<void> {
     const staging = join(this.directory, STAGING)
     for (const file of await readdir(staging)) await remove(join(staging, file))
     const entries = await listEntries(this.directory)
-    const newest = newestEntries(entries)
+    this.#locations = newestEntries(entries)
     for (const { name, generation, location } of entries) {
       this.#generation = generation
-      if (newest.get(name) === location) this.#tables.set(name, new LiveTable(name, location))
-      else await remove(location)
+      if (this.#locations.get(name) !== location) await remove(location)
+    }
+  }
+
+  async load(names?: readonly string[]): Promise<void> {
+    const wanted = [...this.#locations].filter(([name]) => names?.includes(name) ?? true)
+    const findings = await inspect(
+      wanted.map(([, location]) => location),
+      'whole',
+    )
+    for (const [index, [name, location]] of wanted.entries()) {
+      const finding = findings[index]
+      if (finding instanceof Error) {
+        this.damaged.set(name, { error: finding, settings: await readSettings(location) })
+        continue
+      }
+      const table = new LiveTable(name, location)
+      this.#tables.set(name, table)
+      if (table.digest === undefined) await table.upgrade(finding.info, finding.digest as number)
+      const file = settingsFile(location)
+      if (!existsSync(file)) await writeJson(file, settingsAmong(table.info))
     }
   }
 
@@ -66,6 +99,7 @@ class FolderStore implements Store {
     checkTableName(name)
     return this.#turn.runExclusive(async () => {
       const old = this.#tables.get(name)
+      const oldLocation = this.#locations.get(name)
       const swap = async (): Promise<void> => {
         const draft = new LiveTable(name, staged)
         const version = batch.version ?? (old?.info.version ?? 0) + 1
@@ -74,9 +108,11 @@ class FolderStore implements Store {
         const location = tableLocation(this.directory, name, ++this.#generation)
         await this.#move(staged, location)
         this.#tables.set(name, new LiveTable(name, location))
+        this.#locations.set(name, location)
+        this.damaged.delete(name)
       }
       await (old ? old.retire(swap) : swap())
-      if (old) await remove(old.location)
+      if (oldLocation) await remove(oldLocation)
       return this.#tables.get(name) as Table
     })
   }
@@ -87,13 +123,14 @@ class FolderStore implements Store {
 
   drop(name: string): Promise<void> {
     return this.#turn.runExclusive(async () => {
-      const table = this.#tables.get(name)
-      if (!table) throw unknownTable(name)
+      const location = this.#locations.get(name)
+      if (!location) throw unknownTable(name)
       const doomed = this.stage()
-      await table.retire(async () => {
-        await this.#move(table.location, doomed)
-        this.#tables.delete(name)
-      })
+      const forget = async (): Promise<void> => {
+        await this.#move(location, doomed)
+        for (const byName of [this.#tables, this.#locations, this.damaged]) byName.delete(name)
+      }
+      await (this.#tables.get(name)?.retire(forget) ?? forget())
       await remove(doomed)
     })
   }

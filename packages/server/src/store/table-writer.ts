@@ -3,11 +3,19 @@ import { BlindKvError } from '@blindkv/shared'
 import { ABORT } from 'lmdb'
 import type { RowChunk } from '../native/addon-types.ts'
 import { type Database, diskFull, openDatabase, storageError } from './database.ts'
-import { dataFile, OWNER_ONLY, syncPath } from './folder.ts'
+import { Digest } from './digest.ts'
+import { dataFile, OWNER_ONLY, settingsFile, syncPath, writeJson } from './folder.ts'
 import { checkRowSize } from './limits.ts'
-import { type Change, infoChange, lengthChange, rowKey, rowValue } from './records.ts'
+import { type Change, digestChange, infoChange, lengthChange, rowKey, rowValue } from './records.ts'
 import { bufferOf, decodeRows } from './row-chunk.ts'
-import type { AddResult, TableInfo, TableLocation, TableSettings, TableWriter } from './types.ts'
+import {
+  type AddResult,
+  settingsAmong,
+  type TableInfo,
+  type TableLocation,
+  type TableSettings,
+  type TableWriter,
+} from './types.ts'
 
 /** LMDB maps its lock file, and touching a mapped page that the disk cannot hold kills a process. */
 const ROOM_TO_OPEN = 2 ** 18
@@ -20,6 +28,7 @@ class StagedWriter implements TableWriter {
   readonly #settings: TableSettings
   readonly #database: Database
   readonly #histogram = new Map<number, number>()
+  readonly #digest = new Digest()
   readonly #transaction: Promise<unknown>
   #endTransaction: ((outcome: unknown) => void) | undefined
   /** While keys come in order they are appended, which is faster and fills each page. */
@@ -67,12 +76,14 @@ class StagedWriter implements TableWriter {
       valueBytes += length * count
       this.#record(lengthChange(length, count))
     }
-    const { engine, ignoreCase, content, access } = this.#settings
-    const info = { engine, ignoreCase, content, access, version: 1, rows, valueBytes }
+    const settings = settingsAmong(this.#settings)
+    const info = { ...settings, version: 1, rows, valueBytes }
     this.#record(infoChange(info))
+    this.#record(digestChange(this.#digest.sum))
     try {
       await this.#close(undefined)
       await syncPath(dataFile(this.#location))
+      await writeJson(settingsFile(this.#location), settings)
     } catch (error) {
       throw storageError(error)
     }
@@ -97,7 +108,9 @@ class StagedWriter implements TableWriter {
   #put(key: Uint8Array, value: Uint8Array, condition: object): boolean {
     try {
       // lmdb's types omit the result, which says whether the condition held.
-      return this.#database.putSync(key, value, condition) as unknown as boolean
+      const stored = this.#database.putSync(key, value, condition) as unknown as boolean
+      if (stored) this.#digest.replace(key, undefined, value)
+      return stored
     } catch (error) {
       throw storageError(error)
     }

@@ -1,4 +1,11 @@
-import type { Content, Engine, Layout } from '@blindkv/shared'
+import {
+  type BlindKvError,
+  CONTENTS,
+  type Content,
+  type Engine,
+  type Layout,
+} from '@blindkv/shared'
+import * as v from 'valibot'
 import type { RowChunk } from '../native/addon-types.ts'
 
 export const ENGINES = ['bucket', 'equality'] as const satisfies Engine[]
@@ -12,6 +19,16 @@ export interface TableSettings {
   readonly content: Content
   readonly access: AccessMode
 }
+
+export const settingsSchema = v.object({
+  engine: v.picklist(ENGINES),
+  ignoreCase: v.boolean(),
+  content: v.picklist(CONTENTS),
+  access: v.picklist(ACCESS_MODES),
+})
+
+/** The settings alone, from something that holds more. */
+export const settingsAmong = (more: TableSettings): TableSettings => v.parse(settingsSchema, more)
 
 export interface TableInfo extends TableSettings {
   /** Rises with each write and each replacement. */
@@ -41,6 +58,7 @@ export interface Batch {
 export interface TableReader {
   readonly location: TableLocation
   readonly info: TableInfo
+  readonly digest: number | undefined
   /** `[value length, rows]` in rising order, as `planLayout` takes it. Needs no scan. */
   lengths(): number[][]
   get(key: Uint8Array): Uint8Array | undefined
@@ -49,8 +67,13 @@ export interface TableReader {
 
 /** One version of a table, whatever is written meanwhile. */
 export interface Snapshot extends TableReader {
-  /** Every row once, in chunks of about a megabyte that the caller may keep or transfer. */
+  /**
+   * Every row once, in chunks of about a megabyte that the caller may keep or transfer.
+   * Throws `TABLE_DAMAGED` in place of the last, unless they were the rows that were written.
+   */
   chunks(): Iterable<RowChunk>
+  /** Checks every record, and returns their digest. */
+  verify(): number
   close(): Promise<void>
 }
 
@@ -59,6 +82,12 @@ export interface Table extends TableReader {
   readonly name: string
   /** Resolves once the batch is on disk. Batches apply in the order of the calls. */
   write(batch: Batch): Promise<TableInfo>
+}
+
+export interface DamagedTable {
+  readonly error: BlindKvError
+  /** Undefined if they are lost too. */
+  readonly settings?: TableSettings
 }
 
 /** What adding a row to a new table did. The first value of a key always stays. */
@@ -78,9 +107,13 @@ export interface TableWriter {
 /** A data folder, owned by one process at a time. */
 export interface Store {
   readonly directory: string
-  /** By name. */
+  /** Checks these tables, or all, and opens the sound ones. Call it before reading any. */
+  load(names?: readonly string[]): Promise<void>
+  /** The open ones, by name. */
   tables(): Table[]
   table(name: string): Table | undefined
+  /** By name. They can only be replaced or dropped. */
+  readonly damaged: ReadonlyMap<string, DamagedTable>
   /** A place for `createTableWriter`. Unless installed, it is gone after a restart. */
   stage(): TableLocation
   /**

@@ -1,10 +1,15 @@
 /** What replacing a whole table means, on one machine and in a cluster. */
-import { CONTENTS, type Content, type Engine } from '@blindkv/shared'
+import { BlindKvError, type Content, type Engine } from '@blindkv/shared'
 import * as v from 'valibot'
 import { openEdition, type Runner } from '../access/edition.ts'
 import { type AccessState, accessStateFor, type GrantsState } from '../access/state.ts'
 import { parseRequest } from '../parse-request.ts'
-import { ACCESS_MODES, type AccessMode, ENGINES, type TableSettings } from '../store/types.ts'
+import {
+  type AccessMode,
+  type DamagedTable,
+  settingsSchema,
+  type TableSettings,
+} from '../store/types.ts'
 import { type Chunks, mapChunks } from './chunks.ts'
 import { admitRows } from './rows.ts'
 
@@ -23,6 +28,17 @@ export interface ReplaceOptions {
 export interface Predecessor {
   readonly settings: TableSettings
   readonly state: AccessState
+}
+
+/** Its secrets cannot be trusted, so its grants end. Without its settings, nothing is assumed. */
+export function damagedPredecessor(
+  { error, settings }: DamagedTable,
+  { access }: ReplaceOptions,
+): Predecessor | undefined {
+  if (settings) return { settings, state: accessStateFor(settings.access) }
+  if (access) return undefined
+  const advice = 'its settings are lost too, so name them all, --access among them'
+  throw new BlindKvError('TABLE_DAMAGED', `${error.message}; ${advice}`)
 }
 
 const DEFAULT_SETTINGS: TableSettings = {
@@ -49,12 +65,7 @@ export function stateFor(settings: TableSettings, previous?: Predecessor): Acces
   return { ...(accessStateFor('grants') as GrantsState), epoch: state.epoch }
 }
 
-const optionsSchema = v.strictObject({
-  engine: v.optional(v.picklist(ENGINES)),
-  ignoreCase: v.optional(v.boolean()),
-  content: v.optional(v.picklist(CONTENTS)),
-  access: v.optional(v.picklist(ACCESS_MODES)),
-})
+const optionsSchema = v.partial(v.strictObject(settingsSchema.entries))
 
 export function parseReplaceOptions(options: unknown): ReplaceOptions {
   return parseRequest(optionsSchema, options, 'options')

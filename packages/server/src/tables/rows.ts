@@ -2,10 +2,10 @@ import { isAscii, isUtf8 } from 'node:buffer'
 import { BlindKvError, normalizeKey } from '@blindkv/shared'
 import type { Edition } from '../access/edition.ts'
 import type { RowChunk } from '../native/addon-types.ts'
+import { checkContent } from '../store/content.ts'
 import { checkRowSize } from '../store/limits.ts'
 import { bufferOf, decodeRows, encodeRows } from '../store/row-chunk.ts'
 import type { TableSettings } from '../store/types.ts'
-import { checkContent } from './content.ts'
 
 export const LONGEST_BATCH_BYTES = 32 * 2 ** 20
 export const MOST_BATCH_WRITES = 100_000

@@ -77,7 +77,7 @@ test('groups are made, listed, granted and deleted', async () => {
   const grant = (await remote('grant', 'prices', '--group', 'gold')).stdout.trim()
   expect((await remote('get', 'prices', 'MSFT', '--grant', grant)).stdout).toBe('20\n')
   expect((await remote('get', 'prices', 'GONE', '--grant', grant)).code).toBe(1)
-  expect((await remote('revoke', 'prices', 'MSFT')).stderr).toContain('group gold still work')
+  expect((await remote('revoke', 'prices', 'MSFT')).stderr).toContain('group gold still opens')
   expect((await remote('group', 'prices', 'gold')).stderr).toContain('BAD_USAGE')
   expect((await remote('group', 'prices', '..', '--delete')).stderr).toContain("group's name")
   await remote('group', 'prices', 'gold', '--delete')
@@ -114,6 +114,7 @@ test('secrets stay in files that only the owner can read', async () => {
   shown.push(server.output.stdout, server.output.stderr)
 
   const store = await openStore(data)
+  await store.load()
   const [{ seed }, { rules }] = store.tables().map(storedAccessState)
   await store.close()
   for (const secret of [seed, rules, grant]) expect(shown.join()).not.toContain(secret)

@@ -103,7 +103,9 @@ test('a group grant opens what the group holds now', async () => {
   expect(await reader.getText('key 2', { grant })).toBe('value 2')
   await expect(reader.get('key 0', { grant })).rejects.toEqual(DENIED)
   expect(await table.groups()).toEqual([{ name: 'gold', keys: 3 }])
-  const revoked = await table.revoke({ keys: ['key 2'] })
+  await expect(table.revoke({ keys: ['key 2'] })).rejects.toEqual(coded('NOT_GRANTED'))
+  await grantFor('key 3')
+  const revoked = await table.revoke({ keys: ['key 2', 'key 3'] })
   expect(revoked).toMatchObject({ notGranted: ['key 2'], openGroups: ['gold'] })
 
   await table.revoke({ groups: ['gold'] })

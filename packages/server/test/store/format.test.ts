@@ -35,8 +35,9 @@ test('a format 1 folder opens', async () => {
   await database.close()
 
   const store = await openStore(folder)
+  await store.load()
   const table = store.table('old')
-  expect(table.info).toEqual(info)
+  expect(table.info).toEqual({ ...info, content: 'rows' })
   expect(table.lengths()).toEqual([[3, 2]])
   expect(`${table.get(Buffer.from('short'))} ${table.get(Buffer.from(longKey))}`).toBe('one two')
   expect(`${table.getState('note')}`).toBe('state')

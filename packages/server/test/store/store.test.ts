@@ -38,6 +38,7 @@ let store: Store
 beforeEach(async () => {
   folder = await temporaryFolder()
   store = await openStore(folder)
+  await store.load()
 })
 afterEach(async () => {
   await store.close()
@@ -57,6 +58,7 @@ const create = async (name: string, ...pairs: [string, string][]) =>
 async function reopen() {
   await store.close()
   store = await openStore(folder)
+  await store.load()
 }
 
 test('any batches leave the rows, counts and histogram of a plain map', async () => {
@@ -144,7 +146,7 @@ test('a folder that is owned, newer, damaged or foreign is refused', async () =>
   const other = join(folder, 'other')
   await mkdir(join(other, 'staging', 'precious'), { recursive: true })
   await expect(openStore(other)).rejects.toMatchObject({ code: 'BAD_DATA_FOLDER' })
-  await writeFile(join(other, 'blindkv.json'), '{"format":2}')
+  await writeFile(join(other, 'blindkv.json'), '{"format":3}')
   await expect(openStore(other)).rejects.toMatchObject({ code: 'DATA_FOLDER_TOO_NEW' })
   await writeFile(join(other, 'blindkv.json'), '{"form')
   await expect(openStore(other)).rejects.toMatchObject({ code: 'BAD_DATA_FOLDER' })

@@ -20,7 +20,10 @@ export function registerTables(program: Command): void {
     .addOption(optionalUrlOption())
     .option('--json', 'print a JSON array')
     .action(async (flags: TargetFlags & { json?: boolean }) => {
-      const tables = await (await openTarget(flags)).tables()
+      const tables = await (await openTarget(flags)).tables((message) => {
+        console.error(message)
+        process.exitCode = 2
+      })
       console.log(flags.json ? JSON.stringify(tables, [...COLUMNS]) : asColumns(tables))
     })
 }

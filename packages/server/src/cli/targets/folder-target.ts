@@ -14,8 +14,14 @@ import {
   unknownTable,
   withSnapshot,
 } from '../../store/index.ts'
+import { inspect } from '../../store/inspection.ts'
 import { planLayout } from '../../tables/layouts.ts'
-import { type ReplaceOptions, settingsFor, stateFor } from '../../tables/replacement.ts'
+import {
+  damagedPredecessor,
+  type ReplaceOptions,
+  settingsFor,
+  stateFor,
+} from '../../tables/replacement.ts'
 import type { ListedTable, LookupCost, Replacement, Target } from './target.ts'
 
 const onThisThread: Runner = {
@@ -50,8 +56,12 @@ async function admitAll(
 
 function replacement(store: Store, name: string, options: ReplaceOptions): Replacement {
   const old = store.table(name)
-  const settings = settingsFor(options, old?.info)
-  const state = stateFor(settings, old && { settings: old.info, state: storedAccessState(old) })
+  const damaged = store.damaged.get(name)
+  const previous = damaged
+    ? damagedPredecessor(damaged, options)
+    : old && { settings: old.info, state: storedAccessState(old) }
+  const settings = settingsFor(options, previous?.settings)
+  const state = stateFor(settings, previous)
   const location = store.stage()
   // Only this mode stores rows otherwise than they are in the file.
   const admitted = settings.access === 'known-keys' ? store.stage() : location
@@ -88,15 +98,22 @@ export function folderTarget(directory: string): Target {
     return location
   }
   return {
-    async tables() {
+    async tables(onDamage) {
+      const locations = await findTables(directory)
+      const findings = await inspect([...locations.values()], 'head')
       const tables: ListedTable[] = []
-      for (const [name, location] of await findTables(directory)) {
-        tables.push({ name, ...(await withSnapshot(location, ({ info }) => info)) })
+      for (const [index, name] of [...locations.keys()].entries()) {
+        const finding = findings[index]
+        if (finding instanceof Error) onDamage?.(finding.message)
+        else tables.push({ name, ...finding.info })
       }
       return tables.sort((a, b) => (a.name < b.name ? -1 : 1))
     },
     async *export(name) {
-      const snapshot = openSnapshot(await locate(name))
+      const location = await locate(name)
+      const [finding] = await inspect([location], 'whole')
+      if (finding instanceof Error) throw finding
+      const snapshot = openSnapshot(location)
       try {
         const edition = openEdition(storedAccessState(snapshot), onThisThread)
         for (const chunk of snapshot.chunks()) yield await edition.reveal(chunk)
@@ -112,7 +129,14 @@ export function folderTarget(directory: string): Target {
     async beginReplacement(name, options) {
       // A missing addon is better found before the file is read than after.
       loadAddon()
-      return replacement(await openStore(directory), name, options)
+      const store = await openStore(directory)
+      try {
+        await store.load([name])
+        return replacement(store, name, options)
+      } catch (error) {
+        await store.close()
+        throw error
+      }
     },
   }
 }

@@ -33,12 +33,13 @@ async function beginReplacement(
   const previous = (await listTables(url, '?brief=true')).find((table) => table.name === name)
   const settings = settingsFor(options, previous)
   const location = join(scratchFolder(), 'table')
-  const query = new URLSearchParams({
-    engine: settings.engine,
-    ignoreCase: `${settings.ignoreCase}`,
-    content: settings.content,
-    ...(options.access && { access: options.access }),
-  })
+  // The keys are normalised here, so the case rule that did it goes along with those named.
+  const named = Object.entries({ ...options, ...(previous && { ignoreCase: settings.ignoreCase }) })
+  const query = new URLSearchParams(
+    named.flatMap(([setting, value]): [string, string][] =>
+      value === undefined ? [] : [[setting, `${value}`]],
+    ),
+  )
   return {
     settings,
     tableExists: previous !== undefined,

@@ -32,7 +32,8 @@ export interface Replacement {
 
 /** Where tables live: a data folder, or a running server. */
 export interface Target {
-  tables(): Promise<ListedTable[]>
+  /** The sound ones. */
+  tables(onDamage?: (message: string) => void): Promise<ListedTable[]>
   export(name: string): AsyncIterable<RowChunk>
   drop(name: string): Promise<void>
   beginReplacement(name: string, options: ReplaceOptions): Promise<Replacement>

@@ -1,7 +1,7 @@
 /** What a table's `content` asks of its rows. One that broke the rule would be reported "safe". */
 import { BlindKvError, type Content } from '@blindkv/shared'
-import { bufferOf, type Row } from '../store/row-chunk.ts'
-import type { TableSettings } from '../store/types.ts'
+import { bufferOf, type Row } from './row-chunk.ts'
+import type { TableSettings } from './types.ts'
 
 type Rules = Pick<TableSettings, 'content' | 'ignoreCase'>
 
@@ -41,13 +41,19 @@ export function checkContent(rules: Rules, key: Uint8Array, value: Uint8Array): 
   )
 }
 
-/** For a table of format 1, which did not record its content: what most of these rows look like. */
+/** Under `known-keys`, a stored value begins with its row's key. */
+const ROW_KEY_BYTES = 32
+
+/** For a table of format 1, which did not record it: what most of these stored rows look like. */
 export function inferContent(
   { ignoreCase, access }: Omit<TableSettings, 'content'>,
   rows: readonly Row[],
 ): Content {
+  const start = access === 'known-keys' ? ROW_KEY_BYTES : 0
   const fitsMost = (content: Content): boolean =>
-    rows.filter(({ key, value }) => value && fits({ content, ignoreCase }, key, value)).length >
+    rows.filter(
+      ({ key, value }) => value && fits({ content, ignoreCase }, key, value.subarray(start)),
+    ).length >
     rows.length / 2
   // Format 1 had no NTLM lists, and credentials only behind known keys.
   if (fitsMost('sha1')) return 'sha1'

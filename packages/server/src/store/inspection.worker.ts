@@ -1,0 +1,27 @@
+import { promisify } from 'node:util'
+import { BlindKvError, toErrorBody } from '@blindkv/shared'
+import { damaged } from './digest.ts'
+import { upgradedInfo } from './format-1.ts'
+import type { Depth, Finding } from './inspection.ts'
+import { withSnapshot } from './snapshot.ts'
+import type { TableLocation } from './types.ts'
+
+function examine(location: TableLocation, depth: Depth): Promise<Finding> {
+  return withSnapshot(location, (snapshot) => ({
+    digest: depth === 'whole' ? snapshot.verify() : undefined,
+    info: snapshot.digest === undefined ? upgradedInfo(snapshot) : snapshot.info,
+  }))
+}
+
+process.once('message', async (job: { locations: TableLocation[]; depth: Depth }) => {
+  const send = promisify((message: unknown, sent: (error: Error | null) => void) =>
+    process.send?.(message, sent),
+  )
+  for (const location of job.locations) {
+    const result = await examine(location, job.depth).catch((error: Error) =>
+      toErrorBody(error instanceof BlindKvError ? error : damaged(location, error.message)),
+    )
+    await send(result)
+  }
+  process.exit()
+})

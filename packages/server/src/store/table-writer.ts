@@ -6,7 +6,16 @@ import { type Database, diskFull, openDatabase, storageError } from './database.
 import { Digest } from './digest.ts'
 import { dataFile, OWNER_ONLY, settingsFile, syncPath, writeJson } from './folder.ts'
 import { checkRowSize } from './limits.ts'
-import { type Change, digestChange, infoChange, lengthChange, rowKey, rowValue } from './records.ts'
+import {
+  type Change,
+  digestChange,
+  infoChange,
+  KIND,
+  lengthChange,
+  readLongRow,
+  rowKey,
+  rowValue,
+} from './records.ts'
 import { bufferOf, decodeRows } from './row-chunk.ts'
 import {
   type AddResult,
@@ -55,8 +64,20 @@ class StagedWriter implements TableWriter {
       const first = this.#database.get(storedKey) as Uint8Array
       return bufferOf(first).equals(stored) ? 'repeated' : 'conflict'
     }
-    this.#histogram.set(value.length, (this.#histogram.get(value.length) ?? 0) + 1)
+    this.#countLength(value.length, 1)
     return 'added'
+  }
+
+  update(key: Uint8Array, change: (value: Uint8Array) => Uint8Array): void {
+    const storedKey = rowKey(key)
+    const stored = Buffer.from(this.#database.get(storedKey) as Uint8Array)
+    const before = storedKey[0] === KIND.longRow ? readLongRow(stored).value : stored
+    const after = change(before)
+    checkRowSize(key.length, after.length)
+    this.#put(storedKey, rowValue(key, after), {})
+    this.#digest.replace(storedKey, stored, undefined)
+    this.#countLength(before.length, -1)
+    this.#countLength(after.length, 1)
   }
 
   addChunk(rows: RowChunk): void {
@@ -99,6 +120,10 @@ class StagedWriter implements TableWriter {
     this.#endTransaction(outcome)
     this.#endTransaction = undefined
     await this.#transaction.finally(() => this.#database.close())
+  }
+
+  #countLength(length: number, step: number): void {
+    this.#histogram.set(length, (this.#histogram.get(length) ?? 0) + step)
   }
 
   #record([key, value]: Change): void {

@@ -90,12 +90,14 @@ export interface DamagedTable {
   readonly settings?: TableSettings
 }
 
-/** What adding a row to a new table did. The first value of a key always stays. */
+/** What adding a row to a new table did. It never changes a key's value. */
 export type AddResult = 'added' | 'repeated' | 'conflict'
 
 /** Fills a staged table, synchronously, on any one thread. */
 export interface TableWriter {
   add(key: Uint8Array, value: Uint8Array): AddResult
+  /** Changes the value of a key that was added. */
+  update(key: Uint8Array, change: (value: Uint8Array) => Uint8Array): void
   /** Throws `DUPLICATE_KEY` on a conflict, and `BAD_ROWS` on a delete or a cut-off row. */
   addChunk(rows: RowChunk): void
   /** Puts everything on disk and closes. The table can then be read, or installed. */

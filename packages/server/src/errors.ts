@@ -10,6 +10,9 @@ export class TryLater extends BlindKvError {
   }
 }
 
+export const shuttingDown = (): BlindKvError =>
+  new TryLater('BUSY', 'the server is shutting down', 0)
+
 /** Gives a code to anything thrown. The addon writes its own as `CODE: text`. */
 export function codedError(thrown: unknown): BlindKvError {
   if (thrown instanceof BlindKvError) return thrown

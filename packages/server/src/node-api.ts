@@ -5,6 +5,7 @@ import type { Service, TableSummary } from './service.ts'
 import { chunkRows } from './tables/chunks.ts'
 import type { ReplaceOptions } from './tables/replacement.ts'
 import { parseReplaceOptions } from './tables/replacement.ts'
+import type { Replacements } from './tables/replacements-under-way.ts'
 import { checkBatchSize } from './tables/rows.ts'
 import { encodeWrites, type Put, rowsOf, type Value, type Write } from './tables/writes.ts'
 
@@ -30,7 +31,13 @@ export interface BlindKv {
   tables(): Promise<TableSummary[]>
 }
 
-function writableTable(service: Service, epochs: Epochs, name: string): WritableTable {
+interface Parts {
+  readonly service: Service
+  readonly epochs: Epochs
+  readonly replacements: Replacements
+}
+
+function writableTable({ service, epochs, replacements }: Parts, name: string): WritableTable {
   async function batch(writes: readonly Write[]): Promise<number> {
     const rows = encodeWrites(writes)
     checkBatchSize(rows)
@@ -44,18 +51,21 @@ function writableTable(service: Service, epochs: Epochs, name: string): Writable
     delete: (key) => batch([{ key, delete: true }]),
     async replace(rows, options = {}) {
       await service.loaded
-      return service.replace(name, parseReplaceOptions(options), chunkRows(rowsOf(rows)))
+      return replacements.run(chunkRows(rowsOf(rows)), (chunks) =>
+        service.replace(name, parseReplaceOptions(options), chunks),
+      )
     },
     drop: () => service.loaded.then(() => service.drop(name)),
   }
 }
 
-export function createNodeApi(service: Service, epochs: Epochs, metrics: Registry): BlindKv {
+export function createNodeApi(parts: Parts, metrics: Registry): BlindKv {
+  const { service } = parts
   return {
     loaded: service.loaded,
     metrics,
     checkReady: () => service.checkReady(),
-    table: (name) => writableTable(service, epochs, name),
+    table: (name) => writableTable(parts, name),
     tables: () => service.loaded.then(() => service.tables()),
   }
 }

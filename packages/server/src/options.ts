@@ -22,7 +22,7 @@ export interface BlindKvOptions {
   readonly backend?: Backend
   /** Turns the admin routes on. */
   readonly adminToken?: string
-  /** Runs before every route. Admin routes need the token as well. */
+  /** Runs before every route, and admits only with `true`. Admin routes need the token as well. */
   readonly authenticate?: Authenticate
   /** Origins whose pages may call the server, or `*`. */
   readonly cors?: readonly string[]
@@ -32,6 +32,8 @@ export interface BlindKvOptions {
   readonly epochSeconds?: number
   /** Requests that may wait in each lane. */
   readonly maxQueue?: number
+  /** How long a client may leave a request or a response waiting. */
+  readonly idleSeconds?: number
   readonly tableMemoryBytes?: number
   readonly keyMemoryBytes?: number
   readonly keyDiskBytes?: number
@@ -67,6 +69,7 @@ const schema = v.object({
   rateLimit: whole(0, 1200),
   epochSeconds: whole(0, 60, 86_400),
   maxQueue: whole(1, 256),
+  idleSeconds: whole(1, 30, 86_400),
   tableMemoryBytes: whole(1, () => Math.floor(0.8 * machineMemory())),
   keyMemoryBytes: whole(1, () => Math.min(GIBIBYTE, Math.floor(machineMemory() / 16))),
   keyDiskBytes: whole(1, 2 * GIBIBYTE),

@@ -1,17 +1,21 @@
+import { existsSync } from 'node:fs'
+import { resolve } from 'node:path'
 import { BlindKvError } from '@blindkv/shared'
-import type { FastifyBaseLogger, FastifyPluginAsync } from 'fastify'
+import type { FastifyBaseLogger, FastifyInstance, FastifyPluginAsync } from 'fastify'
 import fastifyPlugin from 'fastify-plugin'
 import { Epochs } from './grants/epochs.ts'
-import { Bodies } from './http/bodies.ts'
+import type { RouteContext } from './http/context.ts'
 import { createGuards } from './http/guards.ts'
 import { Metrics } from './http/metrics.ts'
 import { RateLimiter } from './http/rate-limiter.ts'
 import { routes } from './http/routes.ts'
+import { Traffic } from './http/traffic/traffic.ts'
 import { LocalService } from './local/local-service.ts'
 import { loadAddon, presetOf } from './native/addon.ts'
 import { type BlindKv, createNodeApi } from './node-api.ts'
 import { type BlindKvOptions, type Settings, settingsOf } from './options.ts'
 import type { Service } from './service.ts'
+import { Replacements } from './tables/replacements-under-way.ts'
 
 declare module 'fastify' {
   interface FastifyInstance {
@@ -24,14 +28,25 @@ async function openService(settings: Settings, log: FastifyBaseLogger): Promise<
   loadAddon('bucket')
   loadAddon(presetOf('equality', settings.backend))
   if (!settings.nats) {
-    if (settings.shards === 1) return LocalService.open(settings, log)
-    throw new BlindKvError('BAD_OPTION', 'more than one shard needs a cluster: give --nats too')
+    if (settings.shards > 1) {
+      throw new BlindKvError('BAD_OPTION', 'more than one shard needs a cluster: give --nats too')
+    }
+    if (!existsSync(settings.data)) {
+      log.warn({ data: resolve(settings.data) }, 'there is no data folder: making an empty one')
+    }
+    return LocalService.open(settings, log)
   }
   const { ClusterService } = await import('./cluster/coordinator/cluster-service.ts')
   return ClusterService.open(settings, settings.nats, log)
 }
 
-const plugin: FastifyPluginAsync<BlindKvOptions & { prefix?: string }> = async (app, options) => {
+type PluginOptions = BlindKvOptions & { prefix?: string }
+
+/** The plugin's work. `createServer` builds its own routes on the result. */
+export async function addBlindKv(
+  app: FastifyInstance,
+  options: PluginOptions,
+): Promise<RouteContext> {
   const settings = settingsOf(options)
   const service = await openService(settings, app.log)
   app.addHook('onClose', () => service.close())
@@ -44,14 +59,19 @@ const plugin: FastifyPluginAsync<BlindKvOptions & { prefix?: string }> = async (
 
   const limiter = new RateLimiter(settings.rateLimit)
   const guards = createGuards(settings, limiter, service.loaded)
-  const bodies = new Bodies()
-  const metrics = new Metrics(service, bodies)
-  app.decorate('blindkv', createNodeApi(service, epochs, metrics.registry))
+  const traffic = new Traffic(settings.idleSeconds)
+  const metrics = new Metrics(service, traffic)
+  const replacements = new Replacements()
+  app.addHook('onClose', () => replacements.stop())
+  app.decorate('blindkv', createNodeApi({ service, epochs, replacements }, metrics.registry))
   const prefix = `${options.prefix?.replace(/\/$/, '') ?? ''}/v1`
-  await app.register(routes, {
-    prefix,
-    context: { service, epochs, settings, guards, limiter, bodies, metrics },
-  })
+  const context = { service, epochs, settings, guards, limiter, traffic, metrics }
+  await app.register(routes, { prefix, context })
+  return context
+}
+
+const plugin: FastifyPluginAsync<PluginOptions> = async (app, options) => {
+  await addBlindKv(app, options)
 }
 
 /** Adds the lookup and admin routes to a Fastify app, and `app.blindkv` for writes from Node. */

@@ -1,11 +1,11 @@
 import { BlindKvError } from '@blindkv/shared'
 import Fastify, { type FastifyInstance, type FastifyServerOptions, LogController } from 'fastify'
-import { TryLater } from './errors.ts'
+import { drainOnClose } from './http/connections.ts'
 import { sendError } from './http/error-handler.ts'
 import { describeRoutes } from './http/openapi.ts'
 import { statusRoutes } from './http/status-routes.ts'
-import type { BlindKvOptions } from './options.ts'
-import { blindkv } from './plugin.ts'
+import { type BlindKvOptions, settingsOf } from './options.ts'
+import { addBlindKv } from './plugin.ts'
 
 export interface ServerOptions extends BlindKvOptions {
   /** As Fastify takes it. Off by default. */
@@ -16,7 +16,10 @@ export interface ServerOptions extends BlindKvOptions {
 
 /** What `blindkv serve` runs: the plugin, with status routes and logs. It is not yet listening. */
 export async function createServer(options: ServerOptions = {}): Promise<FastifyInstance> {
+  const headersTimeout = 1000 * settingsOf(options).idleSeconds
   const app = Fastify({
+    // Bodies have deadlines of their own, by their pace.
+    http: { headersTimeout, requestTimeout: 0, connectionsCheckingInterval: 1000 },
     logger: options.logger ?? false,
     trustProxy: options.trustProxy ?? false,
     // Fastify's own lines hold clients' addresses, and the keys of written rows.
@@ -25,16 +28,27 @@ export async function createServer(options: ServerOptions = {}): Promise<Fastify
     frameworkErrors: sendError,
   })
   app.setErrorHandler(sendError)
+  // A not-found handler would run only once Fastify had read the body, however long that took.
+  app.addHook('onRequest', ({ is404, method }, _reply, done) => {
+    done(is404 ? unknownRoute(method) : undefined)
+  })
   app.setNotFoundHandler(({ method }) => {
-    throw new BlindKvError('UNKNOWN_ROUTE', `nothing answers ${method} at this path`)
+    throw unknownRoute(method)
   })
   logResponses(app)
   drainOnClose(app)
   await describeRoutes(app)
-  await app.register(blindkv, options)
-  await app.register(statusRoutes)
+  const context = await addBlindKv(app, options)
+  await app.register(statusRoutes, context)
+  // Here every response is blindkv's, those outside `/v1` too.
+  app.server.on('request', (request, response) =>
+    response.once('finish', () => context.traffic.watchRemainder(request)),
+  )
   return app
 }
+
+const unknownRoute = (method: string): BlindKvError =>
+  new BlindKvError('UNKNOWN_ROUTE', `nothing answers ${method} at this path`)
 
 function logResponses(app: FastifyInstance): void {
   app.addHook('onResponse', ({ log, method, routeOptions, params }, reply, done) => {
@@ -43,21 +57,6 @@ function logResponses(app: FastifyInstance): void {
     const milliseconds = Math.round(reply.elapsedTime)
     const level = route?.startsWith('/v1') ? 'info' : 'debug'
     log[level]({ method, route, table, status: reply.statusCode, milliseconds }, 'response')
-    done()
-  })
-}
-
-/** Requests under way finish, and then their connections close instead of idling. */
-function drainOnClose(app: FastifyInstance): void {
-  let closing = false
-  app.addHook('preClose', async () => {
-    closing = true
-  })
-  app.addHook('onRequest', (_request, _reply, done) => {
-    done(closing ? new TryLater('BUSY', 'the server is shutting down', 0) : undefined)
-  })
-  app.addHook('onSend', (_request, reply, _payload, done) => {
-    if (closing) reply.header('connection', 'close')
     done()
   })
 }

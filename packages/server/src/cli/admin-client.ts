@@ -2,13 +2,18 @@ import type { IncomingMessage } from 'node:http'
 import { Readable } from 'node:stream'
 import { json as readJson } from 'node:stream/consumers'
 import { BlindKvError, isErrorCode } from '@blindkv/shared'
+import { checkTableName } from '../store/limits.ts'
 
 export interface AdminBody {
   readonly json?: unknown
   readonly body?: Iterable<Uint8Array>
 }
 
-export const tablePath = (table: string): string => `/v1/tables/${encodeURIComponent(table)}`
+/** A URL parser would resolve a name such as `..`, and the request would reach another route. */
+export function tablePath(table: string): string {
+  checkTableName(table)
+  return `/v1/tables/${table}`
+}
 
 function adminToken(): string {
   const token = process.env.BLINDKV_ADMIN_TOKEN

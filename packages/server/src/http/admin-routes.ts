@@ -1,14 +1,14 @@
-import { Readable } from 'node:stream'
+import { unescape as percentDecode } from 'node:querystring'
 import { BlindKvError, FORMAT } from '@blindkv/shared'
-import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify'
+import type { FastifyInstance, FastifyRequest } from 'fastify'
 import type { RowChunk } from '../native/addon-types.ts'
 import { wholeChunks } from '../store/row-chunk.ts'
 import type { TableSettings } from '../store/types.ts'
 import { parseReplaceOptions } from '../tables/replacement.ts'
 import { checkBatchSize, LONGEST_BATCH_BYTES } from '../tables/rows.ts'
 import { encodeWrites } from '../tables/writes.ts'
-import { bodyStream, cutOff, parseJson, SILENCE_MILLISECONDS } from './bodies.ts'
 import { BINARY, type RouteContext, type TableRoute } from './context.ts'
+import { parseJson } from './json-body.ts'
 import { OPERATIONS } from './operations.ts'
 
 /** The key is a wildcard, since routers cut a named parameter off at 100 characters. */
@@ -22,7 +22,8 @@ interface QueryRoute {
 const FLAGS: Record<string, boolean> = { true: true, false: false }
 
 export async function adminRoutes(app: FastifyInstance, context: RouteContext): Promise<void> {
-  const { service, guards, bodies, metrics } = context
+  const { service, guards, traffic, metrics } = context
+  const allowance = traffic.memory('writes')
   app.addHook('preHandler', guards.write)
 
   async function write(table: string, rows: RowChunk): Promise<{ version: number }> {
@@ -32,18 +33,19 @@ export async function adminRoutes(app: FastifyInstance, context: RouteContext): 
   }
 
   app.put<RowRoute>('/tables/:table/rows/*', OPERATIONS.putRow, async (request, reply) => {
+    const key = keyOf(request)
     const limit = FORMAT.bucket.longestValue
     const tooLarge = new BlindKvError('VALUE_TOO_LONG', `no value may be over ${limit} bytes`)
-    const value = await bodies.read(request, reply, { kind: 'writes', limit, tooLarge })
-    return write(request.params.table, encodeWrites([{ key: request.params['*'], value }]))
+    const value = await traffic.of(reply).read({ allowance, limit, tooLarge })
+    return write(request.params.table, encodeWrites([{ key, value }]))
   })
 
-  app.delete<RowRoute>('/tables/:table/rows/*', OPERATIONS.deleteRow, async ({ params }) =>
-    write(params.table, encodeWrites([{ key: params['*'], delete: true }])),
+  app.delete<RowRoute>('/tables/:table/rows/*', OPERATIONS.deleteRow, async (request) =>
+    write(request.params.table, encodeWrites([{ key: keyOf(request), delete: true }])),
   )
 
   app.post<TableRoute>('/tables/:table/batch', OPERATIONS.batch, async (request, reply) => {
-    const body = await bodies.read(request, reply, { kind: 'writes', limit: LONGEST_BATCH_BYTES })
+    const body = await traffic.of(reply).read({ allowance, limit: LONGEST_BATCH_BYTES })
     const rows = isBinary(request) ? body : encodeWrites(parseJson(body)?.writes)
     checkBatchSize(rows)
     return write(request.params.table, rows)
@@ -60,7 +62,7 @@ export async function adminRoutes(app: FastifyInstance, context: RouteContext): 
       : await service.tables(),
   }))
 
-  app.put<TableRoute & QueryRoute>('/tables/:table', OPERATIONS.replace, async (request) => {
+  app.put<TableRoute & QueryRoute>('/tables/:table', OPERATIONS.replace, async (request, reply) => {
     if (!isBinary(request)) {
       throw new BlindKvError(
         'BAD_REQUEST',
@@ -69,12 +71,14 @@ export async function adminRoutes(app: FastifyInstance, context: RouteContext): 
     }
     const { ignoreCase, ...rest } = request.query
     const options = parseReplaceOptions({ ...rest, ignoreCase: FLAGS[ignoreCase] ?? ignoreCase })
-    return service.replace(request.params.table, options, wholeChunks(uploaded(request)))
+    const { body } = await traffic.ofTable(reply, 'import')
+    return service.replace(request.params.table, options, wholeChunks(body.pieces()))
   })
 
-  app.get<TableRoute>('/tables/:table/rows', OPERATIONS.export, async (request, reply) =>
-    sendStream(reply, service.export(request.params.table)),
-  )
+  app.get<TableRoute>('/tables/:table/rows', OPERATIONS.export, async (request, reply) => {
+    const transfer = await traffic.ofTable(reply.type(BINARY), 'export')
+    return transfer.stream(service.export(request.params.table))
+  })
 
   app.delete<TableRoute>('/tables/:table', OPERATIONS.drop, async (request, reply) => {
     await service.drop(request.params.table)
@@ -86,20 +90,12 @@ function isBinary(request: FastifyRequest): boolean {
   return request.headers['content-type']?.toLowerCase().startsWith(BINARY) ?? false
 }
 
-/** Leaves the connection open when reading stops, so that a refusal can still be sent. */
-async function* uploaded(request: FastifyRequest): AsyncGenerator<Uint8Array> {
-  const stream = bodyStream(request)
-  // An importer may be silent for long, so only TCP can tell whether it is still there.
-  request.socket.setKeepAlive?.(true, SILENCE_MILLISECONDS)
-  try {
-    yield* stream.iterator({ destroyOnReturn: false })
-  } catch {
-    throw cutOff()
-  } finally {
-    stream.resume()
-  }
-}
-
-function sendStream(reply: FastifyReply, chunks: AsyncIterable<RowChunk>): FastifyReply {
-  return reply.type(BINARY).send(Readable.from(chunks, { objectMode: false }))
+/** A URL parser turns the key `.` into the empty key, and an unencoded `?` cuts a key short. */
+function keyOf({ url, params }: FastifyRequest<RowRoute>): string {
+  const key = params['*']
+  if (key && percentDecode(url).endsWith(`/rows/${key}`)) return key
+  throw new BlindKvError(
+    'BAD_REQUEST',
+    'the URL must end with the key, percent-encoded. Write the keys "", "." and ".." in a batch',
+  )
 }

@@ -2,10 +2,10 @@ import type { FastifySchema } from 'fastify'
 import type { Epochs } from '../grants/epochs.ts'
 import type { Settings } from '../options.ts'
 import type { Service } from '../service.ts'
-import type { Bodies } from './bodies.ts'
 import type { Guards } from './guards.ts'
 import type { Metrics } from './metrics.ts'
 import type { RateLimiter } from './rate-limiter.ts'
+import type { Traffic } from './traffic/traffic.ts'
 
 /** What each group of routes is given. */
 export interface RouteContext {
@@ -14,7 +14,7 @@ export interface RouteContext {
   readonly settings: Settings
   readonly guards: Guards
   readonly limiter: RateLimiter
-  readonly bodies: Bodies
+  readonly traffic: Traffic
   readonly metrics: Metrics
 }
 

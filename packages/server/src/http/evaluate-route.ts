@@ -6,9 +6,10 @@ import { BINARY, type RouteContext, type TableRoute } from './context.ts'
 
 /** The extra round trip of a `known-keys` table: the public key, then the blinded keys. */
 export async function evaluateRoute(app: FastifyInstance, context: RouteContext): Promise<void> {
-  const { service, guards, limiter, bodies } = context
+  const { service, guards, limiter, traffic } = context
   const tooLarge = new BlindKvError('TOO_MANY_KEYS', `send at most ${MAX_KEYS_PER_LOOKUP} keys`)
-  const rules = { kind: 'evaluations', limit: (1 + MAX_KEYS_PER_LOOKUP) * ELEMENT_BYTES, tooLarge }
+  const limit = (1 + MAX_KEYS_PER_LOOKUP) * ELEMENT_BYTES
+  const rules = { allowance: traffic.memory('evaluations'), limit, tooLarge }
   app.addHook('preHandler', guards.read)
 
   app.post<TableRoute>(
@@ -16,7 +17,7 @@ export async function evaluateRoute(app: FastifyInstance, context: RouteContext)
     ACCESS_OPERATIONS.evaluate,
     async (request, reply) => {
       const { table } = request.params
-      const body = await bodies.read(request, reply, rules)
+      const body = await traffic.of(reply).read(rules)
       const count = body.length / ELEMENT_BYTES - 1
       if (!Number.isInteger(count) || count < 1) {
         const message = `${body.length} bytes are not a public key and blinded keys of 32 bytes each`

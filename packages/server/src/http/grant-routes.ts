@@ -1,4 +1,4 @@
-import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify'
+import type { FastifyInstance, FastifyReply } from 'fastify'
 import {
   type Audiences,
   type GroupEdit,
@@ -7,35 +7,35 @@ import {
 } from '../grants/table-grants.ts'
 import { LONGEST_BATCH_BYTES } from '../tables/rows.ts'
 import { ACCESS_OPERATIONS } from './access-operations.ts'
-import { parseJson } from './bodies.ts'
 import type { RouteContext, TableRoute } from './context.ts'
+import { parseJson } from './json-body.ts'
 
 interface GroupRoute {
   Params: { table: string; group: string }
 }
 
 export async function grantRoutes(app: FastifyInstance, context: RouteContext): Promise<void> {
-  const { service, epochs, guards, bodies } = context
+  const { service, epochs, guards, traffic } = context
   app.addHook('preHandler', guards.write)
 
   const grantsOf = ({ params }: { params: { table: string } }): TableGrants =>
     tableGrants(service, epochs, params.table)
 
   /** `TableGrants` checks the shape. */
-  async function json<Body>(request: FastifyRequest, reply: FastifyReply): Promise<Body> {
-    const body = await bodies.read(request, reply, { kind: 'writes', limit: LONGEST_BATCH_BYTES })
-    return parseJson(body) as Body
+  async function json<Body>(reply: FastifyReply): Promise<Body> {
+    const rules = { allowance: traffic.memory('writes'), limit: LONGEST_BATCH_BYTES }
+    return parseJson(await traffic.of(reply).read(rules)) as Body
   }
 
   app.post<TableRoute>('/tables/:table/grants', ACCESS_OPERATIONS.grant, async (request, reply) => {
     reply.header('cache-control', 'no-store')
-    return grantsOf(request).grant(await json<Audiences>(request, reply))
+    return grantsOf(request).grant(await json<Audiences>(reply))
   })
 
   app.post<TableRoute>(
     '/tables/:table/revocations',
     ACCESS_OPERATIONS.revoke,
-    async (request, reply) => grantsOf(request).revoke(await json<Audiences>(request, reply)),
+    async (request, reply) => grantsOf(request).revoke(await json<Audiences>(reply)),
   )
 
   app.post<TableRoute>('/tables/:table/epochs', ACCESS_OPERATIONS.startEpoch, (request) =>
@@ -49,12 +49,12 @@ export async function grantRoutes(app: FastifyInstance, context: RouteContext): 
   const group = '/tables/:table/groups/:group'
 
   app.put<GroupRoute>(group, ACCESS_OPERATIONS.setGroup, async (request, reply) => {
-    const body = await json<{ keys: string[] }>(request, reply)
+    const body = await json<{ keys: string[] }>(reply)
     return grantsOf(request).setGroup(request.params.group, body?.keys)
   })
 
   app.post<GroupRoute>(group, ACCESS_OPERATIONS.editGroup, async (request, reply) =>
-    grantsOf(request).editGroup(request.params.group, await json<GroupEdit>(request, reply)),
+    grantsOf(request).editGroup(request.params.group, await json<GroupEdit>(reply)),
   )
 
   app.delete<GroupRoute>(group, ACCESS_OPERATIONS.deleteGroup, (request) =>

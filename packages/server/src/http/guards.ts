@@ -10,6 +10,8 @@ export type Guard = (request: FastifyRequest) => Promise<void>
 export interface Guards {
   readonly read: Guard
   readonly write: Guard
+  /** The admin token alone: it neither asks the app nor waits for the tables. */
+  readonly token: Guard
 }
 
 /** Digests have one length, so comparing them shows nothing of the token's. */
@@ -24,21 +26,34 @@ export function createGuards(
 
   async function admit(request: FastifyRequest, action: Intent['action']): Promise<void> {
     const { table } = request.params as { table?: string }
-    if (authenticate && !(await authenticate(request, { action, table }))) {
+    // Anything else may be a mistake, such as an error or a reply that the hook returns.
+    if (authenticate && (await authenticate(request, { action, table })) !== true) {
       throw new BlindKvError('UNAUTHORIZED', 'the app refused this request')
     }
     await loaded
   }
 
-  async function write(request: FastifyRequest): Promise<void> {
+  async function token(request: FastifyRequest): Promise<void> {
     if (!adminToken) throw new BlindKvError('ADMIN_DISABLED')
-    const [, given = ''] = /^Bearer +(.*)$/i.exec(request.headers.authorization ?? '') ?? []
-    if (!timingSafeEqual(digest(given), digest(adminToken))) {
-      await limiter.consume(request, 1, 'admin')
-      throw new BlindKvError('UNAUTHORIZED', 'the admin token is missing or wrong')
+    const [, given] = /^Bearer +(.+)$/i.exec(request.headers.authorization ?? '') ?? []
+    // This is no guess, and any web page can have the operator's browser send it.
+    if (!given) throw new BlindKvError('UNAUTHORIZED', 'the admin token is missing')
+    const right = timingSafeEqual(digest(given), digest(adminToken))
+    await limiter.countToken(request, right)
+    if (!right) throw new BlindKvError('UNAUTHORIZED', 'the admin token is wrong')
+  }
+
+  async function write(request: FastifyRequest): Promise<void> {
+    await token(request)
+    // A URL parser makes this of `rows/..`, and a host's router may take it for the table itself.
+    if (request.method !== 'GET' && request.url.split('?')[0].endsWith('/')) {
+      throw new BlindKvError(
+        'BAD_REQUEST',
+        'the path ends in "/": percent-encode the key, and write "", "." and ".." in a batch',
+      )
     }
     await admit(request, 'write')
   }
 
-  return { read: (request) => admit(request, 'read'), write }
+  return { read: (request) => admit(request, 'read'), write, token }
 }

@@ -12,13 +12,13 @@ import {
 } from '@blindkv/shared'
 import type { FastifyInstance, FastifyReply } from 'fastify'
 import * as v from 'valibot'
+import type { Answerer } from '../lookup/answerer.ts'
 import { presetOf } from '../native/addon.ts'
 import { parseRequest } from '../parse-request.ts'
 import { bufferOf } from '../store/row-chunk.ts'
-import { SILENCE_MILLISECONDS } from './bodies.ts'
 import { BINARY, type RouteContext, type TableRoute } from './context.ts'
 import { OPERATIONS } from './operations.ts'
-import { clientOf } from './rate-limiter.ts'
+import type { Body } from './traffic/body.ts'
 
 /** An upload costs a point for each 64 KiB, so the rate limit bounds the churn of the key cache. */
 const UPLOAD_BYTES_PER_POINT = 2 ** 16
@@ -31,7 +31,7 @@ const manifestQuery = v.object({
 
 /** The routes that the SDK calls. */
 export async function lookupRoutes(app: FastifyInstance, context: RouteContext): Promise<void> {
-  const { service, epochs, settings, guards, limiter, bodies, metrics } = context
+  const { service, epochs, settings, guards, limiter, traffic, metrics } = context
   const presets = [presetOf('bucket', settings.backend), presetOf('equality', settings.backend)]
   app.addHook('preHandler', guards.read)
 
@@ -67,7 +67,8 @@ export async function lookupRoutes(app: FastifyInstance, context: RouteContext):
         'BAD_EVALUATION_KEYS',
         `an upload is exactly ${limit} bytes`,
       )
-      const upload = await bodies.read(request, reply, { kind: `keys ${preset}`, limit, tooLarge })
+      const allowance = traffic.memory(`keys ${preset}`)
+      const upload = await traffic.of(reply).read({ allowance, limit, tooLarge })
       if (upload.length !== limit) throw tooLarge
       const keyId = await service.registerKeys(preset, upload)
       metrics.keyUploads.inc({ preset })
@@ -75,44 +76,65 @@ export async function lookupRoutes(app: FastifyInstance, context: RouteContext):
     },
   )
 
+  async function answererFor(table: string, manifestId: string): Promise<Answerer | undefined> {
+    const named = (answerer: Answerer): boolean => answerer.manifestId === manifestId
+    return [await service.answerer(table, named)].find(named)
+  }
+
   app.post<TableRoute>('/tables/:table/lookup', OPERATIONS.lookup, async (request, reply) => {
     const { table } = request.params
     const signal = abortOnDisconnect(reply)
+    const transfer = traffic.of(reply)
     await limiter.consume(request, 1)
-    const { engine } = (await service.answerer(table, () => true)).manifest.layout
-    const kind = `lookups ${engine}`
-    // The limit is not this layout's, since a query for an earlier one must be told it is stale.
-    const limit = LOOKUP_HEADER_BYTES + MAX_LOOKUP_BYTES
-    const body = await bodies.read(request, reply, { kind, limit })
+    // The first bytes name the layout, and the layout bounds the rest.
+    const { manifestId } = decodeLookupRequest(await transfer.body.peek(LOOKUP_HEADER_BYTES + 1))
+    const { layout } = (await answererFor(table, manifestId))?.manifest ?? {}
+    if (!layout) return refuseAsStale(transfer.body)
+    const allowance = traffic.memory(`lookups ${layout.engine}`)
+    const body = await transfer.read({ allowance, ...bodyLimit(layout) })
 
     const started = performance.now()
-    const { manifestId, keyId, queries } = decodeLookupRequest(body)
-    const answerer = await service.answerer(table, (cached) => cached.manifestId === manifestId)
-    if (answerer.manifestId !== manifestId) throw new BlindKvError('STALE_MANIFEST')
-    const count = countQueries(answerer.manifest.layout, queries.length)
+    const { keyId, queries } = decodeLookupRequest(body)
+    // A revocation may have come while the body did.
+    const answerer = await answererFor(table, manifestId)
+    if (!answerer) throw new BlindKvError('STALE_MANIFEST')
+    const count = countQueries(layout, queries.length)
     limiter.checkPossible(count)
     await limiter.consume(request, count - 1)
-    bodies.charge(reply, kind, count * replyBytes(answerer.manifest.layout))
-    const lookup = { client: clientOf(request), keyId, queries, count, signal }
+    transfer.charge(allowance, count * replyBytes(layout))
+    const lookup = { client: transfer.client, keyId, queries, count, signal }
     const replies = await service.scheduler.submit(answerer, lookup)
 
     const milliseconds = performance.now() - started
     metrics.countLookup(table, count, milliseconds)
-    dropIfUnread(reply)
-    reply.header('server-timing', `lookup;dur=${milliseconds.toFixed(2)}`)
-    return reply.type(BINARY).send(bufferOf(replies))
+    reply.type(BINARY).header('server-timing', `lookup;dur=${milliseconds.toFixed(2)}`)
+    return transfer.send(bufferOf(replies))
   })
+}
+
+/** This refusal is routine, and a proxy that is answered while it still sends may report 502. */
+async function refuseAsStale(body: Body): Promise<never> {
+  let length = 0
+  for await (const piece of body.pieces()) {
+    length += piece.length
+    if (length > LOOKUP_HEADER_BYTES + MAX_LOOKUP_BYTES) break
+  }
+  throw new BlindKvError('STALE_MANIFEST')
+}
+
+function bodyLimit(layout: Layout): { limit: number; tooLarge: BlindKvError } {
+  const most = maxKeysPerLookup(layout)
+  return {
+    limit: LOOKUP_HEADER_BYTES + most * queryBytes(layout),
+    tooLarge: new BlindKvError('TOO_MANY_KEYS', `this table allows ${most} keys in one request`),
+  }
 }
 
 function countQueries(layout: Layout, bytes: number): number {
   const count = bytes / queryBytes(layout)
-  if (!Number.isInteger(count)) {
-    const message = `${bytes} bytes are not a whole number of queries of ${queryBytes(layout)} bytes`
-    throw new BlindKvError('BAD_QUERY', message)
-  }
-  const most = maxKeysPerLookup(layout)
-  if (count <= most) return count
-  throw new BlindKvError('TOO_MANY_KEYS', `${count} keys in one request; this table allows ${most}`)
+  if (Number.isInteger(count)) return count
+  const message = `${bytes} bytes are not a whole number of queries of ${queryBytes(layout)} bytes`
+  throw new BlindKvError('BAD_QUERY', message)
 }
 
 function abortOnDisconnect({ raw }: FastifyReply): AbortSignal {
@@ -121,9 +143,4 @@ function abortOnDisconnect({ raw }: FastifyReply): AbortSignal {
     if (!raw.writableEnded) controller.abort()
   })
   return controller.signal
-}
-
-/** A client that stops reading would keep its replies in memory. */
-function dropIfUnread({ raw }: FastifyReply): void {
-  raw.socket?.setTimeout?.(SILENCE_MILLISECONDS)
 }

@@ -1,6 +1,6 @@
 import { Counter, exponentialBuckets, Gauge, Histogram, Registry } from 'prom-client'
 import type { Service } from '../service.ts'
-import type { Bodies } from './bodies.ts'
+import type { Traffic } from './traffic/traffic.ts'
 
 /** Counts, sizes and times. None depends on what a query holds, or on who sent it. */
 export class Metrics {
@@ -17,11 +17,13 @@ export class Metrics {
     registers: [this.registry],
   })
 
-  constructor(service: Service, bodies: Bodies) {
+  constructor(service: Service, traffic: Traffic) {
     this.#gauge('queue_requests', 'Lookups that wait', 'lane', () =>
       [...service.scheduler.lanes].map(([name, lane]) => [name, lane.waiting]),
     )
-    this.#gauge('in_flight_bytes', 'Bytes held for requests', 'kind', () => bodies.inFlight)
+    this.#gauge('in_flight_bytes', 'Bytes held for requests', 'kind', () =>
+      [...traffic.memories].map(([kind, { used }]) => [kind, used]),
+    )
     this.#gauge('memory_bytes', 'Memory of tables and evaluation keys', 'use', () =>
       Object.entries(service.memoryUse()),
     )

@@ -1,11 +1,12 @@
 import type { FastifyInstance } from 'fastify'
 import { collectDefaultMetrics } from 'prom-client'
-import { object, operation, TEXT } from './operations.ts'
+import type { RouteContext } from './context.ts'
+import { adminOperation, object, operation, TEXT } from './operations.ts'
 
 const STATUS = object({ status: TEXT })
 
-/** For load balancers and Prometheus. They need no token, and have no rate limit. */
-export async function statusRoutes(app: FastifyInstance): Promise<void> {
+/** For load balancers and Prometheus. They answer while the tables load. */
+export async function statusRoutes(app: FastifyInstance, { guards }: RouteContext): Promise<void> {
   const { metrics, checkReady } = app.blindkv
   collectDefaultMetrics({ register: metrics })
 
@@ -16,7 +17,9 @@ export async function statusRoutes(app: FastifyInstance): Promise<void> {
     return { status: 'ready' }
   })
 
-  app.get('/metrics', operation('Prometheus metrics', TEXT), async (_request, reply) =>
+  // They count writes, which a `grants` table hides from its readers.
+  const guarded = { ...adminOperation('Prometheus metrics', TEXT), preHandler: guards.token }
+  app.get('/metrics', guarded, async (_request, reply) =>
     reply.type(metrics.contentType).send(await metrics.metrics()),
   )
 }

@@ -4,7 +4,8 @@ import type { TableLocation, TableSettings } from '../store/types.ts'
 import { type Chunks, forEachChunk } from './chunks.ts'
 import type { StagingJob } from './staging.worker.ts'
 
-const uploads = new Semaphore(4)
+/** Bounds the threads. It is above the routes' own bound, so that Node code always has room. */
+const uploads = new Semaphore(10)
 
 /** Stores a whole table aside. Its writer is synchronous, so it gets a thread to itself. */
 export async function stageTable(

@@ -7,6 +7,7 @@ import {
   ADMIN_TOKEN,
   adminOf,
   metric,
+  metricsText,
   numberedRows,
   recordingClient,
   refusal,
@@ -33,6 +34,7 @@ beforeAll(async () => {
 afterAll(() => server?.close())
 
 const ADMIN_ROUTES = [
+  ['GET', '/metrics'],
   ['GET', '/v1/tables'],
   ['PUT', '/v1/tables/things'],
   ['DELETE', '/v1/tables/things'],
@@ -146,7 +148,7 @@ test('logs and metrics count lookups, and name no key, client or token', async (
     expect.objectContaining({ route: '/v1/tables/:table/lookup', status: 200 }),
   )
   const { keyId } = JSON.parse(Buffer.from(wire.last('/keys/').received).toString())
-  const everything = logs + (await (await fetch(`${server.url}/metrics`)).text())
+  const everything = logs + (await metricsText(server.url))
   expect(everything).not.toMatch(new RegExp(`secret|remoteAddress|${keyId}|${ADMIN_TOKEN}`))
 })
 

@@ -1,5 +1,4 @@
 import { readdir } from 'node:fs/promises'
-import { request } from 'node:http'
 import { join } from 'node:path'
 import { evaluationKeyBytes, LOOKUP_HEADER_BYTES } from '@blindkv/shared'
 import { expect, onTestFinished, test, vi } from 'vitest'
@@ -136,23 +135,6 @@ test('evaluation keys expire from memory and disk', async () => {
   await vi.waitUntil(async () => (await files()).length === 0, PATIENCE)
   expect(await refusal(ask())).toEqual([410, 'UNKNOWN_EVALUATION_KEYS'])
   expect(await table.getText('key 2')).toBe('value 2')
-})
-
-test('unfinished bodies are bounded, and hold nothing once their clients leave', async () => {
-  const { server, wire, ask } = await setUp()
-  const held = () => metric(server.url, 'blindkv_in_flight_bytes{kind="lookups bucket"}')
-  const part = Buffer.alloc(2 ** 27 - 1000)
-  const stalled = [1, 2].map(() => {
-    const headers = { 'content-length': 2 ** 27 }
-    const sending = request(server.url + wire.last('/lookup').path, { method: 'POST', headers })
-    sending.on('error', () => {}).write(part)
-    return sending
-  })
-  await vi.waitUntil(async () => (await held()) === 2 * part.length, PATIENCE)
-  expect(await refusal(ask())).toEqual([503, 'BUSY'])
-  for (const sending of stalled) sending.destroy()
-  await vi.waitUntil(async () => (await held()) === 0, PATIENCE)
-  expect((await ask()).status).toBe(200)
 })
 
 test('crashed worker threads are replaced', async () => {

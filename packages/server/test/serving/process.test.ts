@@ -1,4 +1,4 @@
-import { readdir } from 'node:fs/promises'
+import { mkdir, readdir } from 'node:fs/promises'
 import { request } from 'node:http'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -133,7 +133,7 @@ test('SIGTERM lets a lookup under way finish, and then exits cleanly', async () 
   expect(server.output.stdout).toBe(`${server.url}\n`)
 })
 
-test('a taken folder, a taken port and a table too large for memory stop the server', async () => {
+test('a taken or missing folder, a taken port and a table too large for memory stop the server', async () => {
   const server = await spawnServer(['--data', data])
   await adminOf(server.url, 'things').replace(numberedRows(100_000))
   const failure = async (...flags: string[]) => {
@@ -143,7 +143,10 @@ test('a taken folder, a taken port and a table too large for memory stop the ser
   }
   expect(await failure()).toContain('DATA_FOLDER_IN_USE')
   const port = new URL(server.url).port
-  expect(await failure('--data', join(data, 'other'), '--port', port)).toContain('EADDRINUSE')
+  const other = join(data, 'other')
+  expect(await failure('--data', other)).toMatch(/BAD_DATA_FOLDER.*other does not exist/)
+  await mkdir(other)
+  expect(await failure('--data', other, '--port', port)).toContain('EADDRINUSE')
   await server.stop()
   expect(await failure('--table-memory', '1')).toMatch(/table things needs [\d,]+ MiB/)
 })

@@ -1,4 +1,5 @@
 export * from './cluster.ts'
+export * from './connections.ts'
 export * from './processes.ts'
 export * from './requests.ts'
 export * from './server.ts'

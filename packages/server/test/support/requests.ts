@@ -26,7 +26,7 @@ export function adminOf(url: string, table: string) {
       method,
       body,
       duplex: 'half',
-      headers: { ...headers, authorization: `Bearer ${ADMIN_TOKEN}` },
+      headers: { ...headers, ...AS_ADMIN },
     })
   return {
     send,
@@ -89,9 +89,17 @@ export async function recordingClient(url: string) {
 export const textsOf = (values: (Uint8Array | undefined)[]) =>
   values.map((value) => value && Buffer.from(value).toString())
 
+export const AS_ADMIN = { authorization: `Bearer ${ADMIN_TOKEN}` }
+
+export async function metricsText(url: string) {
+  const response = await fetch(`${url}/metrics`, { headers: AS_ADMIN })
+  if (!response.ok) throw new Error(await response.text())
+  return response.text()
+}
+
 /** A gauge or counter from `/metrics`, by its name and labels as Prometheus prints them. */
 export async function metric(url: string, series: string) {
-  const lines = (await (await fetch(`${url}/metrics`)).text()).split('\n')
+  const lines = (await metricsText(url)).split('\n')
   return Number(lines.find((line) => line.startsWith(`${series} `))?.slice(series.length) ?? 0)
 }
 

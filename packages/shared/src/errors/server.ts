@@ -1,11 +1,15 @@
 import type { ErrorSection } from './entry.ts'
 
 export const SERVER_ERRORS = {
-  BAD_REQUEST: { status: 400, meaning: 'A request is malformed, or its body was cut off.' },
+  BAD_REQUEST: {
+    status: 400,
+    meaning: 'A request is malformed, or its body was cut off or stalled.',
+  },
   UNAUTHORIZED: { status: 401, meaning: "The admin token or the app's own check refused this." },
   ADMIN_DISABLED: {
     status: 403,
-    meaning: 'The server was started without BLINDKV_ADMIN_TOKEN, so it takes no writes.',
+    meaning:
+      'The server was started without BLINDKV_ADMIN_TOKEN, so it takes no writes and shows no metrics.',
   },
   UNKNOWN_ROUTE: { status: 404, meaning: 'The server has no such route.' },
   BODY_TOO_LARGE: { status: 413, meaning: "A request's body is over its route's limit." },

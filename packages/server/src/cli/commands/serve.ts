@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { BlindKvError, FORMAT } from '@blindkv/shared'
 import { type Command, Option } from 'commander'
 import type { Backend } from '../../native/addon.ts'
@@ -13,6 +14,7 @@ interface ServeFlags extends HostFlags, NatsFlags {
   readonly backend: Backend
   readonly rateLimit?: number
   readonly epochSeconds?: number
+  readonly idleSeconds?: number
   readonly cors?: string[]
   readonly trustProxy?: string
   readonly keyDisk?: number
@@ -46,6 +48,11 @@ export function registerServe(program: Command): void {
       'between the epochs of grants tables; 0 for no timer (default: 60)',
       integer(0, 86_400),
     )
+    .option(
+      '--idle-seconds <n>',
+      'that a client may leave a request or a response waiting (default: 30)',
+      integer(1, 86_400),
+    )
     .option('--cors <origins>', 'origins whose pages may call the server, or *', commaList)
     .option('--trust-proxy <addresses>', 'proxies whose X-Forwarded-For names the client')
     .addOption(mebibytesOption('--key-disk', "for each engine's evaluation keys (default: 2048)"))
@@ -54,9 +61,18 @@ export function registerServe(program: Command): void {
   addHostOptions(addNatsOptions(command, false)).action(serve)
 }
 
-async function serve(flags: ServeFlags): Promise<void> {
+async function serve(flags: ServeFlags, command: Command): Promise<void> {
   // The number reshapes every table, so it is never assumed.
   if (flags.nats && !flags.shards) throw new BlindKvError('BAD_USAGE', '--nats needs --shards')
+  // A mistyped name would be a server that is ready and has no tables.
+  if (
+    !flags.nats &&
+    command.getOptionValueSource('data') !== 'default' &&
+    !existsSync(flags.data)
+  ) {
+    const message = `${flags.data} does not exist. To start with no tables, make the folder first`
+    throw new BlindKvError('BAD_DATA_FOLDER', message)
+  }
   const { createServer } = await import('../../server.ts')
   const { drainOnSignal } = await import('../drain.ts')
   const { data, host, port, backend, rateLimit, cors, trustProxy } = flags
@@ -68,6 +84,7 @@ async function serve(flags: ServeFlags): Promise<void> {
     cors,
     trustProxy,
     epochSeconds: flags.epochSeconds,
+    idleSeconds: flags.idleSeconds,
     nats: flags.nats ? natsOptions(flags.nats, flags) : undefined,
     shards: flags.shards,
     keyDiskBytes: flags.keyDisk,

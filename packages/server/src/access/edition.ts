@@ -3,7 +3,7 @@ import { loadAddon } from '../native/addon.ts'
 import type { RowChunk } from '../native/addon-types.ts'
 import { bufferToMove } from '../pool/job.ts'
 import type { Pool } from '../pool/pool.ts'
-import type { AccessState, GrantsState, KnownKeysState } from './state.ts'
+import { type AccessState, type GrantsState, type KnownKeysState, newSeed } from './state.ts'
 
 /** Runs the addon's calls, on a pool or on the calling thread. */
 export type Runner = Pick<Pool, 'call' | 'callFor'>
@@ -26,6 +26,8 @@ export interface Edition {
   lengths(stored: number[][], shards?: number): number[][]
   /** Uploaded rows to stored rows. */
   admit(rows: RowChunk): Promise<RowChunk>
+  /** For one build, whose nonces follow from it. */
+  buildSeed(): Uint8Array
   beginBuild(place: { shard: number; shards: number }): Promise<BuildEncoder>
   /** Stored rows to the engine's rows, for a live write. */
   encode(rows: RowChunk): Promise<RowChunk>
@@ -36,10 +38,13 @@ export interface Edition {
 const unchanged = async (rows: RowChunk): Promise<RowChunk> => rows
 
 /** For tables whose rows are encoded alike in a build and in a live write. */
-function rowByRow(encode: Edition['encode']): Pick<Edition, 'frozen' | 'encode' | 'beginBuild'> {
+function rowByRow(
+  encode: Edition['encode'],
+): Pick<Edition, 'frozen' | 'encode' | 'buildSeed' | 'beginBuild'> {
   return {
     frozen: false,
     encode,
+    buildSeed: newSeed,
     beginBuild: async () => ({ encode, finish: async () => new Uint8Array(), close() {} }),
   }
 }
@@ -65,7 +70,9 @@ function knownKeysEdition(state: KnownKeysState, runner: Runner): Edition {
 }
 
 function grantsEdition(state: GrantsState, runner: Runner): Edition {
-  const { mode, epoch, widths, rules, census } = state
+  const { mode, epoch, widths, rules, census, epochSeed } = state
+  // Builds of a format-1 epoch cannot be made alike. They serve only until the next one starts.
+  const seed = epochSeed ? Buffer.from(epochSeed, 'hex') : newSeed()
   return {
     access: { mode, epoch },
     frozen: true,
@@ -73,8 +80,9 @@ function grantsEdition(state: GrantsState, runner: Runner): Edition {
     admit: unchanged,
     reveal: unchanged,
     encode: () => Promise.reject(new Error('a write within an epoch would show which row changed')),
+    buildSeed: () => seed,
     async beginBuild({ shard, shards }) {
-      const handle = await runner.call('beginEpoch', rules, epoch, widths)
+      const handle = await runner.call('beginEpoch', rules, epoch, widths, seed)
       return {
         encode: (rows) => runner.callFor('bucket', 'sealEpoch', [handle, rows], bufferToMove(rows)),
         finish: () => runner.call('finishEpoch', handle, shard, shards),

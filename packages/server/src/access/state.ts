@@ -6,6 +6,8 @@ import type { AccessMode } from '../store/types.ts'
 
 const SEED_BYTES = 32
 
+export const newSeed = (): Buffer => randomBytes(SEED_BYTES)
+
 export interface KnownKeysState {
   readonly mode: 'known-keys'
   /** Secret: the OPRF's key comes from it. Hex. */
@@ -16,6 +18,11 @@ export interface GrantsState {
   readonly mode: 'grants'
   /** The latest epoch that may have been served. 0 before the first build. */
   readonly epoch: number
+  /**
+   * Secret: all that looks random in this epoch comes from it, so that its builds are alike. Hex.
+   * Absent before the first epoch, and in data format 1.
+   */
+  readonly epochSeed?: string
   /** The lengths to which this epoch pads values. */
   readonly widths: number[]
   /** Secret: the audiences and their seeds, which only the addon reads. */
@@ -31,7 +38,7 @@ export type AccessState = { readonly mode: 'public' } | KnownKeysState | GrantsS
 export function accessStateFor(mode: AccessMode, previous?: AccessState): AccessState {
   if (previous?.mode === mode) return previous
   if (mode === 'public') return { mode }
-  if (mode === 'known-keys') return { mode, seed: randomBytes(SEED_BYTES).toString('hex') }
+  if (mode === 'known-keys') return { mode, seed: newSeed().toString('hex') }
   const census = { keys: 0, extraCopies: 0, mostCopies: 0 }
   return { mode, epoch: 0, widths: [], rules: '', census, groups: [] }
 }
@@ -43,7 +50,8 @@ export function nextAccessState(state: AccessState, storedLengths: number[][]): 
     throw new BlindKvError('INTERNAL', 'the table has used its last epoch: export and drop it')
   }
   const widths = loadAddon().nextWidths(state.widths, storedLengths)
-  return { ...state, epoch: state.epoch + 1, widths }
+  // After a failed build or a restored backup the number comes round again, but never the seed.
+  return { ...state, epoch: state.epoch + 1, epochSeed: newSeed().toString('hex'), widths }
 }
 
 export function wrongMode(table: string, actual: AccessMode, needed: AccessMode): BlindKvError {

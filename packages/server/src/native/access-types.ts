@@ -49,7 +49,7 @@ export interface AccessAddon {
   changeRules(rules: string, epoch: number, changes: string): ChangedRules
   nextWidths(widths: number[], stored: number[][]): number[]
   grantsLengths(census: Census, widths: number[], stored: number[][], shards: number): number[][]
-  beginEpoch(rules: string, epoch: number, widths: number[]): number
+  beginEpoch(rules: string, epoch: number, widths: number[], seed: Uint8Array): number
   sealEpoch(handle: number, stored: Uint8Array): Uint8Array
   /** The rows that follow the stored ones: marks for absent keys, and dummies. */
   finishEpoch(handle: number, shard: number, shards: number): Uint8Array

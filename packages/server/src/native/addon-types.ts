@@ -67,9 +67,12 @@ export interface Addon extends AccessAddon {
   /** For each grid, the noise that the planner expects and the most that it allows, in steps. */
   bucketNoise(layout: string): { deviation: number; limit: number }[]
 
-  beginTable(layout: string, shard: number): Handle
+  /** The same 32-byte seed and the same rows give the same table. Other rows need another seed. */
+  beginTable(layout: string, shard: number, seed: Uint8Array): Handle
   /** Keys must be distinct, in any order. Rows of other shards are skipped. */
   addRows(table: Handle, rows: RowChunk): void
+  /** Applies puts and deletes, in order, to the rows added so far. */
+  amendRows(table: Handle, rows: RowChunk): void
   /** False if the rows do not fit the layout: release the table and plan again. */
   finishTable(table: Handle, version: number): boolean
   /**

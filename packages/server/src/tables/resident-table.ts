@@ -30,6 +30,8 @@ interface Blueprint {
   readonly edition: Edition
   readonly plan: Plan
   readonly shard: number
+  /** Stored puts and deletes that apply on top of the rows. */
+  readonly pending?: RowChunk
 }
 
 /** A write that fits. Call one of the two, before the table's next write. */
@@ -62,7 +64,9 @@ export class ResidentTable implements Answerer {
     this.edition = edition
     this.plan = plan
     this.#host = host
-    const handle = host.pool.addon(layout.preset).beginTable(plan.layout, shard)
+    const handle = host.pool
+      .addon(layout.preset)
+      .beginTable(plan.layout, shard, edition.buildSeed())
     this.#table = host.pool.own(layout.preset, handle, () => this.#count(0))
     this.#count(plan.buildBytes)
   }
@@ -77,7 +81,7 @@ export class ResidentTable implements Answerer {
     const table = new ResidentTable(host, blueprint)
     let fits = false
     try {
-      fits = await table.#fill(chunks, blueprint.shard)
+      fits = await table.#fill(chunks, blueprint)
     } finally {
       if (fits) table.#count(blueprint.plan.memoryBytes)
       else table.discard()
@@ -85,7 +89,7 @@ export class ResidentTable implements Answerer {
     return fits ? table : undefined
   }
 
-  async #fill(chunks: Chunks, shard: number): Promise<boolean> {
+  async #fill(chunks: Chunks, { shard, pending }: Blueprint): Promise<boolean> {
     const { pool } = this.#host
     const { preset, shards } = this.manifest.layout
     const { handle } = this.#table
@@ -98,6 +102,8 @@ export class ResidentTable implements Answerer {
     } finally {
       encoder.close()
     }
+    if (pending)
+      await pool.callFor(preset, 'amendRows', [handle, await this.edition.encode(pending)])
     return pool.callFor(preset, 'finishTable', [handle, 0])
   }
 

@@ -2,14 +2,18 @@ import { readFile } from 'node:fs/promises'
 import {
   decodeGrant,
   encodeLookupRequest,
+  hashKey,
   manifestId,
   nodeEpochs,
+  PRESETS,
   type PresetName,
   parseManifest,
 } from '@blindkv/shared'
 import { epochRowKey, nodeAt } from '../../../client-wasm/src/access/ratchet.ts'
 import { engineKey, unpad, unseal } from '../../../client-wasm/src/access/row-key.ts'
 import { loadCryptography } from '../../../client-wasm/src/crypto/index.ts'
+import { pack } from '../../../client-wasm/src/crypto/packing.ts'
+import { decryptedDuring } from '../engines/direct.ts'
 import { post } from '../support/index.ts'
 
 const WASM = new URL('../../../client-wasm/dist/seal.wasm', import.meta.url)
@@ -41,11 +45,15 @@ export async function eavesdropper(url: string, table: string, preset: PresetNam
     const current = await manifest()
     const queries = session.encryptQueries(current.layout, [locator])
     const request = encodeLookupRequest({ manifestId: manifestId(current), keyId, queries })
-    const response = await post(`${url}/v1/tables/${table}/lookup`, request)
-    const reply = new Uint8Array(await response.arrayBuffer())
+    async function send() {
+      const response = await post(`${url}/v1/tables/${table}/lookup`, request)
+      if (!response.ok) throw new Error(await response.text())
+      return new Uint8Array(await response.arrayBuffer())
+    }
+    const reply = await send()
     const find = (wanted: Uint8Array) =>
       session.decryptReplies(current.layout, [wanted], queries, reply)[0]
-    return { manifest: current, sealed: find(locator), find }
+    return { manifest: current, sealed: find(locator), find, reply, send }
   }
 
   /** Records a reply that holds the row for certain, since an accomplice's grant aims the query. */
@@ -53,11 +61,22 @@ export async function eavesdropper(url: string, table: string, preset: PresetNam
     const key = Buffer.from(text)
     const { epoch } = (await manifest()).access
     const locator = engineKey(key, epochRowKey(nodesOf(accomplice, epoch).at(-1), epoch, key))
-    const { manifest: seen, sealed, find } = await ask(locator)
+    const { manifest: seen, sealed, find, reply, send } = await ask(locator)
     return {
       layout: seen.layout,
       locator,
       sealed,
+      /** Whether the same request, sent again, gets the very same bytes. */
+      repeats: async () => Buffer.from(reply).equals(await send()),
+      /** How many bytes into its bucket the row lies, in a grid one polynomial deep. */
+      offset() {
+        const range = 2 ** seen.layout.grids[0].plainBits
+        const round = (x: number) => Math.round((x * range) / PRESETS.bucket.plainModulus) % range
+        const offsets = decryptedDuring('decryptCoefficients', () => find(locator))
+          .map((plain) => Buffer.from(pack(plain.map(round), seen.layout.grids[0].plainBits)))
+          .map((bucket) => bucket.indexOf(hashKey(seen.layout.salt, locator).tag))
+        return Math.max(...offsets)
+      },
       /** What any key from these tokens finds or opens in the reply. */
       yields(tokens: string[]) {
         const rowKeys = tokens

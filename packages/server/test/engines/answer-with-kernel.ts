@@ -6,7 +6,7 @@ import { loadAddon } from '../../src/native/addon.ts'
 const [file] = process.argv.slice(2)
 const { layout, rows, upload, queries } = deserialize(readFileSync(file))
 const addon = loadAddon(layout.preset)
-const table = addon.beginTable(JSON.stringify(layout), 0)
+const table = addon.beginTable(JSON.stringify(layout), 0, new Uint8Array(32))
 addon.addRows(table, rows)
 addon.finishTable(table, 1)
 const lookup = { keys: addon.loadKeys(layout.preset, upload), queries, ticket: addon.openTicket() }

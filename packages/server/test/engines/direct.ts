@@ -8,7 +8,9 @@ import { encodeRows } from '../../src/store/row-chunk.ts'
 
 export type Rows = { key: Uint8Array; value?: Uint8Array }[]
 
+const ROWS_PER_CHUNK = 4096
 export const SALT = '000102030405060708090a0b0c0d0e0f'
+export const SEED = new Uint8Array(32)
 export const text = (string: string) => new TextEncoder().encode(string)
 
 const wasm = new URL('../../../client-wasm/dist/seal.wasm', import.meta.url)
@@ -50,11 +52,13 @@ export function directClient(preset: PresetName) {
   function build(layout: Layout, rows: Rows) {
     const json = JSON.stringify(layout)
     const shards = Array.from({ length: layout.shards }, (_, shard) =>
-      addon.beginTable(json, shard),
+      addon.beginTable(json, shard, SEED),
     )
     const release = () => shards.map((shard) => addon.release(shard))
-    const chunk = encodeRows(rows)
-    for (const shard of shards) addon.addRows(shard, chunk)
+    for (let start = 0; start < rows.length; start += ROWS_PER_CHUNK) {
+      const chunk = encodeRows(rows.slice(start, start + ROWS_PER_CHUNK))
+      for (const shard of shards) addon.addRows(shard, chunk)
+    }
     if (!shards.every((shard) => addon.finishTable(shard, 1))) return void release()
     const parts = (queries: Uint8Array, client = { keys, ticket }) =>
       shards.map((shard) => {

@@ -1,7 +1,7 @@
 import { type EqualityLayout, FORMAT, hashKey, shardOf } from '@blindkv/shared'
 import { describe, expect, test } from 'vitest'
 import { encodeRows } from '../../src/store/row-chunk.ts'
-import { decryptedDuring, directClient, type Rows, SALT, text } from './direct.ts'
+import { decryptedDuring, directClient, type Rows, SALT, SEED, text } from './direct.ts'
 
 const CYCLE = 16384
 const HEADER_WORDS = 7
@@ -66,7 +66,7 @@ test('refuses more columns, over all shards, than the noise bound covers', () =>
     value,
   }))
   const { addon } = client
-  const table = addon.beginTable(JSON.stringify(layout), shardOf(rows[0].key, layout.shards))
+  const table = addon.beginTable(JSON.stringify(layout), shardOf(rows[0].key, layout.shards), SEED)
   addon.addRows(table, encodeRows(rows))
   expect(addon.finishTable(table, 1)).toBe(false)
 })

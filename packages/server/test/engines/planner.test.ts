@@ -107,7 +107,7 @@ function fits(lengths: number[][], shards: number, attempt: number) {
   })
   const chunk = encodeRows(rows)
   return Array.from({ length: shards }).every((_, shard) => {
-    const table = addon.beginTable(layout, shard)
+    const table = addon.beginTable(layout, shard, new Uint8Array(32))
     addon.addRows(table, chunk)
     const isBuilt = addon.finishTable(table, 1)
     addon.release(table)

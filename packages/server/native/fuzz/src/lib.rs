@@ -33,6 +33,6 @@ pub fn layout(preset: &str, shards: usize) -> Layout {
 
 pub fn empty_bucket_table() -> (Layout, Box<dyn Table>) {
     let layout = layout(bucket::PRESET, 1);
-    let builder = BUCKET.clone().begin_table(layout.clone(), 0).expect("the layout is planned");
+    let builder = BUCKET.clone().begin_table(layout.clone(), 0, &[0; 32]);
     (layout, builder.finish(0).ok().flatten().expect("no rows always fit"))
 }

@@ -86,7 +86,7 @@ impl KnownKeys {
                     return Ok(());
                 };
                 let (row_key, value) = split_stored(stored)?;
-                row_key.push_sealed(chunk, row.key, &[value], value.len())
+                row_key.push_sealed(chunk, row.key, &[value], value.len(), |_| rand::random())
             })
         })
     }

@@ -9,7 +9,6 @@
 //! part before 0xff picks the shard, so a row stays on its machine when the locator changes.
 
 use blindkv_rows::push_header;
-use rand::Rng;
 use ring::aead::{AES_128_GCM, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 
 use crate::{Error, Result};
@@ -39,21 +38,23 @@ impl RowKey {
         self.push_key(chunk, key, None);
     }
 
-    /// Appends a row that seals `parts`, end to end and filled with zeros to `length`.
+    /// Appends a row that seals `parts`, end to end and filled with zeros to `length`. `nonce_for`
+    /// sees that plaintext, and must not give one nonce for two.
     pub(crate) fn push_sealed(
         &self,
         chunk: &mut Vec<u8>,
         key: &[u8],
         parts: &[&[u8]],
         length: usize,
+        nonce_for: impl FnOnce(&[u8]) -> [u8; NONCE_LEN],
     ) -> Result<()> {
         self.push_key(chunk, key, Some(length + SEAL_BYTES));
-        let mut nonce = [0; NONCE_LEN];
-        rand::thread_rng().fill(&mut nonce);
-        chunk.extend_from_slice(&nonce);
-        let start = chunk.len();
+        let start = chunk.len() + NONCE_LEN;
+        chunk.resize(start, 0);
         parts.iter().for_each(|part| chunk.extend_from_slice(part));
         chunk.resize(start + length, 0);
+        let nonce = nonce_for(&chunk[start..]);
+        chunk[start - NONCE_LEN..start].copy_from_slice(&nonce);
         let nonce = Nonce::assume_unique_for_key(nonce);
         let tag = UnboundKey::new(&AES_128_GCM, &self.0[LOCATOR_BYTES..])
             .map(LessSafeKey::new)

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use blindkv_engines::Layout;
+use blindkv_engines::{Layout, Seed};
 use blindkv_rows::Row;
 use napi::bindgen_prelude::{Env, Uint8ArraySlice};
 use napi::{Error, Result};
@@ -22,6 +22,10 @@ pub fn read_layout(json: &str) -> Result<Layout> {
 
 pub fn read_rows(chunk: &[u8]) -> Result<Vec<Row<'_>>> {
     blindkv_rows::read_rows(chunk).ok_or_else(|| failure("BAD_ROWS", "a chunk ends inside a row"))
+}
+
+pub fn read_seed(bytes: &[u8]) -> Result<Seed> {
+    bytes.try_into().map_err(|_| failure("INTERNAL", format!("a seed of {} bytes", bytes.len())))
 }
 
 /// A copy that JavaScript owns, so that it can be transferred between threads.

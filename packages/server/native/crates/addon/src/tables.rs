@@ -10,7 +10,7 @@ use napi::bindgen_prelude::{Env, Uint8ArraySlice};
 use napi_derive::napi;
 use parking_lot::Mutex;
 
-use crate::convert::{coded, failure, read_layout, read_rows, transferable};
+use crate::convert::{coded, failure, read_layout, read_rows, read_seed, transferable};
 use crate::engines::engine;
 use crate::handles::{self, Handle};
 use crate::memory;
@@ -94,10 +94,10 @@ pub fn bucket_noise(layout: String) -> Result<Vec<GridNoise>> {
 }
 
 #[napi(catch_unwind)]
-pub fn begin_table(layout: String, shard: u32) -> Result<Handle> {
+pub fn begin_table(layout: String, shard: u32, seed: &[u8]) -> Result<Handle> {
     let layout = read_layout(&layout)?;
     let engine = engine(&layout.preset)?;
-    let builder = engine.clone().begin_table(layout.clone(), shard as usize).map_err(coded)?;
+    let builder = engine.clone().begin_table(layout.clone(), shard as usize, &read_seed(seed)?);
     let builder = Mutex::new(Some(builder));
     Ok(handles::insert(Shard { engine, layout, builder, table: OnceLock::new() }))
 }
@@ -106,6 +106,13 @@ pub fn begin_table(layout: String, shard: u32) -> Result<Handle> {
 pub fn add_rows(table: Handle, rows: &[u8]) -> Result<()> {
     let shard = handles::get::<Shard>(table)?;
     shard.builder.lock().as_mut().ok_or_else(build_is_over)?.add(&read_rows(rows)?);
+    Ok(())
+}
+
+#[napi(catch_unwind)]
+pub fn amend_rows(table: Handle, rows: &[u8]) -> Result<()> {
+    let shard = handles::get::<Shard>(table)?;
+    shard.builder.lock().as_mut().ok_or_else(build_is_over)?.amend(&read_rows(rows)?);
     Ok(())
 }
 

@@ -6,12 +6,15 @@ use blindkv_rows::Row;
 
 use crate::{Error, Layout, Result};
 
+/// A build's only source of chance. Builds of different rows must have different seeds.
+pub type Seed = [u8; 32];
+
 /// All that belongs to one preset.
 pub trait Engine: Send + Sync {
     fn ring(&self) -> &Ring;
     /// Checks and expands an untrusted upload.
     fn load_keys(&self, upload: &[u8]) -> Result<Keys>;
-    fn begin_table(self: Arc<Self>, layout: Layout, shard: usize) -> Result<Box<dyn Builder>>;
+    fn begin_table(self: Arc<Self>, layout: Layout, shard: usize, seed: &Seed) -> Box<dyn Builder>;
     fn query_bytes(&self, layout: &Layout) -> usize;
     /// The number and level of the ciphertexts that a table gives for one query.
     fn result_shape(&self, layout: &Layout) -> (usize, usize);
@@ -19,9 +22,12 @@ pub trait Engine: Send + Sync {
     fn write_reply(&self, layout: &Layout, result: &[Ciphertext], reply: &mut Vec<u8>);
 }
 
-/// Gathers the rows of one shard. Keys must be distinct.
+/// Gathers the rows of one shard. The table does not depend on the order in which they come.
 pub trait Builder: Send {
+    /// Keys must be distinct.
     fn add(&mut self, rows: &[Row]);
+    /// Applies puts and deletes, in order, to the rows gathered so far.
+    fn amend(&mut self, rows: &[Row]);
     /// `None` if the rows do not fit the layout.
     fn finish(self: Box<Self>, version: u64) -> Result<Option<Box<dyn Table>>>;
 }

@@ -14,7 +14,7 @@ mod pool;
 pub mod presets;
 pub mod wire;
 
-pub use engine::{Builder, Drafted, Engine, Keys, Query, Table};
+pub use engine::{Builder, Drafted, Engine, Keys, Query, Seed, Table};
 pub use error::{Error, Result};
 pub use key_hash::{KeyHash, shard_of};
 pub use layout::{Cost, Layout, Lengths, Salt, Shape};

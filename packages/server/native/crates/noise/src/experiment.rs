@@ -39,7 +39,7 @@ impl Experiment {
         let shape = Shape::Equality(Columns { planes: 1, columns });
         let layout = Layout { preset: SIMD_PRESET.into(), salt: [0; 16], shards: 1, shape };
         let keys: Vec<_> = (0..rows).map(u32::to_le_bytes).collect();
-        let mut builder = engine.clone().begin_table(layout.clone(), 0).expect("a build starts");
+        let mut builder = engine.clone().begin_table(layout.clone(), 0, &[0; 32]);
         builder.add(&Vec::from_iter(keys.iter().map(|key| Row { key, value: Some(value) })));
         let table = builder.finish(1).ok().flatten().expect("the rows fit");
         Self { preset, engine, layout, table }

@@ -3,15 +3,18 @@
 //! A plaintext is `value || 1`, filled with zeros to its width. A key that has an audience but no
 //! row gets a plaintext of zeros alone: its holders learn "absent" from that, so finding nothing
 //! can mean "denied".
+//!
+//! Nothing here is drawn at random. Whatever differed between two builds of one epoch would mark
+//! its row as a dummy, or as granted to nobody.
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-use rand::distributions::{Alphanumeric, DistString};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 use smallvec::SmallVec;
 
+use super::draws::Draws;
 use super::padding::{Lengths, Widths, padded_count};
 use super::ratchet::{Node, node_at, row_key};
 use super::rules::{Census, Rules};
@@ -32,13 +35,15 @@ pub struct Epoch {
     number: u32,
     widths: Widths,
     audiences: HashMap<Vec<u8>, Audiences>,
-    /// Seals rows that have no audience, and dummies. It is never stored.
+    draws: Draws,
+    /// Seals rows that have no audience, and dummies.
     nobody: [Node; 1],
     sealed_rows: Vec<AtomicUsize>,
 }
 
 impl Epoch {
-    pub fn new(rules: Rules, number: u32, widths: Widths) -> Self {
+    /// The `seed` is secret, and new for each epoch.
+    pub fn new(rules: Rules, number: u32, widths: Widths, seed: &[u8; 32]) -> Self {
         let largest_group = rules.group_sizes().map(|(_, size)| size).max().unwrap_or(0);
         let mut audiences =
             HashMap::<_, Audiences>::with_capacity(largest_group + rules.rows.len());
@@ -53,7 +58,8 @@ impl Epoch {
             group.keys.into_iter().for_each(|key| add(key, node));
         }
         let sealed_rows = widths.0.iter().map(|_| AtomicUsize::new(0)).collect();
-        Self { number, widths, audiences, nobody: [rand::random()], sealed_rows }
+        let draws = Draws::new(seed);
+        Self { number, widths, audiences, nobody: [draws.nobody()], draws, sealed_rows }
     }
 
     /// Appends a copy for each node, padded to the narrowest width that holds `length`.
@@ -70,7 +76,9 @@ impl Epoch {
         let padded = self.widths.0[class] + VALUE_END.len();
         let digest = Sha256::digest(key);
         nodes.iter().try_for_each(|node| {
-            row_key(node, self.number, &digest).push_sealed(chunk, key, plaintext, padded)
+            let row_key = row_key(node, self.number, &digest);
+            row_key
+                .push_sealed(chunk, key, plaintext, padded, |text| self.draws.nonce(&row_key, text))
         })
     }
 
@@ -99,12 +107,10 @@ impl Epoch {
             }
         }
         for (rows, &width) in self.sealed_rows.iter().zip(&self.widths.0) {
-            let count = padded_count(rows.load(Relaxed), width);
-            while rows.load(Relaxed) < count {
-                let key = Alphanumeric.sample_string(&mut rand::thread_rng(), 24);
-                if in_shard(key.as_bytes()) {
-                    self.push_copies(&mut chunk, &self.nobody, key.as_bytes(), &[], width)?;
-                }
+            let real = rows.load(Relaxed);
+            let keys = self.draws.dummy_keys(width).filter(|key| in_shard(key));
+            for key in keys.take(padded_count(real, width) - real) {
+                self.push_copies(&mut chunk, &self.nobody, &key, &[], width)?;
             }
         }
         Ok(chunk)

@@ -3,6 +3,7 @@
 //! An audience is everyone with a grant for one row, or for one group. Each has a secret
 //! [`ratchet`]. An [`Epoch`] seals one copy of a row for each of its audiences.
 
+mod draws;
 mod epoch;
 mod padding;
 pub mod ratchet;

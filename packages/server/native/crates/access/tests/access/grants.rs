@@ -28,8 +28,17 @@ fn set_group(rules: &mut Rules, name: &str, keys: &[&str]) {
 }
 
 fn seal(rules: &Rules, number: u32, stored: &[(&str, Option<&[u8]>)]) -> Sealed {
+    seal_with(&[number as u8; 32], rules, number, stored)
+}
+
+fn seal_with(
+    seed: &[u8; 32],
+    rules: &Rules,
+    number: u32,
+    stored: &[(&str, Option<&[u8]>)],
+) -> Sealed {
     let rules = Rules::decode(&rules.encode().unwrap()).unwrap();
-    let epoch = Epoch::new(rules, number, Widths(vec![256]));
+    let epoch = Epoch::new(rules, number, Widths(vec![256]), seed);
     rows(&[epoch.seal(&chunk(stored)).unwrap(), epoch.finish(|_| true).unwrap()].concat())
 }
 
@@ -118,11 +127,26 @@ fn epochs_look_alike_whatever_changed() {
 }
 
 #[test]
+fn an_epoch_follows_from_its_seed_and_no_nonce_seals_two_values() {
+    let mut rules = Rules::default();
+    grant(&mut rules, 1, &["a", "absent"], &[]);
+    let sealed = seal_with(&[1; 32], &rules, 1, ROWS);
+    assert_eq!(seal_with(&[1; 32], &rules, 1, &[ROWS[2], ROWS[0], ROWS[1]]), sealed);
+
+    let nonces = |sealed: &Sealed| -> HashSet<_> {
+        sealed.values().flatten().map(|row| row[..12].to_vec()).collect()
+    };
+    assert!(nonces(&seal_with(&[2; 32], &rules, 1, ROWS)).is_disjoint(&nonces(&sealed)));
+    let changed = seal_with(&[1; 32], &rules, 1, &[("a", Some(b"other")), ROWS[1], ROWS[2]]);
+    assert_eq!(nonces(&changed).difference(&nonces(&sealed)).count(), 1);
+}
+
+#[test]
 fn a_shard_gets_its_own_marks_and_dummies() {
     let mut rules = Rules::default();
     set_group(&mut rules, "gold", &["a", "b"]);
     let in_shard = |key: &[u8]| key[0].is_multiple_of(2);
-    let sealed = rows(&Epoch::new(rules, 1, Widths(vec![256])).finish(in_shard).unwrap());
+    let sealed = rows(&Epoch::new(rules, 1, Widths(vec![256]), &[0; 32]).finish(in_shard).unwrap());
     assert_eq!(sealed.len(), 64);
     assert!(sealed.keys().all(|key| in_shard(key)));
     assert!(sealed.keys().any(|key| key.starts_with(b"b\xff")));

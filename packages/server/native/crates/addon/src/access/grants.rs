@@ -6,7 +6,7 @@ use napi::bindgen_prelude::{Env, Uint8ArraySlice};
 use napi_derive::napi;
 
 use super::{coded, make_rows};
-use crate::convert::{failure, transferable};
+use crate::convert::{failure, read_seed, transferable};
 use crate::handles::{self, Handle};
 
 #[napi(object)]
@@ -110,9 +110,9 @@ pub fn grants_lengths(
 }
 
 #[napi(catch_unwind)]
-pub fn begin_epoch(rules: String, epoch: u32, widths: Vec<u32>) -> Result<Handle> {
-    let rules = read_rules(&rules)?;
-    Ok(handles::insert(Pool::Maintenance.run(|| Epoch::new(rules, epoch, read_widths(&widths)))))
+pub fn begin_epoch(rules: String, epoch: u32, widths: Vec<u32>, seed: &[u8]) -> Result<Handle> {
+    let (rules, widths, seed) = (read_rules(&rules)?, read_widths(&widths), read_seed(seed)?);
+    Ok(handles::insert(Pool::Maintenance.run(|| Epoch::new(rules, epoch, widths, &seed))))
 }
 
 #[napi(catch_unwind)]

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap as HashMap;
 
 use super::GridShape;
-use super::entry::spans;
+use super::entry::{span_of, spans};
 use crate::KeyHash;
 
 /// Moves for one new entry, after which the row counts as full.
@@ -43,22 +43,22 @@ impl Draft {
     /// Removes a key's entry, and tells which bucket held it.
     pub fn remove(&mut self, hash: &KeyHash, source: Source) -> Option<usize> {
         self.shape.buckets_of(hash).into_iter().find(|&bucket| {
-            let contents = &self.open(bucket, source).contents;
-            let span = spans(contents).find(|span| contents[span.start..].starts_with(&hash.tag));
+            let span = span_of(&self.open(bucket, source).contents, &hash.tag);
             span.map(|span| self.edit(bucket, source, |contents| drop(contents.drain(span))))
                 .is_some()
         })
     }
 
-    /// Adds an entry, in `vacated` if given. False, and the draft is spoilt, if there is no room.
+    /// Adds an entry to its `first` bucket or the other, and to `vacated` if that is given. False,
+    /// and the draft is spoilt, if there is no room.
     pub fn insert(
         &mut self,
-        hash: &KeyHash,
+        first: usize,
         entry: &[u8],
         vacated: Option<usize>,
         source: Source,
     ) -> bool {
-        let [first, second] = self.shape.buckets_of(hash);
+        let second = self.shape.other_bucket(first, entry);
         let emptier = if self.used[first] <= self.used[second] { first } else { second };
         let mut bucket = vacated.unwrap_or(emptier);
         self.edit(bucket, source, |contents| contents.extend_from_slice(entry));

@@ -5,13 +5,13 @@ use blindkv_ring::{Ciphertext, Kernel, Ring, bits};
 use rayon::prelude::*;
 
 use super::GridShape;
+use super::builder::BucketBuilder;
 use super::expand::{Expander, Leaf, Request};
 use super::fold::{EncryptedBit, Pair, fold, into_pair};
 use super::grid::Grid;
 use super::shape::{GADGET, PARAMETERS};
-use super::table::BucketBuilder;
 use crate::presets::FORMAT;
-use crate::{Builder, Engine, Keys, Layout, Result, wire};
+use crate::{Builder, Engine, Keys, Layout, Result, Seed, wire};
 
 pub struct BucketEngine {
     /// For what comes and goes on the wire. All that lies between is on the torus.
@@ -135,8 +135,8 @@ impl Engine for BucketEngine {
         Ok(Keys::new(BucketKeys(keys), bytes))
     }
 
-    fn begin_table(self: Arc<Self>, layout: Layout, shard: usize) -> Result<Box<dyn Builder>> {
-        Ok(Box::new(BucketBuilder::new(self, layout, shard)?))
+    fn begin_table(self: Arc<Self>, layout: Layout, shard: usize, seed: &Seed) -> Box<dyn Builder> {
+        Box::new(BucketBuilder::new(self, layout, shard, seed))
     }
 
     fn query_bytes(&self, layout: &Layout) -> usize {

@@ -9,6 +9,7 @@ use std::ops::Range;
 use integer_encoding::VarInt;
 
 use crate::KeyHash;
+use crate::key_hash::piece;
 
 const TAG_BYTES: usize = 8;
 const BUILT: usize = 1;
@@ -40,6 +41,16 @@ pub(super) fn encode(hash: &KeyHash, value: &[u8], nonce: &[u8], write_number: u
     mask.update(nonce).update(&write_number.to_le_bytes()).finalize_xof().fill(&mut entry[start..]);
     entry[start..].iter_mut().zip(value).for_each(|(masked, byte)| *masked ^= byte);
     entry
+}
+
+/// As a number, which is quick to compare.
+pub(super) fn tag_of(entry: &[u8]) -> u64 {
+    u64::from_be_bytes(piece(entry, 0))
+}
+
+/// Where the entry with this tag lies in a bucket's contents.
+pub(super) fn span_of(contents: &[u8], tag: &[u8; TAG_BYTES]) -> Option<Range<usize>> {
+    spans(contents).find(|span| contents[span.start..].starts_with(tag))
 }
 
 /// Where each entry lies in a bucket's contents.

@@ -12,6 +12,7 @@
 //!
 //! Values of very different lengths go in separate grids, and every query asks each of them.
 
+mod builder;
 mod census;
 mod draft;
 mod engine;
@@ -22,6 +23,7 @@ mod grid;
 mod noise;
 mod plan;
 mod shape;
+mod shard;
 mod table;
 
 pub use engine::BucketEngine;

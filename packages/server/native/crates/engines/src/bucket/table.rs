@@ -1,124 +1,23 @@
 //! A shard's grids: built once, then written in place between lookups.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use blindkv_ring::Ciphertext;
 use blindkv_rows::Row;
 use parking_lot::RwLock;
-use rayon::prelude::*;
 
 use super::draft::Draft;
-use super::engine::{BucketEngine, GridQuery};
-use super::entry;
-use super::grid::{Grid, Identity};
-use super::noise::decrypts_reliably;
-use crate::presets::FORMAT;
-use crate::{
-    Builder, Drafted, Engine, Error, KeyHash, Layout, Pool, Query, Result, Table, shard_of, wire,
-};
+use super::engine::GridQuery;
+use super::grid::Grid;
+use super::shard::{Change, Shard};
+use crate::{Drafted, Engine, Error, Pool, Query, Result, Table, wire};
 
 /// Queries in one pass over memory. More would save little, and each takes tens of megabytes.
 const QUERIES_PER_PASS: usize = 4;
 /// A call with more queries than this holds the table for a long time.
 const SHORT_CALL: usize = 16;
 
-/// What a builder hands on to its table.
-struct Shard {
-    engine: Arc<BucketEngine>,
-    layout: Layout,
-    number: usize,
-    /// Fresh for each build, because a restart builds again under the same salt.
-    nonce: Vec<u8>,
-}
-
-/// A row, ready to be placed.
-struct Change {
-    hash: KeyHash,
-    /// The grid and the entry, or `None` to delete.
-    entry: Option<(usize, Vec<u8>)>,
-}
-
-impl Shard {
-    /// This shard's rows. `None` if a value is too long for every grid.
-    fn changes(
-        &self,
-        rows: &[Row],
-        write_number: impl Fn(usize) -> u64 + Sync,
-    ) -> Option<Vec<Change>> {
-        let Layout { salt, shards, .. } = &self.layout;
-        let own = rows
-            .par_iter()
-            .enumerate()
-            .filter(|(_, row)| shard_of(row.key, *shards) == self.number);
-        let change = |(index, row): (usize, &Row)| {
-            let hash = KeyHash::new(salt, row.key);
-            let Some(value) = row.value else { return Some(Change { hash, entry: None }) };
-            let grid =
-                self.layout.grids().iter().position(|grid| value.len() <= grid.longest_value)?;
-            let entry = entry::encode(&hash, value, &self.nonce, write_number(index));
-            Some(Change { hash, entry: Some((grid, entry)) })
-        };
-        own.map(change).collect()
-    }
-}
-
-pub(super) struct BucketBuilder {
-    shard: Shard,
-    /// `None` once a row has found no room, or if the layout is too noisy to hold any.
-    drafts: Option<Vec<Draft>>,
-}
-
-impl BucketBuilder {
-    pub fn new(engine: Arc<BucketEngine>, layout: Layout, number: usize) -> Result<Self> {
-        let mut nonce = vec![0; FORMAT.bucket.nonce_bytes];
-        getrandom::fill(&mut nonce).map_err(|error| Error::Internal(error.to_string()))?;
-        let drafts =
-            layout.grids().iter().map(|&shape| Draft::new(shape, vec![0; shape.buckets()]));
-        // A saved layout may come from a planner with another model of the noise.
-        let is_reliable = layout.grids().iter().all(|grid| decrypts_reliably(grid, layout.shards));
-        Ok(Self {
-            drafts: is_reliable.then(|| drafts.collect()),
-            shard: Shard { engine, layout, number, nonce },
-        })
-    }
-}
-
-impl Builder for BucketBuilder {
-    fn add(&mut self, rows: &[Row]) {
-        let (shard, grids) = (&self.shard, self.shard.layout.grids());
-        let place = |mut drafts: Vec<Draft>| {
-            for Change { hash, entry } in shard.changes(rows, |_| 0)? {
-                let Some((grid, entry)) = entry else { continue };
-                // A bucket overflows by an entry before it sends one away.
-                let empty = |_| Vec::with_capacity(grids[grid].capacity() + entry.len());
-                drafts[grid].insert(&hash, &entry, None, &empty).then_some(())?;
-            }
-            Some(drafts)
-        };
-        self.drafts = self.drafts.take().and_then(|drafts| Pool::Maintenance.run(|| place(drafts)));
-    }
-
-    fn finish(self: Box<Self>, version: u64) -> Result<Option<Box<dyn Table>>> {
-        let Self { shard, drafts: Some(drafts) } = *self else { return Ok(None) };
-        let build = |(grid, draft)| {
-            let (salt, nonce) = (shard.layout.salt, shard.nonce.clone());
-            let identity = Identity { salt, shard: shard.number, grid, nonce };
-            Grid::build(&shard.engine.torus, shard.layout.grids()[grid], identity, draft)
-        };
-        let grids: Result<_> =
-            Pool::Maintenance.run(|| drafts.into_iter().enumerate().map(build).collect());
-        let state = RwLock::new(State { grids: grids?, version, commits: 0 });
-        Ok(Some(Box::new(BucketTable {
-            shard,
-            state,
-            writes: 0.into(),
-            long_calls: RwLock::new(()),
-        })))
-    }
-}
-
-struct BucketTable {
+pub(super) struct BucketTable {
     shard: Shard,
     state: RwLock<State>,
     /// Rows drafted since the build.
@@ -134,6 +33,11 @@ struct State {
 }
 
 impl BucketTable {
+    pub fn new(shard: Shard, grids: Vec<Grid>, version: u64) -> Self {
+        let state = RwLock::new(State { grids, version, commits: 0 });
+        Self { shard, state, writes: 0.into(), long_calls: RwLock::new(()) }
+    }
+
     fn drafts(&self, grids: &[Grid], rows: &[Row]) -> Option<Vec<Draft>> {
         let writes = self.writes.fetch_add(rows.len() as u64, Ordering::Relaxed);
         let source = |grid: usize| move |bucket| grids[grid].read(&self.shard.engine.torus, bucket);
@@ -146,7 +50,8 @@ impl BucketTable {
                 .find_map(|grid| Some((grid, drafts[grid].remove(&hash, &source(grid))?)));
             if let Some((grid, entry)) = entry {
                 let vacated = old.filter(|old| old.0 == grid).map(|old| old.1);
-                drafts[grid].insert(&hash, &entry, vacated, &source(grid)).then_some(())?;
+                let [first, _] = grids[grid].shape.buckets_of(&hash);
+                drafts[grid].insert(first, &entry, vacated, &source(grid)).then_some(())?;
             }
         }
         Some(drafts)

@@ -7,7 +7,7 @@ use super::partition::{Cycle, Partition, SlotEncoder};
 use super::table::EqualityBuilder;
 use super::{Columns, Evaluator, RESULT_LEVEL};
 use crate::presets::{FORMAT, Scheme};
-use crate::{Builder, Engine, Keys, Layout, Query, Result, wire};
+use crate::{Builder, Engine, Keys, Layout, Query, Result, Seed, wire};
 
 pub struct EqualityEngine<E> {
     evaluator: E,
@@ -47,8 +47,8 @@ impl<E: Evaluator> Engine for EqualityEngine<E> {
         Ok(Keys::new(keys, bytes))
     }
 
-    fn begin_table(self: Arc<Self>, layout: Layout, shard: usize) -> Result<Box<dyn Builder>> {
-        Ok(Box::new(EqualityBuilder::new(self, layout, shard)))
+    fn begin_table(self: Arc<Self>, layout: Layout, shard: usize, _: &Seed) -> Box<dyn Builder> {
+        Box::new(EqualityBuilder::new(self, layout, shard))
     }
 
     fn query_bytes(&self, _layout: &Layout) -> usize {

@@ -6,7 +6,7 @@ use blindkv_rows::Row;
 
 use super::CYCLE;
 use super::partition::Cycle;
-use super::record::Record;
+use super::record::{Columns, Record};
 use crate::{KeyHash, Layout, shard_of};
 
 pub(super) struct Rows {
@@ -22,10 +22,27 @@ pub(super) struct Placement {
     placed: Vec<(u64, usize, Record)>,
 }
 
-/// The net effect of a batch on one fingerprint.
-struct Change<'a> {
-    hash: KeyHash,
-    value: Option<&'a [u8]>,
+/// The net effect of puts and deletes on each fingerprint: its key's tag, and its new record.
+/// They are placed in this order, so a row's slot tells nothing of its key.
+#[derive(Default)]
+pub(super) struct Changes(BTreeMap<u64, ([u8; 8], Option<Record>)>);
+
+impl Changes {
+    /// `None` if a value is too long, or two keys share a fingerprint.
+    pub fn with(mut self, layout: &Layout, shard: usize, rows: &[Row]) -> Option<Self> {
+        for row in rows.iter().filter(|row| shard_of(row.key, layout.shards) == shard) {
+            let hash @ KeyHash { fingerprint, tag, .. } = KeyHash::new(&layout.salt, row.key);
+            // The shard replaces the lowest bits, since no shard can check another's fingerprints.
+            let fingerprint =
+                fingerprint & !(layout.shards.next_power_of_two() as u64 - 1) | shard as u64;
+            let record = row.value.map(|value| Record::new(&hash, value));
+            let earlier = self.0.insert(fingerprint, (tag, record));
+            let is_valid = earlier.is_none_or(|(owner, _)| owner == tag)
+                && row.value.is_none_or(|value| layout.columns().holds(value.len()));
+            is_valid.then_some(())?;
+        }
+        Some(self)
+    }
 }
 
 impl Rows {
@@ -39,39 +56,27 @@ impl Rows {
         Some((cycle, &self.cycles[cycle].records[&fingerprint]))
     }
 
-    /// `None` if a value is too long, two keys share a fingerprint, or more than `max_partitions`
-    /// would be needed.
+    /// `None` if another key has one of the fingerprints, or more than `max_partitions` would be
+    /// needed.
     pub fn place(
         &self,
-        layout: &Layout,
-        shard: usize,
-        rows: &[Row],
+        shape: Columns,
+        Changes(changes): Changes,
         max_partitions: usize,
     ) -> Option<Placement> {
-        let shape = layout.columns();
-        let mut changes: BTreeMap<u64, Change> = BTreeMap::new();
-        for row in rows.iter().filter(|row| shard_of(row.key, layout.shards) == shard) {
-            let hash @ KeyHash { fingerprint, tag, .. } = KeyHash::new(&layout.salt, row.key);
-            // The shard replaces the lowest bits, since no shard can check another's fingerprints.
-            let fingerprint =
-                fingerprint & !(layout.shards.next_power_of_two() as u64 - 1) | shard as u64;
-            let earlier = changes.insert(fingerprint, Change { hash, value: row.value });
-            let owner =
-                earlier.map(|change| change.hash.tag).or(self.record(fingerprint).map(|r| r.1.tag));
-            let is_valid = owner.is_none_or(|owner| owner == tag)
-                && row.value.is_none_or(|value| shape.holds(value.len()));
-            is_valid.then_some(())?;
-        }
-
         let mut cells: Vec<usize> = self.cycles.iter().map(|cycle| cycle.cells).collect();
-        for (cycle, old) in changes.keys().filter_map(|&fingerprint| self.record(fingerprint)) {
+        let mut replaced = Vec::new();
+        for (&fingerprint, (tag, _)) in &changes {
+            let Some((cycle, old)) = self.record(fingerprint) else { continue };
+            (old.tag == *tag).then_some(())?;
             cells[cycle] -= shape.cells(old.value.len());
+            replaced.push(fingerprint);
         }
         let mut cursor = 0;
         let mut placed = Vec::new();
-        for (&fingerprint, &Change { hash, value }) in &changes {
-            let Some(value) = value else { continue };
-            let needed = shape.cells(value.len());
+        for (fingerprint, (_, record)) in changes {
+            let Some(record) = record else { continue };
+            let needed = shape.cells(record.value.len());
             let candidates = self.cycle_of.get(&fingerprint).copied().into_iter();
             let mut candidates = candidates.chain(cursor..cells.len()).chain(0..cursor);
             cursor =
@@ -80,9 +85,9 @@ impl Rows {
                 (cells.len() < 2 * max_partitions).then(|| cells.push(0))?;
             }
             cells[cursor] += needed;
-            placed.push((fingerprint, cursor, Record::new(&hash, value)));
+            placed.push((fingerprint, cursor, record));
         }
-        Some(Placement { cells, replaced: changes.into_keys().collect(), placed })
+        Some(Placement { cells, replaced, placed })
     }
 
     /// Returns the partitions that changed.

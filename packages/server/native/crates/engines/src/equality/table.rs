@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::partition::Partition;
 use super::plan::memory_bytes;
-use super::rows::Rows;
+use super::rows::{Changes, Rows};
 use super::{EqualityEngine, Evaluator};
 use crate::{Builder, Drafted, Layout, Pool, Query, Result, Table};
 
@@ -19,28 +19,31 @@ pub(super) struct EqualityBuilder<E: Evaluator> {
     layout: Layout,
     shard: usize,
     /// `None` once a row has not fitted.
-    rows: Option<Rows>,
+    changes: Option<Changes>,
 }
 
 impl<E: Evaluator> EqualityBuilder<E> {
     pub fn new(engine: Arc<EqualityEngine<E>>, layout: Layout, shard: usize) -> Self {
-        Self { engine, layout, shard, rows: Some(Rows::new()) }
+        Self { engine, layout, shard, changes: Some(Changes::default()) }
     }
 }
 
 impl<E: Evaluator> Builder for EqualityBuilder<E> {
     fn add(&mut self, rows: &[Row]) {
-        let limit = self.layout.columns().max_partitions(self.layout.shards);
-        self.rows = self.rows.take().and_then(|mut all| {
-            all.apply(all.place(&self.layout, self.shard, rows, limit)?);
-            Some(all)
-        });
+        self.amend(rows);
+    }
+
+    fn amend(&mut self, rows: &[Row]) {
+        self.changes = self.changes.take().and_then(|all| all.with(&self.layout, self.shard, rows));
     }
 
     fn finish(self: Box<Self>, version: u64) -> Result<Option<Box<dyn Table>>> {
-        let Self { engine, layout, shard, rows: Some(rows) } = *self else { return Ok(None) };
-        let partitions = rows.cycles.len().div_ceil(2);
+        let Self { engine, layout, shard, changes: Some(changes) } = *self else { return Ok(None) };
         let limit = layout.columns().max_partitions(layout.shards);
+        let mut rows = Rows::new();
+        let Some(placement) = rows.place(layout.columns(), changes, limit) else { return Ok(None) };
+        rows.apply(placement);
+        let partitions = rows.cycles.len().div_ceil(2);
         let table = EqualityTable {
             engine,
             layout,
@@ -82,8 +85,9 @@ impl<E: Evaluator> EqualityTable<E> {
 impl<E: Evaluator> Table for EqualityTable<E> {
     fn draft(&self, rows: &[Row]) -> Option<Drafted> {
         let (all, commits) = &*self.rows.lock();
+        let changes = Changes::default().with(&self.layout, self.shard, rows)?;
         Some(Drafted::new(
-            all.place(&self.layout, self.shard, rows, self.max_partitions)?,
+            all.place(self.layout.columns(), changes, self.max_partitions)?,
             *commits,
         ))
     }

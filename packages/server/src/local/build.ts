@@ -44,10 +44,9 @@ export function buildTable(host: LocalHost, request: BuildRequest): Promise<Buil
     const shape = { preset, shards: 1, lengths: edition.lengths(lengths) }
     // A new epoch needs a new salt, or rows could be followed from one to the next.
     const saved = request.reuseLayout && !edition.frozen ? layout : undefined
-    const resident = await findLayout(host.pool, shape, saved, async (plan) => {
-      const blueprint = { name, settings: snapshot.info, edition, plan, shard: 0 }
-      const table = await ResidentTable.build(host, blueprint, snapshot.chunks())
-      return table && pending ? withRows(table, pending) : table
+    const resident = await findLayout(host.pool, shape, saved, (plan) => {
+      const blueprint = { name, settings: snapshot.info, edition, plan, shard: 0, pending }
+      return ResidentTable.build(host, blueprint, snapshot.chunks())
     })
     const batch: Batch = { layout: resident.manifest.layout, state: accessRecord(state) }
     return { resident, state, batch }
@@ -64,16 +63,6 @@ export async function restoreTable(host: LocalHost, stored: Table): Promise<Buil
     isDeepStrictEqual(build.state, state)
   if (!unchanged) await commitBuild(build, () => stored.write(build.batch))
   return build
-}
-
-async function withRows(table: ResidentTable, rows: RowChunk): Promise<ResidentTable | undefined> {
-  let fits = false
-  try {
-    fits = await table.write(rows)
-    return fits ? table : undefined
-  } finally {
-    if (!fits) table.discard()
-  }
 }
 
 /** Stores what goes with a build, or else frees the build. */

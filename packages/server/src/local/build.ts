@@ -7,10 +7,13 @@ import type { RowChunk } from '../native/addon-types.ts'
 import { withSnapshot } from '../store/snapshot.ts'
 import type { Batch, Table, TableLocation } from '../store/types.ts'
 import { addLengths, findLayout, lengthsOf } from '../tables/layouts.ts'
+import type { MemoryNeeds } from '../tables/memory-budget.ts'
 import { type Host, ResidentTable } from '../tables/resident-table.ts'
 
 export interface LocalHost extends Host {
   readonly backend: Backend
+  /** Throws unless the table can grow to this, beside the others, for good. */
+  checkLasting(name: string, needs: MemoryNeeds): void
 }
 
 interface BuildRequest {
@@ -28,6 +31,11 @@ export interface Build {
   readonly resident: ResidentTable
   readonly state: AccessState
   readonly batch: Batch
+}
+
+/** Only a table that has epochs must always be able to be built beside itself. */
+export function lastingNeeds({ edition, plan }: ResidentTable): MemoryNeeds {
+  return { memoryBytes: plan.memoryBytes, buildBytes: edition.frozen ? plan.buildBytes : 0 }
 }
 
 /** Reads a stored table into the addon, in the first layout that it fits. */

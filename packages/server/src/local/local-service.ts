@@ -16,6 +16,7 @@ import {
   openSnapshot,
   openStore,
   type Store,
+  type Table,
   unknownTable,
 } from '../store/index.ts'
 import { type Chunks, mapChunks } from '../tables/chunks.ts'
@@ -28,8 +29,11 @@ import {
 } from '../tables/replacement.ts'
 import { stageTable } from '../tables/staging.ts'
 import { Turns } from '../tables/turns.ts'
-import { buildTable, commitBuild, type LocalHost, restoreTable } from './build.ts'
+import { buildTable, commitBuild, type LocalHost, lastingNeeds, restoreTable } from './build.ts'
 import { ServedTable } from './served-table.ts'
+
+/** Roughly what an engine adds to each value. */
+const ENTRY_BYTES = 16
 
 /** One machine: tables in a data folder, answered by this process's threads. */
 export class LocalService implements Service {
@@ -67,6 +71,12 @@ export class LocalService implements Service {
       keys: new KeyCache(this.pool, keyFolder, settings),
       memory: new MemoryBudget(settings.tableMemoryBytes),
       backend: settings.backend,
+      checkLasting: (name, needs) => {
+        const others = [...this.#tables].flatMap(([other, table]) =>
+          other === name ? [] : table.needs,
+        )
+        this.#host.memory.checkLasting(name, needs, others)
+      },
     }
     this.loaded = this.#load()
   }
@@ -74,9 +84,12 @@ export class LocalService implements Service {
   async #load(): Promise<void> {
     await this.#store.load()
     for (const [table, { error }] of this.#store.damaged) this.#log.error({ table }, error.message)
-    for (const stored of this.#store.tables()) {
+    // A build needs room beyond what it keeps, so the largest goes first.
+    const size = ({ info }: Table): number => info.valueBytes + ENTRY_BYTES * info.rows
+    for (const stored of this.#store.tables().sort((a, b) => size(b) - size(a))) {
       this.#serve(new ServedTable(this.#host, stored, await restoreTable(this.#host, stored)))
     }
+    this.#host.memory.started()
     this.#ready = true
   }
 
@@ -121,9 +134,10 @@ export class LocalService implements Service {
       return await this.#turns.take(name, async () => {
         const state = stateAfter(previous())
         const build = await buildTable(this.#host, { name, location, state })
-        const stored = await commitBuild(build, () =>
-          this.#store.install(name, location, build.batch),
-        )
+        const stored = await commitBuild(build, () => {
+          this.#host.checkLasting(name, lastingNeeds(build.resident))
+          return this.#store.install(name, location, build.batch)
+        })
         return this.#serve(new ServedTable(this.#host, stored, build))
       })
     } finally {

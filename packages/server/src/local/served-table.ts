@@ -4,10 +4,21 @@ import type { TableSummary } from '../service.ts'
 import { decodeRows, encodeRows } from '../store/row-chunk.ts'
 import type { Table, TableSettings } from '../store/types.ts'
 import { addLengths, lengthsOf, planLayout } from '../tables/layouts.ts'
+import type { MemoryNeeds } from '../tables/memory-budget.ts'
 import type { ResidentTable } from '../tables/resident-table.ts'
 import { admitRows } from '../tables/rows.ts'
-import { type Build, buildTable, commitBuild, type LocalHost, restoreTable } from './build.ts'
+import {
+  type Build,
+  buildTable,
+  commitBuild,
+  type LocalHost,
+  lastingNeeds,
+  restoreTable,
+} from './build.ts'
 import { WriteFence } from './write-fence.ts'
+
+const grantedCopies = (state: AccessState): number =>
+  state.mode === 'grants' ? state.census.keys + state.census.extraCopies : 0
 
 /** Keeps a stored table and its copy in memory alike. The caller makes one change at a time. */
 export class ServedTable {
@@ -15,6 +26,8 @@ export class ServedTable {
   readonly #host: LocalHost
   #build: Build
   #fence: WriteFence
+  /** For writes that wait for the next build. */
+  #nextPlan?: MemoryNeeds
 
   constructor(host: LocalHost, stored: Table, build: Build) {
     this.#host = host
@@ -33,6 +46,10 @@ export class ServedTable {
 
   get state(): AccessState {
     return this.#build.state
+  }
+
+  get needs(): MemoryNeeds {
+    return this.#nextPlan ?? lastingNeeds(this.resident)
   }
 
   get summary(): TableSummary {
@@ -66,13 +83,19 @@ export class ServedTable {
   async rebuild(state: AccessState, pending?: RowChunk): Promise<void> {
     const { name, location } = this.stored
     const build = await buildTable(this.#host, { name, location, state, pending })
-    await commitBuild(build, () => this.stored.write({ ...build.batch, rows: pending }))
+    await commitBuild(build, async () => {
+      // An epoch that adds nothing may be a revocation, which nothing must stand in the way of.
+      const grows = pending || grantedCopies(state) > grantedCopies(this.state)
+      if (grows) this.#host.checkLasting(name, lastingNeeds(build.resident))
+      await this.stored.write({ ...build.batch, rows: pending })
+    })
     this.#switchTo(build)
   }
 
   #switchTo(build: Build): void {
     this.resident.letGo()
     this.#build = build
+    this.#nextPlan = undefined
     this.#fence = new WriteFence(build.resident)
   }
 
@@ -106,7 +129,8 @@ export class ServedTable {
     const lengths = edition.lengths(addLengths(this.stored.lengths(), lengthsOf(rows)))
     const shape = { preset: manifest.layout.preset, shards: 1, lengths }
     const plan = await planLayout(this.#host.pool, shape)
-    this.#host.memory.check(this.stored.name, plan.buildBytes)
+    if (plan.memoryBytes > this.needs.memoryBytes) this.#host.checkLasting(this.stored.name, plan)
     await this.stored.write({ rows })
+    this.#nextPlan = plan
   }
 }

@@ -77,7 +77,7 @@ export class ResidentTable implements Answerer {
     blueprint: Blueprint,
     chunks: Chunks,
   ): Promise<ResidentTable | undefined> {
-    host.memory.check(blueprint.name, blueprint.plan.buildBytes)
+    host.memory.check(blueprint.name, blueprint.plan)
     const table = new ResidentTable(host, blueprint)
     let fits = false
     try {

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs'
+import { installNatsServer } from './nats-server.ts'
 import { fail, run, succeeds } from './run.js'
 
 const onPath = (command: string): boolean =>
@@ -7,7 +8,6 @@ const onPath = (command: string): boolean =>
 /** What the tests need, by Debian package name. */
 const PRESENT: Readonly<Record<string, () => boolean>> = {
   chromium: () => process.env.CHROMIUM_PATH !== undefined || onPath('chromium'),
-  'nats-server': () => onPath('nats-server'),
   cmake: () => onPath('cmake'),
   'build-essential': () => onPath('c++') && onPath('make'),
   'libclang-dev': () =>
@@ -32,3 +32,5 @@ if (missing.length > 0) {
   run('apt-get', ['update'], { env })
   run('apt-get', install, { env })
 }
+
+installNatsServer()

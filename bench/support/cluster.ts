@@ -1,13 +1,19 @@
+import { mkdir, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { findTables, withSnapshot } from '../../packages/server/src/store/index.ts'
+import { installNatsServer, natsServer } from '../../scripts/nats-server.ts'
 import { admin, blindkv, type Server, serve } from './blindkv.ts'
 import { Program } from './processes.ts'
 
 async function startNats(folder: string): Promise<string> {
-  // Debian installs it where only root's PATH looks.
-  const nats = new Program('nats-server', ['-js', '-sd', folder, '-a', '127.0.0.1', '-p', '-1'], {
-    PATH: `${process.env.PATH}:/usr/sbin`,
-  })
+  const config = join(folder, 'nats.conf')
+  await mkdir(folder, { recursive: true })
+  await writeFile(
+    config,
+    `jetstream { store_dir: ${JSON.stringify(folder)}, sync_interval: always }`,
+  )
+  installNatsServer()
+  const nats = new Program(natsServer(), ['-c', config, '-a', '127.0.0.1', '-p', '-1'])
   await nats.printed(/Server is ready/)
   return `nats://${await nats.printed(/(?<=client connections on )\S+/)}`
 }

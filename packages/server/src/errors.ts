@@ -1,4 +1,4 @@
-import { BlindKvError, isErrorCode } from '@blindkv/shared'
+import { BlindKvError, type ErrorCode, isErrorCode } from '@blindkv/shared'
 
 /** A refusal that tells the client when to come back. */
 export class TryLater extends BlindKvError {
@@ -12,6 +12,10 @@ export class TryLater extends BlindKvError {
 
 export const shuttingDown = (): BlindKvError =>
   new TryLater('BUSY', 'the server is shutting down', 0)
+
+export function hasCode(error: unknown, code: ErrorCode): boolean {
+  return error instanceof BlindKvError && error.code === code
+}
 
 /** Gives a code to anything thrown. The addon writes its own as `CODE: text`. */
 export function codedError(thrown: unknown): BlindKvError {

@@ -22,10 +22,17 @@ export interface TableSummary extends TableSettings {
 
 export type AccessChange = (state: AccessState) => AccessState | Promise<AccessState>
 
+/** The other coordinators of a cluster, each of which starts epochs. */
+export interface Peers {
+  askToHold(table: string, seconds: number): void
+  onHold(listener: (table: string, seconds: number) => void): void
+}
+
 /** All that the routes and the Node API need, from one machine or from a cluster. */
 export interface Service {
   readonly pool: Pool
   readonly scheduler: Scheduler
+  readonly peers?: Peers
   /** Settles when the tables are loaded. Only then may they be read or changed. */
   readonly loaded: Promise<void>
   /** Throws if a lookup could not be answered now. */

@@ -1,6 +1,7 @@
 import type { ErrorBody } from '@blindkv/shared'
 import type { RowChunk } from '../native/addon-types.ts'
 import type { Definition } from './storage/definition.ts'
+import type { LogEnd } from './storage/table-log.ts'
 
 /** The replicas of a shard share this subject as a queue group. */
 export const shardSubject = (shard: number): string => `blindkv.shard.${shard}`
@@ -33,13 +34,13 @@ export interface ShardCalls {
   answer(request: {
     table: string
     manifestId: string
-    version: number
+    end: LogEnd
     lookups: ShardLookup[]
   }): ShardAnswer
   /** Throws if the table could not be built with this many more rows of these stored lengths. */
   checkRoom(request: { table: string; lengths: number[][] }): void
   /** Whether these stored rows would fit the layout after this version. Changes nothing. */
-  tryWrite(request: { table: string; manifestId: string; version: number; rows: RowChunk }): boolean
+  tryWrite(request: { table: string; manifestId: string; end: LogEnd; rows: RowChunk }): boolean
   /** Builds a proposed definition beside the one that serves. False if the rows do not fit. */
   prepare(request: { definition: Definition; outgrown?: string }): boolean
 }

@@ -46,6 +46,7 @@ export class Epochs {
 
   constructor(service: Service) {
     this.#service = service
+    service.peers?.onHold((table, seconds) => this.#holdHere(table, seconds))
   }
 
   /** Resolves when lookups are answered from an epoch that began after this call. */
@@ -67,7 +68,12 @@ export class Epochs {
    * started, and starts no other for this long. A change waits only for holds that came before it,
    * so no client can put it off for ever.
    */
-  async hold(table: string, seconds: number): Promise<void> {
+  hold(table: string, seconds: number): Promise<void> {
+    this.#service.peers?.askToHold(table, seconds)
+    return this.#holdHere(table, seconds)
+  }
+
+  async #holdHere(table: string, seconds: number): Promise<void> {
     const started = this.#underWay.get(table) ?? Promise.resolve()
     const over = started.then(() => sleep(seconds * 1000, undefined, { ref: false }))
     waitAlsoFor(this.#holds, table, over)

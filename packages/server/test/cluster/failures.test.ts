@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process'
-import { readdir, stat } from 'node:fs/promises'
+import { cp, readdir, rename, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
@@ -154,6 +154,53 @@ test('a write or a table too large for a worker is refused before it is stored',
   expect(await refusal(admin.batch(heavy))).toEqual([507, 'TABLE_TOO_LARGE'])
   expect(await refusal(admin.replace(heavy))).toEqual([507, 'TABLE_TOO_LARGE'])
   await expectValues('first')
+})
+
+test('a table too large for a stopped worker is refused, and a small replica still starts', async () => {
+  const small = ['--table-memory', '40']
+  const { nats, workers, wire, expectValues } = await startCluster([0, 1], small)
+  const heavy = numberedRows(30, () => 'x'.repeat(2 ** 20))
+  const admin = adminOf(wire.url, 'heavy')
+  await Promise.all(workers.map((worker) => worker.stop()))
+  expect(await refusal(admin.replace(heavy))).toEqual([507, 'TABLE_TOO_LARGE'])
+
+  await Promise.all([0, 1].map((shard) => spawnWorker(nats.url, shard)))
+  expect((await admin.replace(heavy)).status).toBe(200)
+  const replica = await spawnWorker(nats.url, 0, small)
+  expect(replica.output.stderr).toContain('table heavy needs')
+  const { client } = await recordingClient(wire.url)
+  onTestFinished(() => client.close())
+  for (const key of KEYS) expect(await client.table('heavy').get(key)).toHaveLength(2 ** 20)
+  await expectValues('first')
+})
+
+test.each([
+  ['fewer', 1],
+  ['as many', 3],
+  ['more', 5],
+])('after JetStream loses three writes, a running worker follows %s new ones', async (_, count) => {
+  const { nats, workers, expectValues, write } = await startCluster([0, 1])
+  const [store, backup] = [join(folder, 'jetstream'), join(folder, 'backup')]
+  await write('kept')
+  await cp(store, backup, { recursive: true })
+  for (const value of ['lost 1', 'lost 2', 'lost 3']) await write(value)
+  await expectValues('lost 3')
+
+  // This worker sleeps through it all, so it never sees the log go back.
+  const sleeper = await spawnWorker(nats.url, 1)
+  sleeper.child.kill('SIGSTOP')
+  await nats.stop('SIGKILL')
+  await removeFolder(store)
+  await rename(backup, store)
+  await startNats(folder, { port: nats.port })
+  await expectValues('kept')
+  for (let round = 1; round <= count; round += 1) {
+    expect((await write(`new ${round}`)).status).toBe(200)
+  }
+  await expectValues(`new ${count}`)
+  sleeper.child.kill('SIGCONT')
+  await workers[1].stop()
+  await expectValues(`new ${count}`)
 })
 
 test('a partition is ridden out by a replica, or else reported, and heals', async () => {

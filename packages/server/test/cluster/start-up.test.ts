@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process'
 import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { nkeys } from '@nats-io/transport-node'
+import { jetstreamManager } from '@nats-io/jetstream'
+import { connect, nkeys } from '@nats-io/transport-node'
 import { afterEach, beforeEach, expect, test } from 'vitest'
 import {
   removeFolder,
@@ -120,4 +121,15 @@ test('a credentials file signs the connection', async () => {
   const { url } = await startNats(folder, { config })
   expect((await spawnWorker(url, 0, ['--nats-creds', file])).output.stdout).toContain('ready')
   expect(await workerFailure(url)).toMatch(/authorization/i)
+})
+
+test('a small JetStream is enough, and keys may take only part of it', async () => {
+  const { url } = await startNats(folder, { limits: 'max_file_store: 3GB' })
+  const coordinate = () => spawnServer(['--nats', url, '--shards', '1'])
+  await coordinate().then(coordinate)
+  const connection = await connect({ servers: url })
+  const streams = await (await jetstreamManager(connection)).streams.list().next()
+  await connection.close()
+  const reserved = streams.map(({ config }) => config.max_bytes).filter((bytes) => bytes > 0)
+  expect(reserved).toEqual([2 ** 29, 2 ** 29])
 })

@@ -1,8 +1,10 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { jetstreamManager } from '@nats-io/jetstream'
 import { connect } from '@nats-io/transport-node'
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest'
 import { connectNats } from '../../src/cluster/nats/connection.ts'
 import { TableLog } from '../../src/cluster/storage/table-log.ts'
+import { decodeRows } from '../../src/store/row-chunk.ts'
 import {
   adminOf,
   numberedRows,
@@ -151,4 +153,34 @@ test('a definition that is sent again counts as taken, and a rival to it does no
   expect(await log.define('resent', earlier, definition)).toBe(true)
   expect(await log.define('resent', earlier, rival)).toBe(false)
   expect(await log.define('resent', earlier)).toBe(false)
+})
+
+test('an export that is read slowly outlives the snapshot that it began with', async () => {
+  const rows = (letter: string) => numberedRows(40, () => letter.repeat(2 ** 19))
+  await first.table('slow').replace(rows('a'))
+  const response = await adminOf(first.url, 'slow').send('GET', '/rows')
+  await second.table('slow').replace(rows('b').slice(0, 1))
+  const exported = [...decodeRows(new Uint8Array(await response.arrayBuffer()))]
+  expect(exported.map(({ value }) => value[0])).toEqual(Array(40).fill(0x61))
+})
+
+test('an acknowledgement without a sequence number does not count as stored', async () => {
+  const nats = await connectNats({ url: natsUrl }, first.app.log)
+  onTestFinished(() => nats.connection.close())
+  const { blobs } = await TableLog.open(nats)
+  vi.spyOn(nats.stream, 'publish').mockResolvedValueOnce({ stream: '', seq: 0, duplicate: true })
+  const blob = await blobs.put('test', [Buffer.from('bytes')])
+  expect(`${await blobs.readWhole(blob)}`).toBe('bytes')
+})
+
+test('a hold asked of one coordinator keeps back the epochs of another', async () => {
+  await first.table('held').replace(numberedRows(2), { access: 'grants' })
+  const epoch = async (query = '') =>
+    (await (await fetch(`${first.url}/v1/tables/held${query}`)).json()).access.epoch
+  const held = await epoch('?hold=4')
+  await second.app.blindkv.checkReady()
+  const starting = second.table('held').startEpoch()
+  await sleep(1500)
+  expect(await epoch()).toBe(held)
+  expect(await starting).toEqual({ epoch: held + 1 })
 })

@@ -1,17 +1,19 @@
 import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { natsServer } from '../../../../scripts/nats-server.ts'
 import { startCli, startProcess } from './processes.ts'
 
-/** A real NATS server with JetStream, which keeps its files in `folder`. */
+/** A real NATS server with JetStream as docs/cluster.md sets it up, which keeps its files in `folder`. */
 export async function startNats(
   folder: string,
-  { port = -1, host = '127.0.0.1', config = '' } = {},
+  { port = -1, host = '127.0.0.1', config = '', limits = '' } = {},
 ) {
   const file = join(folder, 'nats.conf')
-  await writeFile(file, `jetstream { store_dir: ${JSON.stringify(folder)} }\n${config}`)
-  // Debian installs it where only root's PATH looks.
-  const env = { PATH: `${process.env.PATH}:/usr/sbin` }
-  const nats = startProcess(['nats-server', '-c', file, '-a', host, '-p', `${port}`], env)
+  await writeFile(
+    file,
+    `jetstream { store_dir: ${JSON.stringify(folder)}, sync_interval: always, ${limits} }\n${config}`,
+  )
+  const nats = startProcess([natsServer(), '-c', file, '-a', host, '-p', `${port}`])
   const chosen = await nats.printed(/(?<=client connections on \S+:)\d+(?=\s)/)
   await nats.printed(/Server is ready/)
   return { ...nats, port: Number(chosen), url: `nats://127.0.0.1:${chosen}` }

@@ -3,12 +3,10 @@ import { type Edition, openEdition } from '../../access/edition.ts'
 import type { TableSummary } from '../../service.ts'
 import { unknownTable } from '../../store/store.ts'
 import { countLengths, describeLayout, sortedLengths } from '../../tables/layouts.ts'
-import { isSuperseded } from '../storage/blobs.ts'
+import { whileSuperseded } from '../storage/blobs.ts'
 import { type Definition, type Details, readDetails } from '../storage/definition.ts'
 import { mergeTable } from '../storage/merge.ts'
 import { type Cluster, RemoteTable } from './remote-table.ts'
-
-const MOST_READS = 5
 
 interface Entry {
   readonly definition: Definition
@@ -34,12 +32,6 @@ export class Catalogue {
     return this.#remotes.get(name)
   }
 
-  async definitions(): Promise<Definition[]> {
-    const { log } = this.#cluster
-    const heads = await Promise.all((await log.names()).map((name) => log.head(name)))
-    return heads.flatMap(({ definition }) => definition ?? [])
-  }
-
   async read(name: string): Promise<Entry> {
     const { definition } = await this.#cluster.log.head(name)
     let remote = this.#remotes.get(name)
@@ -57,24 +49,25 @@ export class Catalogue {
   }
 
   /** With the parts that a lookup does not need. */
-  async open(name: string, readsLeft = MOST_READS): Promise<OpenEntry> {
+  open(name: string): Promise<OpenEntry> {
     const { log, pool } = this.#cluster
-    const entry = await this.read(name)
-    const known = this.#opened.get(name)
-    if (known?.definition.details.id === entry.definition.details.id) return known
-    try {
+    return whileSuperseded(async () => {
+      const entry = await this.read(name)
+      const known = this.#opened.get(name)
+      if (known?.definition.details.id === entry.definition.details.id) return known
       const details = await readDetails(log.blobs, entry.definition)
       const opened = { ...entry, ...details, edition: openEdition(details.state, pool) }
       this.#opened.set(name, opened)
       return opened
-    } catch (error) {
-      if (readsLeft === 1 || !isSuperseded(error)) throw error
-      return this.open(name, readsLeft - 1)
-    }
+    })
   }
 
   /** Only a pass over the snapshot can tell which of the log's puts added a row. */
-  async summary(name: string): Promise<TableSummary> {
+  summary(name: string): Promise<TableSummary> {
+    return whileSuperseded(() => this.#summarize(name))
+  }
+
+  async #summarize(name: string): Promise<TableSummary> {
     const { log, pool } = this.#cluster
     const { definition, edition, lengths: ofSnapshot } = await this.open(name)
     const version = await log.latestVersion()

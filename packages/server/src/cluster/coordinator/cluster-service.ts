@@ -1,10 +1,11 @@
-import { mkdtemp, rm } from 'node:fs/promises'
+import { createReadStream } from 'node:fs'
+import { mkdtemp, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { BlindKvError, type PresetName } from '@blindkv/shared'
+import type { PresetName } from '@blindkv/shared'
 import type { FastifyBaseLogger } from 'fastify'
 import type { AccessState } from '../../access/state.ts'
-import { TryLater } from '../../errors.ts'
+import { hasCode, TryLater } from '../../errors.ts'
 import { newKeyId } from '../../keys/key-archive.ts'
 import type { Answerer } from '../../lookup/answerer.ts'
 import { Scheduler } from '../../lookup/scheduler.ts'
@@ -13,16 +14,22 @@ import type { RowChunk } from '../../native/addon-types.ts'
 import type { NatsOptions } from '../../nats-options.ts'
 import type { Settings } from '../../options.ts'
 import { Pool } from '../../pool/pool.ts'
-import type { AccessChange, Service, TableSummary } from '../../service.ts'
+import type { AccessChange, Peers, Service, TableSummary } from '../../service.ts'
+import { inferContent } from '../../store/content.ts'
+import { storageError } from '../../store/database.ts'
 import { checkTableName, ENGINES, openSnapshot, type TableSettings } from '../../store/index.ts'
+import { CHUNK_BYTES, decodeRows, type Row, wholeChunks } from '../../store/row-chunk.ts'
 import { type Chunks, mapChunks } from '../../tables/chunks.ts'
 import { admitUpload, type ReplaceOptions } from '../../tables/replacement.ts'
 import { stageTable } from '../../tables/staging.ts'
 import { connectNats, type Nats } from '../nats/connection.ts'
+import { whileSuperseded } from '../storage/blobs.ts'
+import { type Definition, isOutdated } from '../storage/definition.ts'
 import { KeyBuckets } from '../storage/key-buckets.ts'
 import { mergeTable } from '../storage/merge.ts'
 import { TableLog } from '../storage/table-log.ts'
 import { Catalogue } from './catalogue.ts'
+import { natsPeers } from './peers.ts'
 import { type Contents, Publisher } from './publisher.ts'
 import type { Cluster } from './remote-table.ts'
 import { Revisions } from './revisions.ts'
@@ -38,6 +45,7 @@ export class ClusterService implements Service {
   readonly pool: Pool
   readonly scheduler: Scheduler
   readonly loaded: Promise<void>
+  readonly peers: Peers
   readonly #settings: Settings
   readonly #nats: Nats
   readonly #keys: KeyBuckets
@@ -65,6 +73,7 @@ export class ClusterService implements Service {
     const shards = new Shards(nats.connection)
     this.pool = pool
     this.scheduler = new Scheduler(settings.maxQueue, JOBS_IN_EACH_LANE)
+    this.peers = natsPeers(nats.connection)
     this.#settings = settings
     this.#nats = nats
     this.#keys = new KeyBuckets(nats, settings)
@@ -79,14 +88,30 @@ export class ClusterService implements Service {
   async #load(logger: FastifyBaseLogger): Promise<void> {
     const { shards, backend } = this.#settings
     for (const engine of ENGINES) await this.#keys.create(presetOf(engine, backend))
-    const definitions = await this.#catalogue.definitions()
+    const definitions = await this.#cluster.log.definitions()
     await sweepBlobs(this.#cluster.log, definitions)
-    for (const { name, manifest } of definitions) {
+    for (const definition of definitions) {
+      const { name, manifest } = definition
       const preset = presetOf(manifest.layout.engine, backend)
-      if (manifest.layout.shards === shards && manifest.layout.preset === preset) continue
+      const settings = isOutdated(definition) ? await this.#upgradedSettings(definition) : undefined
+      if (!settings && manifest.layout.shards === shards && manifest.layout.preset === preset)
+        continue
       logger.info({ table: name, shards, preset }, 'giving the table a new layout')
-      await this.#cluster.revisions.rearrange(name, { shards, preset })
+      await this.#cluster.revisions.rearrange(name, { shards, preset, settings })
     }
+  }
+
+  /** Format 1 did not record a table's content. */
+  async #upgradedSettings(definition: Definition): Promise<TableSettings> {
+    const { log } = this.#cluster
+    let rows: Row[] = []
+    for await (const chunk of (
+      await mergeTable(log, definition, await log.latestVersion())
+    ).chunks()) {
+      rows = [...decodeRows(chunk)]
+      if (rows.length > 0) break
+    }
+    return { ...definition.settings, content: inferContent(definition.settings, rows) }
   }
 
   async checkReady(): Promise<void> {
@@ -114,7 +139,7 @@ export class ClusterService implements Service {
   }
 
   async tableNames(): Promise<string[]> {
-    return (await this.#catalogue.definitions()).map(({ name }) => name)
+    return (await this.#cluster.log.definitions()).map(({ name }) => name)
   }
 
   async tables(): Promise<TableSummary[]> {
@@ -128,7 +153,7 @@ export class ClusterService implements Service {
   async replace(name: string, options: ReplaceOptions, chunks: Chunks): Promise<TableSummary> {
     checkTableName(name)
     const entry = await this.#catalogue.open(name).catch((error) => {
-      if (error instanceof BlindKvError && error.code === 'UNKNOWN_TABLE') return undefined
+      if (hasCode(error, 'UNKNOWN_TABLE')) return undefined
       throw error
     })
     const previous = entry && { settings: entry.definition.settings, state: entry.state }
@@ -155,11 +180,23 @@ export class ClusterService implements Service {
     }
   }
 
+  /** Snapshots are deleted as the table moves on, so a reader gets a copy and may take its time. */
   async *export(name: string): AsyncGenerator<RowChunk> {
     const { log } = this.#cluster
-    const { definition, edition } = await this.#catalogue.open(name)
-    const merge = await mergeTable(log, definition, await log.latestVersion())
-    yield* mapChunks(merge.chunks(), (chunk) => edition.reveal(chunk))
+    const scratch = await mkdtemp(join(tmpdir(), 'blindkv-export-'))
+    try {
+      const file = join(scratch, 'rows')
+      const edition = await whileSuperseded(async () => {
+        const { definition, edition } = await this.#catalogue.open(name)
+        const merge = await mergeTable(log, definition, await log.latestVersion())
+        await writeFile(file, merge.chunks()).catch((error) => Promise.reject(storageError(error)))
+        return edition
+      })
+      const copy = wholeChunks(createReadStream(file, { highWaterMark: CHUNK_BYTES }))
+      yield* mapChunks(copy, (chunk) => edition.reveal(chunk))
+    } finally {
+      await rm(scratch, { recursive: true, force: true })
+    }
   }
 
   drop(name: string): Promise<void> {

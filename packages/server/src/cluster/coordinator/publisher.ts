@@ -7,6 +7,7 @@ import type { Pool } from '../../pool/pool.ts'
 import type { TableSettings } from '../../store/types.ts'
 import { type Chunks, mapChunks } from '../../tables/chunks.ts'
 import { addLengths, countLengths, findLayout, sortedLengths } from '../../tables/layouts.ts'
+import { tooLarge } from '../../tables/memory-budget.ts'
 import { manifestOf } from '../../tables/resident-table.ts'
 import type { Blob } from '../storage/blobs.ts'
 import { blobsOf, type Definition, type Head, ownerOf, putDetails } from '../storage/definition.ts'
@@ -89,15 +90,34 @@ export class Publisher {
       const definition = await findLayout(this.#pool, shape, undefined, async (plan) => {
         const layout: Layout = JSON.parse(plan.layout)
         const manifest = manifestOf(contents.settings, edition, layout)
-        const definition = { ...rest, manifest, details }
+        const definition = { ...rest, manifest, details, memoryBytes: plan.memoryBytes }
         const fits = await this.#shards.askReplicas(shards, 'prepare', { definition, outgrown })
-        return fits.every(Boolean) ? definition : undefined
+        for (const [shard, answers] of fits.entries()) {
+          if (answers.length === 0) await this.#checkStoppedWorker(shard, definition)
+        }
+        return fits.flat().every(Boolean) ? definition : undefined
       })
       return { definition, state }
     } catch (error) {
       await this.#log.blobs.remove([details.id])
       throw error
     }
+  }
+
+  /** A shard whose workers are down is held to the memory of the one that started last. */
+  async #checkStoppedWorker(shard: number, next: Definition): Promise<void> {
+    const limit = await this.#log.workerMemory(shard)
+    if (limit === undefined) return
+    const kept = (await this.#log.definitions())
+      .filter(({ name, manifest }) => name !== next.name && shard < manifest.layout.shards)
+      .reduce((total, { memoryBytes = 0 }) => total + memoryBytes, 0)
+    if (kept + next.memoryBytes <= limit) return
+    throw tooLarge(
+      next.name,
+      next.memoryBytes,
+      `on the stopped worker of shard ${shard}`,
+      limit - kept,
+    )
   }
 
   /** Publishes a definition, or a drop, and deletes what only its forerunner needed. */

@@ -61,7 +61,7 @@ export class RemoteTable implements Answerer {
     const lookups = pending.map(({ signal: _, ...lookup }) => lookup)
     const signal = whenAllAbort(pending.map((lookup) => lookup.signal))
     for (let round = 0; round < MOST_ROUNDS; round += 1) {
-      const request = { table, manifestId, version: await log.latestVersion(), lookups }
+      const request = { table, manifestId, end: await log.end(), lookups }
       const answers = await shards.askAll(this.manifest.layout.shards, 'answer', request, signal)
       if (answers.every((answer) => answer.status === 'answered')) return answers
       if (answers.some(({ status }) => status === 'outgrown')) {

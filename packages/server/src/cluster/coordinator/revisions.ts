@@ -3,10 +3,17 @@ import type { AccessState } from '../../access/state.ts'
 import { TryLater } from '../../errors.ts'
 import type { AccessChange } from '../../service.ts'
 import { unknownTable } from '../../store/store.ts'
+import type { TableSettings } from '../../store/types.ts'
 import type { Upload } from '../../tables/replacement.ts'
 import { Turns } from '../../tables/turns.ts'
 import { isSuperseded } from '../storage/blobs.ts'
-import { type Definition, type Head, putDetails, readDetails } from '../storage/definition.ts'
+import {
+  type Definition,
+  type Head,
+  isOutdated,
+  putDetails,
+  readDetails,
+} from '../storage/definition.ts'
 import type { TableLog } from '../storage/table-log.ts'
 import type { Arrangement, Contents, Publisher } from './publisher.ts'
 
@@ -14,6 +21,8 @@ const MOST_CONFLICTS = 20
 
 interface Rearrangement extends Partial<Arrangement> {
   readonly change?: AccessChange
+  /** For a definition that is outdated. */
+  readonly settings?: TableSettings
   /** Does nothing unless the table still has this manifest. */
   readonly from?: string
 }
@@ -55,14 +64,20 @@ export class Revisions {
   }
 
   /** Gives the table a new snapshot and a new layout. Resolves to the state that they use. */
-  rearrange(name: string, { change, from, ...wanted }: Rearrangement): Promise<AccessState> {
+  rearrange(
+    name: string,
+    { change, from, settings, ...wanted }: Rearrangement,
+  ): Promise<AccessState> {
     return this.#revise(name, async (head) => {
       const old = defined(name, head)
       const details = await readDetails(this.#log.blobs, old)
       if (from && from !== manifestId(old.manifest)) return { done: details.state }
       const changed = change ? await change(details.state) : details.state
       const { preset, shards } = old.manifest.layout
-      const contents = await this.#publisher.fold(old, details.lengths)
+      const contents = await this.#publisher.fold(
+        { ...old, settings: isOutdated(old) && settings ? settings : old.settings },
+        details.lengths,
+      )
       const { definition, state } = await this.#publisher
         .arrange(contents, changed, { preset, shards, ...wanted })
         .catch(async (error) => {
@@ -81,7 +96,7 @@ export class Revisions {
       const { state, lengths: earlier } = await readDetails(this.#log.blobs, old)
       const { lengths, ...contents } = await this.#publisher.fold(old, earlier)
       const details = await putDetails(this.#log.blobs, old, { state, lengths })
-      const next = { ...contents, manifest: old.manifest, details }
+      const next = { ...contents, manifest: old.manifest, memoryBytes: old.memoryBytes, details }
       return (await this.#offer(head, next)) ? { done: undefined } : undefined
     })
   }

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { BlindKvError, FORMAT } from '@blindkv/shared'
 import type { NatsConnection } from '@nats-io/transport-node'
 import { LRUCache } from 'lru-cache'
+import { hasCode } from '../../errors.ts'
 import { call, NoAnswer, Silence } from '../nats/calls.ts'
 import { PATIENCE_MILLISECONDS, RETRY_MILLISECONDS } from '../nats/streams.ts'
 import {
@@ -58,22 +59,20 @@ export class Shards {
     }
   }
 
-  /** Asks every replica that is up, and passes over any that goes down. */
+  /** Asks every replica that is up, and passes over any that goes down. Results are by shard. */
   async askReplicas<N extends CallName>(
     shards: number,
     name: N,
     request: RequestOf<N>,
-  ): Promise<ResultOf<N>[]> {
-    const replicas = await this.#rollCall(shards)
-    const results = await Promise.all(
-      replicas.flat().map((subject) =>
-        call<ResultOf<N>>(this.#connection, subject, { name, request }).then(
-          (result) => [result],
-          (error) => (error instanceof NoAnswer ? [] : Promise.reject(error)),
-        ),
-      ),
-    )
-    return results.flat() as ResultOf<N>[]
+  ): Promise<ResultOf<N>[][]> {
+    const ask = (subject: string): Promise<ResultOf<N>[]> =>
+      call<ResultOf<N>>(this.#connection, subject, { name, request }).then(
+        (result) => [result],
+        (error) => (error instanceof NoAnswer ? [] : Promise.reject(error)),
+      )
+    const askEach = async (subjects: string[]): Promise<ResultOf<N>[]> =>
+      (await Promise.all(subjects.map(ask))).flat() as ResultOf<N>[]
+    return Promise.all((await this.#rollCall(shards)).map(askEach))
   }
 
   /** The shards for which no worker is up. */
@@ -95,6 +94,8 @@ export class Shards {
       try {
         if (subject) return await call<T>(this.#connection, subject, message, signal)
       } catch (error) {
+        if (hasCode(error, 'TABLE_TOO_LARGE'))
+          return this.#askRoomiest(shard, message, signal, error)
         if (!(error instanceof NoAnswer)) throw error
         if (error instanceof Silence)
           this.#suspectUntil.set(shard, Date.now() + SUSPICION_MILLISECONDS)
@@ -107,6 +108,23 @@ export class Shards {
       }
       await sleep(RETRY_MILLISECONDS)
     }
+  }
+
+  /** One replica lacks the memory for a table, and another may have it. */
+  async #askRoomiest<T>(
+    shard: number,
+    message: unknown,
+    signal: AbortSignal,
+    refusal: unknown,
+  ): Promise<T> {
+    for (const subject of (await this.#rolls.fetch(shard)) ?? []) {
+      try {
+        return await call<T>(this.#connection, subject, message, signal)
+      } catch (error) {
+        if (!(error instanceof NoAnswer || hasCode(error, 'TABLE_TOO_LARGE'))) throw error
+      }
+    }
+    throw refusal
   }
 
   async #liveReplica(shard: number): Promise<string | undefined> {

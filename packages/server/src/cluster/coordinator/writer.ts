@@ -1,5 +1,5 @@
-import { BlindKvError } from '@blindkv/shared'
 import type { FastifyBaseLogger } from 'fastify'
+import { hasCode } from '../../errors.ts'
 import type { RowChunk } from '../../native/addon-types.ts'
 import { lengthsOf } from '../../tables/layouts.ts'
 import { admitRows } from '../../tables/rows.ts'
@@ -46,11 +46,11 @@ export class Writer {
     const { log, shards, revisions } = this.#cluster
     const { name: table, manifest } = definition
     const { manifestId } = remote
-    const trial = { table, manifestId, version: await log.latestVersion(), rows }
+    const trial = { table, manifestId, end: await log.end(), rows }
     if ((await shards.askAll(manifest.layout.shards, 'tryWrite', trial)).every(Boolean)) return
     await revisions.rearrange(table, { from: manifestId, room: lengthsOf(rows) }).catch((error) => {
       // With no memory for both builds, the old one is freed after the write.
-      if (!(error instanceof BlindKvError && error.code === 'TABLE_TOO_LARGE')) throw error
+      if (!hasCode(error, 'TABLE_TOO_LARGE')) throw error
     })
   }
 
@@ -71,7 +71,7 @@ export class Writer {
   }
 
   #report(table: string, error: unknown): void {
-    if (error instanceof BlindKvError && error.code === 'STALE_MANIFEST') return
+    if (hasCode(error, 'STALE_MANIFEST')) return
     this.#logger.warn({ table, err: error }, 'upkeep after a write failed')
   }
 }

@@ -46,6 +46,9 @@ export async function connectNats(options: NatsOptions, log: FastifyBaseLogger):
         : 'JetStream is off: start it with --jetstream',
     )
   }
+  if (/^2\.\d\./.test(connection.info?.version ?? '')) {
+    log.warn('NATS before 2.10 cannot sync each write, so a power cut may lose some: upgrade it')
+  }
   logStatus(connection, log)
   const api = { timeout: API_TIMEOUT_MILLISECONDS, checkAPI: false }
   const manager = await jetstreamManager(connection, api)

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { BlindKvError } from '@blindkv/shared'
 import type { Nats } from '../nats/connection.ts'
-import { ensureStream, listSubjects, patiently } from '../nats/streams.ts'
+import { ensureStream, listSubjects, patiently, store } from '../nats/streams.ts'
 
 const STREAM = 'BLINDKV_BLOBS'
 const PREFIX = 'blindkv.blob'
@@ -20,6 +20,19 @@ export const superseded = (): BlindKvError =>
   new BlindKvError('BUSY', 'the table changed while it was being read')
 export const isSuperseded = (error: unknown): boolean =>
   error instanceof BlindKvError && error.code === 'BUSY'
+
+const MOST_READS = 5
+
+/** Starts a read again, from the newest definition, if the one that it began with is replaced. */
+export async function whileSuperseded<T>(read: () => Promise<T>): Promise<T> {
+  for (let reads = 1; ; reads += 1) {
+    try {
+      return await read()
+    } catch (error) {
+      if (reads === MOST_READS || !isSuperseded(error)) throw error
+    }
+  }
+}
 
 export const createdAt = (id: string): number =>
   Number.parseInt(id.slice(id.lastIndexOf('.') + 1), 10)
@@ -54,12 +67,8 @@ export class Blobs {
       for await (const bytes of source) {
         for (let offset = 0; offset < bytes.length; offset += PIECE_BYTES) {
           const piece = bytes.subarray(offset, offset + PIECE_BYTES)
-          // JetStream drops a repeat of a message identifier, so a retry stores nothing twice.
-          const options = { msgID: `${blob.id}/${blob.pieces}` }
-          const { seq } = await patiently(() =>
-            this.#nats.stream.publish(`${PREFIX}.${blob.id}`, piece, options),
-          )
-          blob.firstSequence ||= seq
+          const sequence = await store(this.#nats, `${PREFIX}.${blob.id}`, piece)
+          blob.firstSequence ||= sequence
           blob.pieces += 1
         }
         blob.bytes += bytes.length

@@ -1,10 +1,10 @@
-import type { Manifest } from '@blindkv/shared'
+import { type Manifest, PROTOCOL_VERSION } from '@blindkv/shared'
 import type { AccessState } from '../../access/state.ts'
 import type { TableSettings } from '../../store/types.ts'
 import { tokenOf } from '../nats/streams.ts'
 import type { Blob, Blobs } from './blobs.ts'
 
-export const CLUSTER_FORMAT = 1
+export const CLUSTER_FORMAT = 2
 
 /** A table at one point of the log. Its rows are the snapshot's, then the writes after that. */
 export interface Definition {
@@ -13,6 +13,8 @@ export interface Definition {
   readonly generation: string
   readonly settings: TableSettings
   readonly manifest: Manifest
+  /** What each shard keeps of it. */
+  readonly memoryBytes: number
   readonly details: Blob
   readonly snapshot: Blob
   /** The snapshot holds every write up to this sequence number. */
@@ -35,6 +37,10 @@ export interface Head {
   readonly sequence: number
   readonly definition?: Definition
 }
+
+/** One of format 1, which serves only after a coordinator has upgraded it. */
+export const isOutdated = ({ manifest }: Definition): boolean =>
+  manifest.protocol !== PROTOCOL_VERSION
 
 type Incarnation = Pick<Definition, 'name' | 'generation'>
 

@@ -4,11 +4,13 @@ import { type ObjectStore, Objm } from '@nats-io/obj'
 import { deadline, nanos } from '@nats-io/transport-node'
 import type { ArchivedKeys, KeyArchive, KeyLimits } from '../../keys/key-archive.ts'
 import type { Nats } from '../nats/connection.ts'
-import { patiently } from '../nats/streams.ts'
+import { isApiError, patiently, STORAGE_FULL } from '../nats/streams.ts'
 import { PIECE_BYTES } from './blobs.ts'
 
 /** The object store's reader waits for ever on an object that is evicted under it. */
 const READ_MILLISECONDS = 20_000
+/** Of JetStream's room, for each bucket, so that a flood of keys leaves the tables theirs. */
+const LARGEST_SHARE = 1 / 4
 const EXPIRES = 'expires'
 
 const bucketOf = (preset: PresetName): string => `BLINDKV_KEYS_${preset}`
@@ -31,13 +33,24 @@ export class KeyBuckets implements KeyArchive {
     return patiently(async () => {
       const bucket = await this.#objects.create(bucketOf(preset), { replicas: this.#nats.replicas })
       const { config } = (await bucket.status()).streamInfo
-      await this.#nats.manager.streams.update(config.name, {
-        max_age: lifetime,
-        duplicate_window: Math.min(config.duplicate_window, lifetime),
-        max_bytes: Math.max(this.#limits.keyDiskBytes, 2 * evaluationKeyBytes(preset)),
-        // A full bucket would otherwise refuse every new client until the flood expired.
-        discard: DiscardPolicy.Old,
-      })
+      const limitTo = (bytes: number): Promise<unknown> =>
+        this.#nats.manager.streams.update(config.name, {
+          max_age: lifetime,
+          duplicate_window: Math.min(config.duplicate_window, lifetime),
+          max_bytes: Math.floor(bytes),
+          // A full bucket would otherwise refuse every new client until the flood expired.
+          discard: DiscardPolicy.Old,
+        })
+      // JetStream tells a client how much room it has only by refusing to reserve more.
+      const hasRoom = (bytes: number): Promise<boolean> =>
+        limitTo(bytes).then(
+          () => true,
+          (error) => (isApiError(error, ...STORAGE_FULL) ? false : Promise.reject(error)),
+        )
+      const least = 2 * evaluationKeyBytes(preset)
+      let bytes = this.#limits.keyDiskBytes
+      while (bytes > least && !(await hasRoom(bytes / LARGEST_SHARE))) bytes /= 2
+      await limitTo(Math.max(bytes, least))
     })
   }
 

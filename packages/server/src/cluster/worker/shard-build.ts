@@ -8,7 +8,7 @@ import { type Host, ResidentTable } from '../../tables/resident-table.ts'
 import type { Backlog } from '../shard-calls.ts'
 import { superseded } from '../storage/blobs.ts'
 import { type Definition, readDetails } from '../storage/definition.ts'
-import type { LoggedWrite, TableLog } from '../storage/table-log.ts'
+import type { LogEnd, LoggedWrite, TableLog, WriteMark } from '../storage/table-log.ts'
 import { ShardWriter } from './shard-writer.ts'
 import type { SnapshotSource } from './snapshot-source.ts'
 
@@ -29,7 +29,7 @@ export class ShardBuild {
   readonly manifestId: string
   /** Undefined once the rows have outgrown the layout. */
   resident?: ResidentTable
-  /** The last write that the rows hold. They are right for any version from here to `#scanned`. */
+  /** The last write that the rows hold. */
   applied: number
   readonly #host: WorkerHost
   readonly #edition: Edition
@@ -37,7 +37,12 @@ export class ShardBuild {
   readonly #writer = new ShardWriter()
   #definition: Definition
   #lengths: number[][]
-  #scanned: number
+  /** The definition whose snapshot was loaded, and the last write that was read after it. */
+  readonly #loaded: Definition
+  #last?: WriteMark
+  #stamp?: string
+  /** The log has lost writes that were read, or trimmed some that were not. */
+  #adrift = false
   #unfolded: { sequence: number; bytes: number; lengths: number[][] }[] = []
 
   private constructor(
@@ -52,7 +57,7 @@ export class ShardBuild {
     this.#edition = edition
     this.#definition = definition
     this.#lengths = lengths
-    this.#scanned = definition.snapshotVersion
+    this.#loaded = definition
   }
 
   static async load(host: WorkerHost, definition: Definition): Promise<ShardBuild> {
@@ -75,14 +80,13 @@ export class ShardBuild {
     return { writes: this.#unfolded.length, bytes }
   }
 
-  isAt(version: number): boolean {
-    return version <= this.#scanned
+  isAt({ stamp }: LogEnd): boolean {
+    return stamp === this.#stamp
   }
 
   /** Whether it can go on under this definition, which at most has a later snapshot. */
   async adopt(definition: Definition): Promise<boolean> {
-    if (manifestId(definition.manifest) !== this.manifestId) return false
-    if (this.resident && definition.logStart > this.#scanned) return false
+    if (this.#adrift || manifestId(definition.manifest) !== this.manifestId) return false
     if (definition.snapshot.id !== this.#definition.snapshot.id) {
       this.#lengths = (await readDetails(this.#host.log.blobs, definition)).lengths
       this.#unfolded = this.#unfolded.filter(
@@ -100,24 +104,23 @@ export class ShardBuild {
     return reading
   }
 
-  /** Applies the log up to `version`. Throws if part of it has been trimmed away. */
-  async advance(version: number): Promise<void> {
+  /** Applies the log up to `end`. Throws if it no longer goes on from these rows. */
+  async advance(end: LogEnd): Promise<void> {
     const { log } = this.#host
-    while (this.resident && this.#scanned < version) {
+    for (let bytes = RUN_BYTES; this.resident && bytes >= RUN_BYTES; ) {
       const run: LoggedWrite[] = []
-      let bytes = 0
-      let reached = version
-      for await (const write of log.read(this.#definition, this.#scanned, version)) {
+      const after = this.#last?.sequence ?? this.#loaded.snapshotVersion
+      bytes = 0
+      for await (const write of log.read(this.#definition, after, end.version)) {
         run.push(write)
         bytes += write.rows.length
-        if (bytes < RUN_BYTES) continue
-        reached = write.sequence
-        break
+        if (bytes >= RUN_BYTES) break
       }
-      if (!(await log.stillHolds(this.#definition, this.#scanned))) throw superseded()
+      this.#adrift = !(await log.goesOnFrom(this.#loaded, this.#last))
+      if (this.#adrift) throw superseded()
       if (run.length > 0) await this.#apply(this.resident, run)
-      this.#scanned = reached
     }
+    this.#stamp = end.stamp
   }
 
   async #apply(resident: ResidentTable, run: LoggedWrite[]): Promise<void> {
@@ -127,7 +130,8 @@ export class ShardBuild {
       if (!(await this.#writer.write(resident, rows))) this.close()
       this.applied = run[run.length - 1].sequence
     }
-    for (const { sequence, rows } of run) {
+    for (const { sequence, id, rows } of run) {
+      this.#last = { sequence, id }
       if (sequence <= this.#definition.snapshotVersion) continue
       this.#unfolded.push({ sequence, bytes: rows.length, lengths: lengthsOf(rows) })
     }
@@ -144,7 +148,7 @@ export class ShardBuild {
     const lengths = this.#edition.lengths(addLengths(this.#lengths, [...logged, ...more]), shards)
     const plan = await planLayout(this.#host.pool, { preset, shards, lengths })
     const own = this.#edition.frozen ? 0 : (this.resident?.plan.memoryBytes ?? 0)
-    this.#host.memory.check(this.#definition.name, plan.buildBytes, own)
+    this.#host.memory.check(this.#definition.name, plan, own)
   }
 
   close(): void {

@@ -3,11 +3,11 @@ import { BlindKvError, type ErrorBody, manifestId, toErrorBody } from '@blindkv/
 import { Mutex } from 'async-mutex'
 import type { ResidentTable } from '../../tables/resident-table.ts'
 import type { RequestOf, ShardAnswer, ShardLookup } from '../shard-calls.ts'
-import { isSuperseded } from '../storage/blobs.ts'
-import type { Definition } from '../storage/definition.ts'
+import { whileSuperseded } from '../storage/blobs.ts'
+import { type Definition, isOutdated } from '../storage/definition.ts'
+import type { LogEnd } from '../storage/table-log.ts'
 import { ShardBuild, type WorkerHost } from './shard-build.ts'
 
-const MOST_ATTEMPTS = 5
 /** A proposal waits for the slowest shard's build, and is freed if it is never published. */
 const PROPOSAL_MILLISECONDS = 600_000
 
@@ -25,20 +25,21 @@ export class ShardTable {
     this.#name = name
   }
 
-  catchUp(version: number): Promise<void> {
-    return this.#turn.runExclusive(() => this.#moveTo(version))
+  /** Without `end`, it follows the table's definition alone. */
+  catchUp(end?: LogEnd): Promise<void> {
+    return this.#turn.runExclusive(() => this.#moveTo(end))
   }
 
   async answer(request: RequestOf<'answer'>, signal: AbortSignal): Promise<ShardAnswer> {
-    const { version, lookups } = request
+    const { end, lookups } = request
     // The turn ends when the lookups are queued, so that others of this version can join them.
     const { answer } = await this.#turn.runExclusive(async () => {
       const ready = this.#current?.manifestId === request.manifestId && this.#current.resident
-      if (!ready || !this.#current?.isAt(version)) await this.#moveTo(version)
+      if (!ready || !this.#current?.isAt(end)) await this.#moveTo(end)
       const build = this.#current
       if (build?.manifestId !== request.manifestId) throw new BlindKvError('STALE_MANIFEST')
       if (!build.resident) return { answer: { status: 'outgrown' } as const }
-      if (build.applied > version) return { answer: { status: 'passed' } as const }
+      if (build.applied > end.version) return { answer: { status: 'passed' } as const }
       const { backlog } = build
       const parts = build.whileReading(this.#submit(build.resident, lookups, signal))
       return { answer: parts.then((parts) => ({ status: 'answered', parts, backlog }) as const) }
@@ -47,12 +48,12 @@ export class ShardTable {
   }
 
   async checkRoom(lengths: number[][]): Promise<void> {
-    if (!this.#current) await this.catchUp(0)
+    if (!this.#current) await this.catchUp()
     await this.#current?.checkRoom(lengths)
   }
 
-  async tryWrite({ manifestId, version, rows }: RequestOf<'tryWrite'>): Promise<boolean> {
-    if (!this.#current?.isAt(version)) await this.catchUp(version)
+  async tryWrite({ manifestId, end, rows }: RequestOf<'tryWrite'>): Promise<boolean> {
+    if (!this.#current?.isAt(end)) await this.catchUp(end)
     // Under another layout the question is out of date, and the write itself will find out.
     return this.#current?.manifestId !== manifestId || this.#current.tryWrite(rows)
   }
@@ -61,7 +62,7 @@ export class ShardTable {
     return this.#building.runExclusive(async () => {
       // The last proposal may be published by now, and lookups would wait for it to be built again.
       // If following fails, the next lookup says why.
-      if (this.#proposal) await this.catchUp(0).catch(() => {})
+      if (this.#proposal) await this.catchUp().catch(() => {})
       this.#takeProposal()?.close()
       await this.#turn.runExclusive(() => {
         if (outgrown && this.#current?.manifestId === outgrown) this.#current.close()
@@ -88,19 +89,16 @@ export class ShardTable {
     )
   }
 
-  async #moveTo(version: number): Promise<void> {
-    for (let attempt = 1; ; attempt += 1) {
-      try {
-        await this.#follow((await this.#host.log.head(this.#name)).definition)
-        return await this.#current?.advance(version)
-      } catch (error) {
-        if (attempt === MOST_ATTEMPTS || !isSuperseded(error)) throw error
-      }
-    }
+  #moveTo(end?: LogEnd): Promise<void> {
+    return whileSuperseded(async () => {
+      await this.#follow((await this.#host.log.head(this.#name)).definition)
+      if (end) await this.#current?.advance(end)
+    })
   }
 
   async #follow(definition?: Definition): Promise<void> {
-    const held = definition && this.#host.shard < definition.manifest.layout.shards
+    const held =
+      definition && !isOutdated(definition) && this.#host.shard < definition.manifest.layout.shards
     if (held && (await this.#current?.adopt(definition))) return
     this.#current?.close()
     this.#current = undefined

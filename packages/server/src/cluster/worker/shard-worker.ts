@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { createInbox, deadline, type Msg, type NatsConnection } from '@nats-io/transport-node'
 import type { FastifyBaseLogger } from 'fastify'
+import { hasCode } from '../../errors.ts'
 import { KeyCache } from '../../keys/key-cache.ts'
 import { Scheduler } from '../../lookup/scheduler.ts'
 import type { NatsOptions } from '../../nats-options.ts'
@@ -11,7 +12,7 @@ import { respond } from '../nats/calls.ts'
 import { connectNats } from '../nats/connection.ts'
 import { rollCallSubject, type ShardCall, shardSubject } from '../shard-calls.ts'
 import { KeyBuckets } from '../storage/key-buckets.ts'
-import { TableLog } from '../storage/table-log.ts'
+import { type LogEnd, TableLog } from '../storage/table-log.ts'
 import type { WorkerHost } from './shard-build.ts'
 import { ShardTable } from './shard-table.ts'
 import { SnapshotSource } from './snapshot-source.ts'
@@ -39,6 +40,7 @@ export class ShardWorker {
     const nats = await connectNats(options.nats, logger)
     try {
       const log = await TableLog.open(nats)
+      await log.setWorkerMemory(shard, settings.tableMemoryBytes)
       const host = {
         shard,
         log,
@@ -51,7 +53,8 @@ export class ShardWorker {
       }
       const worker = new ShardWorker(host, nats.connection)
       // The second pass takes the writes that came during the first.
-      for (const _pass of [1, 2]) await worker.#catchUp(await log.latestVersion())
+      for (const _pass of [1, 2]) await worker.#catchUp(await log.end())
+      host.memory.started()
       await worker.#listen()
       worker.#follow()
       return worker
@@ -117,13 +120,13 @@ export class ShardWorker {
   /** Stays a second behind the log, so as not to overtake a lookup that is on its way here. */
   async #follow(): Promise<void> {
     const { signal } = this.#stopping
-    let followed = 0
+    let followed = ''
     while (!signal.aborted) {
       try {
-        const version = await this.#host.log.latestVersion()
+        const end = await this.#host.log.end()
         await sleep(FOLLOW_MILLISECONDS, undefined, { signal })
-        if (version !== followed) await this.#catchUp(version)
-        followed = version
+        if (end.stamp !== followed) await this.#catchUp(end)
+        followed = end.stamp
       } catch (error) {
         if (signal.aborted) return
         this.#host.logger.warn({ err: error }, 'could not follow the log')
@@ -132,13 +135,22 @@ export class ShardWorker {
     }
   }
 
-  /** One table's failure does not hold the others back. */
-  async #catchUp(version: number): Promise<void> {
+  /** One table's failure does not hold the others back. One that is too large is left to replicas. */
+  async #catchUp(end: LogEnd): Promise<void> {
+    const { log, logger } = this.#host
     const failures: unknown[] = []
-    for (const name of await this.#host.log.names()) {
-      await this.#table(name)
-        .catchUp(version)
-        .catch((error) => failures.push(error))
+    // A build needs room beyond what it keeps, so the largest goes first.
+    const sizes = new Map((await log.definitions()).map((each) => [each.name, each.snapshot.bytes]))
+    const names = [...new Set([...sizes.keys(), ...this.#tables.keys()])]
+    for (const table of names.sort(
+      (a, b) => (sizes.get(b) ?? Infinity) - (sizes.get(a) ?? Infinity),
+    )) {
+      await this.#table(table)
+        .catchUp(end)
+        .catch((error) => {
+          if (hasCode(error, 'TABLE_TOO_LARGE')) logger.error({ table }, error.message)
+          else failures.push(error)
+        })
     }
     if (failures.length > 0) throw failures[0]
   }

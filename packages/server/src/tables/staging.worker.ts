@@ -1,5 +1,9 @@
+import { on } from 'node:events'
+import { type MessagePort, parentPort, workerData } from 'node:worker_threads'
+import { toErrorBody } from '@blindkv/shared'
+import { codedError } from '../errors.ts'
 import type { RowChunk } from '../native/addon-types.ts'
-import { runJob } from '../pool/job.ts'
+import type { JobResult } from '../pool/job.ts'
 import { createTableWriter } from '../store/table-writer.ts'
 import type { TableLocation, TableSettings, TableWriter } from '../store/types.ts'
 
@@ -8,14 +12,25 @@ export type StagingJob =
   | { step: 'add'; rows: RowChunk }
   | { step: 'finish' | 'abandon' }
 
+const port = parentPort as MessagePort
+const abandoned: Int32Array = workerData
 let writer: TableWriter | undefined
 
-export default function run(job: StagingJob): Promise<unknown> {
-  return runJob(async () => {
-    if (job.step === 'begin') writer = createTableWriter(job.location, job.settings)
-    else if (job.step === 'abandon') await writer?.abandon()
-    else if (!writer) throw new Error('the thread that was storing the table has crashed')
-    else if (job.step === 'add') writer.addChunk(job.rows)
-    else await writer.finish()
-  })
+async function run(job: StagingJob): Promise<void> {
+  if (job.step === 'begin') writer = createTableWriter(job.location, job.settings)
+  else if (job.step === 'add') writer?.addChunk(job.rows)
+  else if (job.step === 'finish') await writer?.finish()
+  else await writer?.abandon()
+}
+
+for await (const [job] of on(port, 'message')) {
+  const result: JobResult = await run(job).then(
+    () => ({}),
+    (error) => ({ error: toErrorBody(codedError(error)) }),
+  )
+  if (job.step === 'abandon') {
+    Atomics.store(abandoned, 0, 1)
+    Atomics.notify(abandoned, 0)
+  }
+  port.postMessage(result)
 }

@@ -11,6 +11,7 @@ import {
   removeFolder,
   rowBytes,
   spawnServer,
+  startProcess,
   startServer,
   stopProcesses,
   temporaryFolder,
@@ -65,15 +66,17 @@ test('SIGTERM ends an import and silent connections, and lets a write finish', a
   expect([...rows.keys()].sort()).toEqual(['key 0', 'key 1', 'late'])
 })
 
-test('a second signal ends the process even while a thread stores a table', async () => {
-  const server = await serve()
-  const storing = adminOf(server.url, 'things').replace(numberedRows(1_000_000))
-  storing.catch(() => {})
-  await vi.waitUntil(staged, { timeout: 30_000 })
-  server.child.kill('SIGTERM')
-  server.child.kill('SIGINT')
-  await server.exited
-  expect((await fetch(`${(await serve()).url}/readyz`)).status).toBe(200)
+test('a process that exits in the middle of an import does end', async () => {
+  const script = `
+    import { createServer } from '@blindkv/server'
+    async function* rows() {
+      for (let index = 0; index < 300_000; index++) yield { key: 'key ' + index, value: '' }
+      process.exit(3)
+    }
+    const app = await createServer({ data: process.argv[1] })
+    await app.blindkv.table('things').replace(rows())`
+  const { exited } = startProcess([process.execPath, '--input-type=module', '-e', script, data])
+  expect(await exited).toBe(3)
 })
 
 test('closing a host app ends imports, those from its own code too', async () => {

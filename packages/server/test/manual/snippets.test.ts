@@ -1,0 +1,112 @@
+// Runs each snippet of docs/ as it is written, beside the files and tables that the docs speak of.
+// A snippet that needs another file or variable gets it here, or in scene.ts.
+import { execFile } from 'node:child_process'
+import {
+  cpSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { promisify } from 'node:util'
+import { gzipSync } from 'node:zlib'
+import { afterAll, beforeAll, expect, test } from 'vitest'
+import { ADMIN_TOKEN } from '../support/index.ts'
+
+const here = (path: string) => fileURLToPath(new URL(path, import.meta.url))
+const ROOT = here('../../../..')
+
+/** Output, formulas, diagrams and settings. The page's `html` is loaded by the browser tests. */
+const NOT_PROGRAMS = ['', 'text', 'mermaid', 'json', 'jsonl', 'csv', 'yaml', 'conf', 'html']
+/** Builds, installs, tests and benchmarks, which this suite is run by or takes minutes beside. */
+const TOOLING =
+  /^(.*&& )?(npm (run|install)|cargo|go install|npx (vitest|playwright|tsx packages))\b/m
+
+const STOCKS = [
+  'Symbol,Name,price',
+  ...['AAPL', 'MSFT', 'NVDA', 'TSLA', '-5'].map((key) => `${key},${key} Inc,1`),
+].join('\n')
+const FILES = {
+  'stocks.csv': STOCKS,
+  'listings.csv': STOCKS,
+  'prices.csv': STOCKS,
+  'numbers.csv': 'number,reason\n5550100,spam\n',
+  'combos.txt': 'ann:hunter2\n',
+  'pwnedpasswords.txt': 'F3BBBD66A63D4BF1747940578EC3D0103530E21D:17\n',
+  'logo.png': 'not much of a picture',
+  'files.csv': 'name,bytes\nlogo,none\n',
+  'changes.jsonl': '{"key": "AAPL", "value": "212.40"}\n',
+  'web/rows.jsonl.gz': gzipSync('{"key": "a", "value": "1"}\n'),
+}
+const TABLES = `
+  blindkv import stocks stocks.csv
+  blindkv import files files.csv
+  blindkv import prices prices.csv --access grants
+  blindkv import leaks combos.txt --format credentials
+  blindkv import passwords pwnedpasswords.txt --format hibp`
+
+const snippets = readdirSync(join(ROOT, 'docs'))
+  .filter((page) => page.endsWith('.md'))
+  .flatMap((page) => {
+    const text = readFileSync(join(ROOT, 'docs', page), 'utf8')
+    return [...text.matchAll(/^ *```(\S*).*?\n(.*?)\n *```$/gms)].map((match) => ({
+      place: `${page}:${text.slice(0, match.index).split('\n').length}`,
+      language: match[1],
+      code: match[2],
+    }))
+  })
+  .filter(({ language, code }) => !NOT_PROGRAMS.includes(language) && !TOOLING.test(code))
+
+// Inside the checkout, so that packages resolve as they do for a reader.
+mkdirSync(join(ROOT, 'test-results'), { recursive: true })
+const folder = mkdtempSync(join(ROOT, 'test-results', 'snippets-'))
+const fixtures = join(folder, 'fixtures')
+
+/** With a network of its own, a script has the usual ports and reaches nothing. Its servers end with it. */
+async function runAlone(script: string, cwd: string) {
+  const alone = ['--map-root-user', '--net', '--mount', '--pid', '--fork', '--kill-child']
+  const env = {
+    ...process.env,
+    ROOT,
+    BLINDKV_ADMIN_TOKEN: ADMIN_TOKEN,
+    JWT_SECRET: 'a secret for tests',
+  }
+  const command = ['bash', '-ec', `. "$0"\n${script}`, here('shell.sh')]
+  await promisify(execFile)('unshare', [...alone, ...command], { cwd, env })
+}
+
+async function runSnippet(name: string, language: string, code: string) {
+  const cwd = join(folder, name)
+  cpSync(fixtures, cwd, { recursive: true })
+  // The server has a copy of the data, which leaves the usual folder to the snippet.
+  const serve = /blindkv serve/.test(code)
+    ? ''
+    : 'cp -r blindkv-data served; blindkv serve --data served'
+  if (language === 'sh') return runAlone(`${serve}\n${code.replace(/ &$/gm, '')}`, cwd)
+  expect(['ts', 'js'], 'a language that this test can run').toContain(language)
+  writeFileSync(join(cwd, 'snippet.mts'), code)
+  await runAlone(`${serve}\nnode --import tsx "${here('scene.ts')}"`, cwd)
+}
+
+beforeAll(async () => {
+  mkdirSync(join(fixtures, 'web'), { recursive: true })
+  for (const [name, content] of Object.entries(FILES)) writeFileSync(join(fixtures, name), content)
+  await runAlone(TABLES, fixtures)
+})
+
+afterAll(() => rmSync(folder, { recursive: true }))
+
+test.each(snippets)('the snippet at $place runs', ({ place, language, code }) =>
+  runSnippet(place.replace(':', '-'), language, code),
+)
+
+test('a snippet that is wrong fails', async () => {
+  await expect(runSnippet('flag', 'sh', 'blindkv tables --colour\ntrue')).rejects.toThrow(/colour/)
+  const { code } = snippets.find(({ code }) => code.includes('@fastify/jwt'))
+  const open = code.replace(/authenticate: .*/, 'authenticate: ({ user }) => user !== undefined,')
+  await expect(runSnippet('open', 'ts', open)).rejects.toThrow(/a stranger was let in/)
+})

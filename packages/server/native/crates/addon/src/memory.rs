@@ -1,9 +1,17 @@
 use blindkv_engines::Pool;
+use napi_derive::napi;
 
 /// A lookup makes and drops thousands of limbs. The system allocator would give their pages back
 /// to the kernel each time.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Node unloads an addon with the last thread that loaded it, but the pools' threads and the
+/// allocator last as long as the process.
+#[napi(module_exports)]
+pub fn stay_loaded() {
+    napi::bindgen_prelude::retain_current_module_for_unload_safety();
+}
 
 /// Returns freed memory to the system, which an idle thread would otherwise keep.
 #[allow(unsafe_code)]

@@ -14,6 +14,8 @@ export async function bundle(options: BuildOptions): Promise<Files> {
     bundle: true,
     format: 'esm',
     target: 'es2022',
+    // For Node, esbuild would take a package's CommonJS build, whose unused parts it cannot drop.
+    ...(options.platform === 'node' && { mainFields: ['module', 'main'] }),
     logLevel: 'warning',
     ...options,
     write: false,

@@ -57,8 +57,8 @@ export class Connection {
   }
 
   /** Starts, side by side, what a lookup needs first. Gives the manifest once the worker is up. */
-  async begin(caller: Caller): Promise<NamedManifest> {
-    const manifest = this.manifestCache(caller.table).get(caller)
+  async begin(caller: Caller, holdSeconds: number): Promise<NamedManifest> {
+    const manifest = this.manifestCache(caller.table).get(caller, holdSeconds)
     if (!this.worker.isReady) this.#indexedDb?.open()
     return (await Promise.all([manifest, this.worker.start(caller)]))[0]
   }

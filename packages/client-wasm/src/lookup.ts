@@ -1,12 +1,6 @@
 // One lookup, from keys to values. Every branch before `decrypt` turns on what the server said in
-// the clear, and nothing after it sends a request or changes state.
-import {
-  BlindKvError,
-  type ErrorCode,
-  keyBytes,
-  maxKeysPerLookup,
-  replyBytes,
-} from '@blindkv/shared'
+// the clear, and nothing after it sends a request or changes what a later one holds.
+import { BlindKvError, type Content, keyBytes, maxKeysPerLookup, replyBytes } from '@blindkv/shared'
 import { locateRows } from './access/index.ts'
 import { type Body, bodyBytes, copyIfSmall } from './body.ts'
 import type { Connection } from './connection.ts'
@@ -15,47 +9,28 @@ import { type Transport, tablePath } from './http/transport.ts'
 import type { NamedManifest } from './manifest-cache.ts'
 import type { LookupOptions } from './options.ts'
 import { beginStage, type Caller, duringStage } from './progress.ts'
+import { withManifest } from './recovery.ts'
 import type { Values } from './values.ts'
 
-/** How often one call starts again for each cause. The second costs an upload each time. */
-const RECOVERIES: Partial<Record<ErrorCode, number>> = {
-  STALE_MANIFEST: 5,
-  UNKNOWN_EVALUATION_KEYS: 2,
-}
-
-function hasCode(error: unknown, code: ErrorCode): boolean {
-  return error instanceof BlindKvError && error.code === code
-}
-
 /** Does all that a lookup needs and that does not depend on its key. */
-export async function warmUp(connection: Connection, caller: Caller): Promise<void> {
-  const { manifest } = await connection.begin(caller)
-  const { key, counted } = await connection.keyRings[manifest.layout.preset].take(0, caller)
-  await Promise.all([connection.worker.call('prepareQuery', key), counted])
+export function warmUp(connection: Connection, caller: Caller): Promise<void> {
+  return withManifest(connection, caller, async ({ manifest }) => {
+    const { key, counted } = await connection.keyRings[manifest.layout.preset].take(0, caller)
+    await Promise.all([connection.worker.call('prepareQuery', key), counted])
+  })
 }
 
+/** `keysFor` is asked again for each manifest, since the table may have been replaced. */
 export async function lookUp(
   connection: Connection,
   caller: Caller,
-  keys: readonly string[],
+  keysFor: (content: Content) => Promise<readonly string[]>,
   options: LookupOptions,
 ): Promise<Values> {
-  const recoveries = { ...RECOVERIES }
-  while (true) {
-    const named = await connection.begin(caller)
-    let read: () => Promise<Values>
-    try {
-      read = await ask(connection, caller, named, keys, options)
-    } catch (error) {
-      if (hasCode(error, 'STALE_MANIFEST')) connection.manifestCache(caller.table).discard(named)
-      if (!(error instanceof BlindKvError)) throw error
-      const left = recoveries[error.code]
-      if (!left) throw error
-      recoveries[error.code] = left - 1
-      continue
-    }
-    return duringStage('decrypt', [caller], read)
-  }
+  const read = await withManifest(connection, caller, async (named) =>
+    ask(connection, caller, named, await keysFor(named.manifest.content), options),
+  )
+  return duringStage('decrypt', [caller], read)
 }
 
 /** Sends the queries and receives the replies. Returns the step that decrypts them. */
@@ -74,7 +49,7 @@ async function ask(
     throw new BlindKvError('TOO_MANY_KEYS', message)
   }
   const keyRing = keyRings[layout.preset]
-  const [{ key, keyId, counted }, rows] = await Promise.all([
+  const [{ key, keyId, counted, badReplies }, rows] = await Promise.all([
     keyRing.take(keys.length, caller),
     locateRows(
       { table, manifest, grant, signal, transport, worker },
@@ -93,9 +68,14 @@ async function ask(
       exchange(transport, caller, request, expectedBytes),
       counted,
     ])
-    return async () => rows.open(await worker.call('decrypt', question, request, replies))
+    return async () => {
+      const reading = await worker.call('decrypt', question, request, replies, rows.seals)
+      await badReplies.admit(reading.isBad, signal)
+      return rows.accept(reading)
+    }
   } catch (error) {
-    if (hasCode(error, 'UNKNOWN_EVALUATION_KEYS')) await keyRing.discard(keyId, signal)
+    const areKeysLost = error instanceof BlindKvError && error.code === 'UNKNOWN_EVALUATION_KEYS'
+    if (areKeysLost) await keyRing.discard(keyId, signal)
     throw error
   }
 }

@@ -9,33 +9,47 @@ const MAX_MANIFEST_BYTES = 64 * 1024
 export interface NamedManifest {
   readonly id: string
   readonly manifest: Manifest
+  /** Counts from 1, in the order in which the fetches began. */
+  readonly fetchNumber: number
 }
 
 /** One table's manifest, kept until the server calls it stale. */
 export class ManifestCache {
   readonly #transport: Transport
-  readonly #fetching = new SharedWork<NamedManifest>()
+  /** Calls share a fetch only if they need the same hold. */
+  readonly #fetchingByHold: SharedWork<NamedManifest>[] = []
+  #fetches = 0
   #current?: NamedManifest
 
   constructor(transport: Transport) {
     this.#transport = transport
   }
 
-  async get(caller: Caller): Promise<NamedManifest> {
-    return this.#current ?? this.#fetching.join(caller, (signal) => this.#fetch(caller, signal))
+  /** How many fetches have begun. */
+  get fetches(): number {
+    return this.#fetches
+  }
+
+  /** With `holdSeconds`, a new manifest, whose epoch the server keeps for that long. */
+  async get(caller: Caller, holdSeconds: number): Promise<NamedManifest> {
+    if (this.#current && holdSeconds === 0) return this.#current
+    this.#fetchingByHold[holdSeconds] ??= new SharedWork()
+    const fetching = this.#fetchingByHold[holdSeconds]
+    const path = tablePath(caller.table) + (holdSeconds > 0 ? `?hold=${holdSeconds}` : '')
+    return fetching.join(caller, (signal) => this.#fetch(path, fetching.audience, signal))
   }
 
   discard(stale: NamedManifest): void {
     if (this.#current === stale) this.#current = undefined
   }
 
-  async #fetch({ table }: Caller, signal: AbortSignal): Promise<NamedManifest> {
-    const stage = beginStage('manifest', this.#fetching.audience)
-    const path = tablePath(table)
+  async #fetch(path: string, audience: Set<Caller>, signal: AbortSignal): Promise<NamedManifest> {
+    const fetchNumber = ++this.#fetches
+    const stage = beginStage('manifest', audience)
     const { body } = await this.#transport.send({ path, maxBytes: MAX_MANIFEST_BYTES, signal })
     const manifest = parseManifest(parseJson(body))
     stage.finish({ receivedBytes: body.length })
-    this.#current = { id: manifestId(manifest), manifest }
+    this.#current = { id: manifestId(manifest), manifest, fetchNumber }
     return this.#current
   }
 }

@@ -1,4 +1,4 @@
-import { BlindKvError, normalizeKey } from '@blindkv/shared'
+import { BlindKvError, type Content, normalizeKey } from '@blindkv/shared'
 import type { Connection } from './connection.ts'
 import { lookUp, warmUp } from './lookup.ts'
 import type { LookupOptions } from './options.ts'
@@ -15,6 +15,27 @@ export interface Table {
   getMany(keys: readonly string[], options?: LookupOptions): Promise<Values>
   /** Loads the cryptography and registers keys now, so that the first lookup is quick. */
   prepare(options?: LookupOptions): Promise<void>
+}
+
+/** Makes a key to suit what a table holds, or refuses the table. */
+type KeyMaker = (content: Content) => Promise<string>
+
+/** A property, so that it survives the copies and proxies that frameworks make of a table. */
+const GET_BY_CONTENT = Symbol('getByContent')
+
+interface OpenTable extends Table {
+  [GET_BY_CONTENT](keyFor: KeyMaker, options: LookupOptions): Promise<Values>
+}
+
+/** Like `get`, with a key that is made for the very version of the table that answers. */
+export async function getByContent(
+  table: Table,
+  keyFor: KeyMaker,
+  options: LookupOptions = {},
+): Promise<Uint8Array | undefined> {
+  const get = (table as OpenTable | undefined)?.[GET_BY_CONTENT]
+  if (!get) throw new BlindKvError('BAD_OPTION', 'the table must come from client.table(name)')
+  return (await get(keyFor, options))[0]
 }
 
 function convert<From, To>(
@@ -39,7 +60,7 @@ export function openTable(connection: Connection, name: string): Table {
   if (typeof name !== 'string' || /^\.{0,2}$|\p{Surrogate}/u.test(name)) {
     throw new BlindKvError('BAD_OPTION', `${JSON.stringify(name)} is not a table's name`)
   }
-  const table: Table = {
+  const table: OpenTable = {
     name,
 
     async getMany(keys, options = {}) {
@@ -47,9 +68,14 @@ export function openTable(connection: Connection, name: string): Table {
       // A bad key must fail here, before the server can see that a lookup began.
       const checked = Array.from(keys, (key) => normalizeKey(key, false))
       return connection.call(name, options, async (caller) =>
-        checked.length === 0 ? [] : lookUp(connection, caller, checked, options),
+        checked.length === 0 ? [] : lookUp(connection, caller, async () => checked, options),
       )
     },
+
+    [GET_BY_CONTENT]: (keyFor, options) =>
+      connection.call(name, options, (caller) =>
+        lookUp(connection, caller, async (content) => [await keyFor(content)], options),
+      ),
 
     get: async (key, options) => (await table.getMany([key], options))[0],
 

@@ -1,5 +1,12 @@
 import { createHash } from 'node:crypto'
-import { decodeGrant, encodeGrant, LAST_EPOCH, nodeEpochs, parseManifest } from '@blindkv/shared'
+import {
+  decodeGrant,
+  encodeGrant,
+  LAST_EPOCH,
+  nodeEpochs,
+  PROTOCOL_VERSION,
+  parseManifest,
+} from '@blindkv/shared'
 import { gcm } from '@noble/ciphers/aes.js'
 import { bytesToHex, concatBytes, hexToBytes, utf8ToBytes } from '@noble/hashes/utils.js'
 import fc from 'fast-check'
@@ -71,7 +78,7 @@ describe('the ratchet', () => {
     'a manifest may not say epoch %s',
     (epoch) => {
       const manifest = {
-        protocol: 2,
+        protocol: PROTOCOL_VERSION,
         ignoreCase: false,
         content: 'rows',
         access: { mode: 'grants', epoch },

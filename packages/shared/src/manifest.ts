@@ -6,7 +6,10 @@ import { CONTENTS } from './content.ts'
 import { BlindKvError } from './errors/index.ts'
 import { layoutSchema } from './layout.ts'
 
-export const PROTOCOL_VERSION = 2
+export const PROTOCOL_NUMBER = 2
+
+/** A manifest's `protocol`. An SDK of protocol 1 can only quote it, so it carries its own advice. */
+export const PROTOCOL_VERSION = `${PROTOCOL_NUMBER}, so upgrade any older blindkv SDK` as const
 
 /** The longest that a client may ask a `grants` table to stay in the epoch of a manifest. */
 export const LONGEST_HOLD_SECONDS = 8
@@ -22,8 +25,17 @@ const manifestSchema = v.object({
 /** What `GET /v1/tables/:table` returns. */
 export type Manifest = v.InferOutput<typeof manifestSchema>
 
+function checkProtocol({ protocol }: { protocol?: unknown }): void {
+  const number = typeof protocol === 'string' ? Number.parseInt(protocol, 10) : protocol
+  if (typeof number !== 'number' || Number.isNaN(number) || number === PROTOCOL_NUMBER) return
+  const older = number < PROTOCOL_NUMBER ? 'the server' : 'the SDK, @blindkv/client-wasm'
+  const problem = `the server speaks protocol ${number}, and this SDK protocol ${PROTOCOL_NUMBER}`
+  throw new BlindKvError('PROTOCOL_MISMATCH', `${problem}: upgrade ${older}`)
+}
+
 /** Validates a manifest whole. Its sender may be hostile. */
 export function parseManifest(json: unknown): Manifest {
+  checkProtocol(Object(json))
   const result = v.safeParse(manifestSchema, json)
   if (result.success) return result.output
   const [issue] = result.issues

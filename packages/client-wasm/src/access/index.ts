@@ -6,6 +6,7 @@ import { type Transport, tablePath } from '../http/transport.ts'
 import type { LookupOptions } from '../options.ts'
 import type { Values } from '../values.ts'
 import type { CryptoWorker } from '../worker/crypto-worker.ts'
+import type { Reading, Seals } from '../worker/reading.ts'
 import { engineKey } from './row-key.ts'
 
 /** What access control has to work with, in one attempt at a lookup. */
@@ -21,8 +22,9 @@ interface LookupContext {
 interface LocatedRows {
   /** The keys to ask the engine for. */
   readonly locators: Uint8Array[]
-  /** Turns the engine's answers into the app's values. */
-  open(found: Values): Promise<Values>
+  readonly seals?: Seals
+  /** Gives the app's values, or throws if they are not the caller's to have. */
+  accept(reading: Reading): Values
 }
 
 function grantForEach({ grant }: LookupContext, count: number): readonly (string | undefined)[] {
@@ -46,17 +48,29 @@ async function evaluateKeys(
   return worker.call('knownRowKeys', blindings, publicKey, body)
 }
 
+/** A live grant always finds a row, if only one that says "absent". */
+function acceptGranted({ hasRow, values }: Reading): Values {
+  const denied = hasRow.flatMap((has, index) => (has ? [] : [index + 1]))
+  if (denied.length === 0) return values
+  // Positions, not keys: errors end up in logs.
+  const which = values.length === 1 ? 'this key' : `key ${denied.join(', ')} of ${values.length}`
+  throw new BlindKvError('ACCESS_DENIED', `access denied: no live grant covers ${which}`)
+}
+
+const acceptAll = ({ values }: Reading): Values => values
+
 async function locateByMode(context: LookupContext, keys: Uint8Array[]): Promise<LocatedRows> {
   const { manifest, worker } = context
   const { access } = manifest
-  if (access.mode === 'public') return { locators: keys, open: async (found) => found }
+  if (access.mode === 'public') return { locators: keys, accept: acceptAll }
   const isKnown = access.mode === 'known-keys'
   const rowKeys = await (isKnown
     ? evaluateKeys(context, hexToBytes(access.publicKey), keys)
     : worker.call('grantedRowKeys', keys, grantForEach(context, keys.length), access.epoch))
   return {
     locators: keys.map((key, index) => engineKey(key, rowKeys[index])),
-    open: (found) => worker.call(isKnown ? 'openKnownRows' : 'openGrantedRows', rowKeys, found),
+    seals: { rowKeys, isPadded: !isKnown },
+    accept: isKnown ? acceptAll : acceptGranted,
   }
 }
 
@@ -65,7 +79,10 @@ export async function locateRows(context: LookupContext, keys: Uint8Array[]): Pr
   const { mode } = context.manifest.access
   if (context.grant === undefined || mode === 'grants') return rows
   // Whoever gives a grant expects a value that the grant authenticates. The refusal waits for the
-  // reply, because only a lookup shows whether the cached manifest is still the table's.
+  // reply, which shows that the manifest is current, and so the server sees the usual requests.
   const message = `a grant was given, but the access of "${context.table}" is ${mode}`
-  return { ...rows, open: () => Promise.reject(new BlindKvError('WRONG_ACCESS_MODE', message)) }
+  const refuse = (): never => {
+    throw new BlindKvError('WRONG_ACCESS_MODE', message)
+  }
+  return { ...rows, accept: refuse }
 }

@@ -1,4 +1,4 @@
-// Follows a grant to a later epoch in at most 32 hashes. `ratchet.rs` explains the tree.
+// Follows a grant to a later epoch in 32 hashes. `ratchet.rs` explains the tree.
 import { type Grant, NODE_BYTES, nodeEpochs, viewOf } from '@blindkv/shared'
 import { sha256 } from '@noble/hashes/sha2.js'
 import { concatBytes } from '@noble/hashes/utils.js'
@@ -9,16 +9,15 @@ const ROW_KEY_DOMAIN = 2
 /** Undefined for an epoch before the grant's first. */
 export function nodeAt({ firstEpoch, nodes }: Grant, epoch: number): Uint8Array | undefined {
   const starts = nodeEpochs(firstEpoch)
-  const index = starts.findLastIndex((start) => start <= epoch)
-  if (index === -1) return undefined
+  const index = Math.max(0, starts.filter((start) => start <= epoch).length - 1)
   const path = epoch - starts[index]
   let node = nodes.subarray(index * NODE_BYTES, (index + 1) * NODE_BYTES)
   for (let bit = 31; bit >= 0; bit--) {
-    // Hashing at every bit makes the time the same for old and new grants.
+    // Hashing at every bit makes the time the same for every grant and epoch.
     const child = sha256(concatBytes(Uint8Array.of(CHILD_DOMAIN, bit), node))
     if ((path >>> bit) & 1) node = child.subarray(0, NODE_BYTES)
   }
-  return node
+  return epoch < firstEpoch ? undefined : node
 }
 
 export function epochRowKey(node: Uint8Array, epoch: number, key: Uint8Array): Uint8Array {

@@ -1,6 +1,7 @@
 /** Numbers of up to 50 bits, end to end, least significant bit first. Mirrors `bits.rs`. */
 
 import { bitLength, viewOf } from '@blindkv/shared'
+import { padTo } from './checks.ts'
 
 /** Bitwise operators take 32 bits, so a number goes in two pieces. */
 const LOW_BITS = 25
@@ -32,9 +33,7 @@ export function pack(numbers: Float64Array, width: number): Uint8Array {
 }
 
 export function unpack(bytes: Uint8Array, width: number): Float64Array {
-  const padded = new Uint8Array(bytes.length + 4)
-  padded.set(bytes)
-  const view = viewOf(padded)
+  const view = viewOf(padTo(bytes, bytes.length + 4))
   const lowWidth = Math.min(width, LOW_BITS)
   const piece = (position: number, bits: number): number =>
     (view.getInt32(position >>> 3, true) >>> (position & 7)) & ((1 << bits) - 1)

@@ -2,6 +2,7 @@
 
 import { FORMAT, viewOf } from '@blindkv/shared'
 import { concatBytes } from '@noble/hashes/utils.js'
+import { padTo } from './checks.ts'
 import type { Limb } from './ntt.ts'
 import type { Seeded } from './packing.ts'
 
@@ -28,13 +29,11 @@ function writeLimb(bytes: Uint8Array, limb: Limb): void {
   }
 }
 
-/** Words past the end read as zero, because SEAL drops a plaintext's leading zeros. */
 function readLimbs(bytes: Uint8Array, start: number, count: number, degree: number): Limb[] {
   return Array.from({ length: count }, (_, index) => {
     const view = viewOf(bytes.subarray(start + 8 * index * degree))
     const limb = new Float64Array(degree)
-    const present = Math.min(degree, view.byteLength / 8)
-    for (let at = 0; at < present; at++) {
+    for (let at = 0; at < degree; at++) {
       limb[at] = view.getUint32(8 * at, true) + view.getUint32(8 * at + 4, true) * WORD
     }
     return limb
@@ -77,9 +76,14 @@ export function frameCiphertext(
   return frame(concatBytes(parameterId, form, sizes, UNIT_SCALE, correctionFactor), parts)
 }
 
-/** A secret key is saved as a plaintext too. */
+/** SEAL drops a plaintext's leading zeros. A secret key is saved as a plaintext too. */
 export function readPlaintext(bytes: Uint8Array, primes: number, degree: number): Limb[] {
-  return readLimbs(bytes, PLAINTEXT_DATA, primes, degree)
+  return readLimbs(
+    padTo(bytes, PLAINTEXT_DATA + 8 * primes * degree),
+    PLAINTEXT_DATA,
+    primes,
+    degree,
+  )
 }
 
 /** The limbs of c0. */

@@ -1,10 +1,10 @@
-import { FORMAT, type Layout, queryBytes, replyBytes } from '@blindkv/shared'
+import { FORMAT, type Layout, PRESETS, queryBytes, replyBytes } from '@blindkv/shared'
 import { equalBytes } from '@noble/ciphers/utils.js'
 import { concatBytes } from '@noble/hashes/utils.js'
 import type { Values } from '../values.ts'
 import { encryptBucketQuery } from './bucket/query.ts'
-import { decryptBucketReply } from './bucket/reply.ts'
-import { checksumOf, damaged, mapAll } from './checks.ts'
+import { decryptBucketReply, longestEntry } from './bucket/reply.ts'
+import { checksumOf, DamagedInTransit, mapAll } from './checks.ts'
 import { encryptEqualityQuery } from './equality/query.ts'
 import { decryptEqualityReply } from './equality/reply.ts'
 import { evaluationKeys } from './evaluation-keys.ts'
@@ -64,6 +64,12 @@ export class Session {
   }
 }
 
+/** No row that a reply holds is longer. An equality plane has a byte for each slot at most. */
+export function longestRow(layout: Layout): number {
+  if (layout.engine === 'bucket') return longestEntry(layout.grids)
+  return layout.planes * PRESETS[layout.preset].degree
+}
+
 /** Each reply's ciphertexts, once its checksum shows that they are whole and answer its query. */
 function checkedBodies(
   layout: Layout,
@@ -73,13 +79,13 @@ function checkedBodies(
 ): Uint8Array[] {
   const [queryLength, replyLength] = [queryBytes(layout), replyBytes(layout)]
   if (replies.length !== count * replyLength) {
-    throw damaged(`it has ${replies.length} bytes instead of ${count * replyLength}`)
+    throw new DamagedInTransit(`it has ${replies.length} bytes instead of ${count * replyLength}`)
   }
   return Array.from({ length: count }, (_, index) => {
     const seed = queries.subarray(index * queryLength).subarray(0, FORMAT.seedBytes)
     const reply = replies.subarray(index * replyLength, (index + 1) * replyLength)
     const body = reply.subarray(0, -FORMAT.checksumBytes)
     if (equalBytes(checksumOf(seed, body), reply.subarray(body.length))) return body
-    throw damaged('its checksum is wrong')
+    throw new DamagedInTransit('its checksum is wrong')
   })
 }

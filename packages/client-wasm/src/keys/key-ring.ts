@@ -10,6 +10,7 @@ import { SharedWork } from '../shared-work.ts'
 import type { CryptoWorker } from '../worker/crypto-worker.ts'
 import type { NewKeys } from '../worker/operations.ts'
 import type { SecretKey } from '../worker/sessions.ts'
+import { BadReplies } from './bad-replies.ts'
 import { type KeyRecord, type KeySlot, keyIdSchema } from './key-slot.ts'
 
 const DEFAULT_LOOKUPS = 10_000
@@ -23,6 +24,7 @@ interface RegisteredKey {
   readonly keyId: string
   /** The store has the new count. Queries need not wait for that, but their call must. */
   readonly counted: Promise<void>
+  readonly badReplies: BadReplies
 }
 
 interface KeyRingParts {
@@ -44,6 +46,7 @@ export class KeyRing {
   /** Kept until the server takes them, so that an abandoned call wastes no work. */
   #unsent?: Promise<NewKeys>
   #restoredSecret?: string
+  #badReplies?: BadReplies
 
   constructor(parts: KeyRingParts) {
     this.#parts = parts
@@ -75,6 +78,7 @@ export class KeyRing {
     return slot.exclusively(() => {
       this.#unsent = undefined
       this.#restoredSecret = undefined
+      this.#badReplies = undefined
       return slot.clear()
     })
   }
@@ -92,8 +96,12 @@ export class KeyRing {
     })
   }
 
-  #keyOf({ secret, keyId }: KeyRecord, counted: Promise<void>): RegisteredKey {
-    return { key: { preset: this.#parts.preset, secret }, keyId, counted }
+  #keyOf(record: KeyRecord, counted: Promise<void>): RegisteredKey {
+    const { preset, slot } = this.#parts
+    const { secret, keyId } = record
+    if (this.#badReplies?.secret !== secret) this.#badReplies = new BadReplies(slot, secret)
+    this.#badReplies.catchUp(record)
+    return { key: { preset, secret }, keyId, counted, badReplies: this.#badReplies }
   }
 
   async #readUsable(): Promise<KeyRecord | undefined> {
@@ -121,7 +129,8 @@ export class KeyRing {
       const keys = await abortable(this.#unsent, signal)
       const keyId = await this.#upload(keys, signal)
       const { secret } = keys.key
-      const record = { format: 1, secret, keyId, createdAt: Date.now(), lookups: 0 } as const
+      const createdAt = Date.now()
+      const record: KeyRecord = { format: 2, secret, keyId, createdAt, lookups: 0, badReplies: 0 }
       this.#unsent = undefined
       this.#restoredSecret = secret
       await slot.write(record)

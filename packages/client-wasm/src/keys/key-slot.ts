@@ -5,12 +5,14 @@ import type { KeyStore } from './key-store.ts'
 export const keyIdSchema = v.pipe(v.string(), v.regex(/^[0-9a-f]{64}$/))
 
 const recordSchema = v.object({
-  format: v.literal(1),
+  /** Changes with the presets, so that keys made for other parameters are never used. */
+  format: v.literal(2),
   secret: v.string(),
   keyId: keyIdSchema,
   /** Milliseconds since 1970. */
   createdAt: v.number(),
   lookups: v.number(),
+  badReplies: v.number(),
 })
 
 const storedSchema = v.pipe(v.string(), v.parseJson(), recordSchema)

@@ -1,3 +1,5 @@
 import { answer } from './answer.ts'
 
-addEventListener('message', ({ data }) => answer(data, (message) => postMessage(message)))
+addEventListener('message', ({ data }) =>
+  answer(data, (message, transfer) => postMessage(message, { transfer })),
+)

@@ -1,4 +1,6 @@
 import { parentPort } from 'node:worker_threads'
 import { answer } from './answer.ts'
 
-parentPort?.on('message', (call) => answer(call, (message) => parentPort?.postMessage(message)))
+parentPort?.on('message', (call) =>
+  answer(call, (message, transfer) => parentPort?.postMessage(message, transfer)),
+)

@@ -8,7 +8,9 @@ import {
 import { ACCESS_OPERATIONS } from '../access/operations.ts'
 import { type Body, fromBody, toBody } from '../body.ts'
 import { loadCryptography } from '../crypto/index.ts'
+import { longestRow } from '../crypto/session.ts'
 import type { Values } from '../values.ts'
+import { type Reading, read, type Seals } from './reading.ts'
 import { type SecretKey, Sessions } from './sessions.ts'
 
 export interface NewKeys {
@@ -59,11 +61,12 @@ export const OPERATIONS = {
     { key, layout, locators }: Question,
     request: Body,
     replies: Uint8Array,
-  ): Promise<Values> {
+    seals: Seals | undefined,
+  ): Promise<Reading> {
     const { queries } = decodeLookupRequest(await fromBody(request))
-    const values = sessions.get(key).decryptReplies(layout, locators, queries, replies)
-    // A view would carry its whole buffer to the app.
-    return values.map((value) => value?.slice())
+    const session = sessions.get(key)
+    const decrypt = (): Values => session.decryptReplies(layout, locators, queries, replies)
+    return read(decrypt, locators.length, longestRow(layout), seals)
   },
 
   forgetKeys(): void {

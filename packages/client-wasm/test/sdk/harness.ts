@@ -31,13 +31,18 @@ export function useServer() {
 
 /** A client whose traffic is recorded, and can be tampered with on its way. */
 export async function watchedClient(url: string, options: ConnectOptions = {}) {
-  const requests: { kind: Kind; body: Uint8Array; init: RequestInit }[] = []
+  const requests: { kind: Kind; url: string; body: Uint8Array; init: RequestInit }[] = []
   const tampers: Record<Kind, Tamper[]> = { manifest: [], keys: [], lookup: [] }
   const client = await connect(url, {
     ...options,
     fetch: async (target, init) => {
       const kind = !init.body ? 'manifest' : target.endsWith('/lookup') ? 'lookup' : 'keys'
-      requests.push({ kind, body: (init.body as Uint8Array) ?? new Uint8Array(), init })
+      requests.push({
+        kind,
+        url: target,
+        body: (init.body as Uint8Array) ?? new Uint8Array(),
+        init,
+      })
       const pass = () => fetch(target, init)
       return tampers[kind].shift()?.(pass, init) ?? pass()
     },

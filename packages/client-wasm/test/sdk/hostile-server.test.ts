@@ -58,7 +58,7 @@ describe.each([
 })
 
 test.each([
-  ['STALE_MANIFEST', 409, 6],
+  ['STALE_MANIFEST', 409, 9],
   ['UNKNOWN_EVALUATION_KEYS', 410, 3],
 ])('a server that always answers %s is given up on', async (code, status, lookups) => {
   const { fruit, tamper, traffic } = await watchedClient(server.url)

@@ -1,8 +1,7 @@
 import { execFile } from 'node:child_process'
-import { createHash } from 'node:crypto'
 import { promisify } from 'node:util'
 import { describe, expect, test } from 'vitest'
-import { checkPassword, connect, type LookupProgress } from '../../src/node.ts'
+import { connect, type LookupProgress } from '../../src/node.ts'
 import { coded, rowsOf, useServer, watchedClient } from './harness.ts'
 
 const server = useServer()
@@ -79,20 +78,6 @@ describe('a table', () => {
     expect(await fruit.getText('apple')).toBe('red')
     expect(traffic()).toEqual(['lookup'])
   })
-})
-
-test('checkPassword gives the count, 0 if unseen, and an error for another kind of table', async () => {
-  const sha1 = (text) => createHash('sha1').update(text).digest('hex').toUpperCase()
-  const rows = { [sha1('pässword')]: '2203', [sha1('other')]: 'red' }
-  await server.app.blindkv
-    .table('passwords')
-    .replace(rowsOf(rows), { ignoreCase: true, content: 'sha1' })
-  const table = (await watchedClient(server.url)).client.table('passwords')
-  expect(await checkPassword(table, 'pässword')).toBe(2203)
-  expect(await checkPassword(table, 'Pässword')).toBe(0)
-  expect(await checkPassword(table, 'pässword'.normalize('NFD'))).toBe(0)
-  await expect(checkPassword(table, 'other')).rejects.toMatchObject(coded('BAD_VALUE'))
-  await expect(checkPassword(table, undefined)).rejects.toMatchObject(coded('BAD_KEY'))
 })
 
 test.each([

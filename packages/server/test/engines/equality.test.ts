@@ -4,7 +4,7 @@ import { encodeRows } from '../../src/store/row-chunk.ts'
 import { decryptedDuring, directClient, type Rows, SALT, SEED, text } from './direct.ts'
 
 const CYCLE = 16384
-const HEADER_WORDS = 7
+const HEADER_WORDS = 15
 const client = directClient('equality-simd')
 
 function layoutOf(planes: number, columns: number, salt = SALT): EqualityLayout {

@@ -21,6 +21,7 @@ export const LOOKUP_ERRORS = {
     status: 507,
     meaning: 'The table does not fit in memory, or in the largest layout.',
   },
+  PROTOCOL_MISMATCH: { meaning: 'The server and the SDK differ in protocol. Upgrade the older.' },
   BAD_MANIFEST: { meaning: 'The server described the table in a way that this client refuses.' },
   BAD_REPLY: { meaning: 'The reply is damaged. It says nothing about whether the key exists.' },
   ABORTED: { meaning: 'The caller gave up.' },

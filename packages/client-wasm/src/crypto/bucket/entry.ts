@@ -1,58 +1,80 @@
-/** A row inside a bucket. Mirrors `bucket/entry.rs`, which describes the format. */
+/**
+ * A row inside a bucket. Mirrors `bucket/entry.rs`, which describes the format. Every loop runs a
+ * number of times that the layout fixes, whatever the bucket holds.
+ */
 
 import { FORMAT, type KeyHash, viewOf } from '@blindkv/shared'
-import { equalBytes } from '@noble/ciphers/utils.js'
 import { blake3 } from '@noble/hashes/blake3.js'
 import { concatBytes } from '@noble/hashes/utils.js'
-import { damaged } from '../checks.ts'
+import { padTo } from '../checks.ts'
 
 const WRITTEN = 2
+/** The most bytes that each varint takes. */
+const HEADER_BYTES = 4
+const WRITE_NUMBER_BYTES = 8
+const SHORTEST_ENTRY = FORMAT.tagBytes + 1
+const LONGEST_OVERHEAD = FORMAT.tagBytes + HEADER_BYTES + WRITE_NUMBER_BYTES
 
-export interface Entry {
+/** What a bucket holds for one key. Unless `isFound`, the entry is a stand-in. */
+export interface Search {
+  readonly isWellFormed: boolean
+  readonly isFound: boolean
   readonly masked: Uint8Array
   readonly nonce: Uint8Array
   readonly writeNumber: number
 }
 
-/** The entry with this key's tag, in a bucket's nonce and entries. It reads all, found or not. */
-export function findEntry(bucket: Uint8Array, hash: KeyHash): Entry | undefined {
-  let found: Entry | undefined
-  const nonce = bucket.subarray(0, FORMAT.bucket.nonceBytes)
-  let offset = nonce.length
-  const varint = (): number => {
-    let number = 0
-    for (let scale = 1; scale < Number.MAX_SAFE_INTEGER; scale *= 128) {
-      const byte = bucket[offset++] ?? 0
-      number += (byte & 127) * scale
-      if (byte < 128) return number
-    }
-    throw damaged('an entry has an endless number')
+function varintAt(bytes: Uint8Array, start: number, mostBytes: number): number {
+  let number = 0
+  for (let at = start + mostBytes - 1; at >= start; at--) {
+    number = (bytes[at] & 127) + (bytes[at] & 128) * number
   }
-  while (offset + FORMAT.tagBytes < bucket.length) {
-    const tag = bucket.subarray(offset, offset + FORMAT.tagBytes)
-    offset += tag.length
-    const header = varint()
-    if (header === 0) break
-    const writeNumber = header % 4 === WRITTEN ? varint() : 0
-    const start = offset
-    offset += Math.floor(header / 4)
-    if (offset > bucket.length) throw damaged('an entry runs past its bucket')
-    const masked = bucket.subarray(start, offset)
-    if (equalBytes(tag, hash.tag)) found = { masked, nonce, writeNumber }
-  }
-  return found
+  return number
 }
 
-/** Makes a mask for the `longest` value whatever was found, so that the time taken is the same. */
+function varintLength(bytes: Uint8Array, start: number, mostBytes: number): number {
+  let length = 0
+  for (let at = start + mostBytes - 1; at >= start; at--) length = 1 + (bytes[at] >> 7) * length
+  return length
+}
+
+/** Looks for the key's tag in a bucket's nonce and entries. */
+export function searchBucket(bucket: Uint8Array, { tag }: KeyHash): Search {
+  const bytes = padTo(bucket, bucket.length + LONGEST_OVERHEAD)
+  const view = viewOf(bytes)
+  const [tagLow, tagHigh] = [0, 4].map((at) => viewOf(tag).getInt32(at, true))
+  let offset = FORMAT.bucket.nonceBytes
+  let [foundHeader, foundNumberAt, foundStart] = [0, 0, 0]
+  // After the last entry, the steps that remain read the zeros there again and again.
+  for (let step = 0; step * SHORTEST_ENTRY < bucket.length; step++) {
+    const at = Math.min(offset, bucket.length)
+    const header = varintAt(bytes, at + FORMAT.tagBytes, HEADER_BYTES)
+    const numberAt = at + FORMAT.tagBytes + varintLength(bytes, at + FORMAT.tagBytes, HEADER_BYTES)
+    const numberLength = varintLength(bytes, numberAt, WRITE_NUMBER_BYTES)
+    const start = numberAt + numberLength * +(header % 4 === WRITTEN)
+    const difference = (view.getInt32(at, true) ^ tagLow) | (view.getInt32(at + 4, true) ^ tagHigh)
+    if (difference === 0) [foundHeader, foundNumberAt, foundStart] = [header, numberAt, start]
+    offset += (start + (header >> 2) - at) * +(header !== 0)
+  }
+  return {
+    isWellFormed: offset <= bucket.length,
+    isFound: foundHeader !== 0,
+    masked: bucket.subarray(foundStart, foundStart + (foundHeader >> 2)),
+    nonce: bucket.subarray(0, FORMAT.bucket.nonceBytes),
+    writeNumber: varintAt(bytes, foundNumberAt, WRITE_NUMBER_BYTES) * +(foundStart > foundNumberAt),
+  }
+}
+
+/** Unmasks `longest` bytes, and gives those that are the entry's. */
 export function unmask(
-  entry: Entry | undefined,
-  hash: KeyHash,
+  { masked, nonce, writeNumber }: Search,
+  { maskKey }: KeyHash,
   longest: number,
-): Uint8Array | undefined {
-  const { nonce = new Uint8Array(), writeNumber = 0 } = entry ?? {}
+): Uint8Array {
   const number = new Uint8Array(8)
   viewOf(number).setBigUint64(0, BigInt(writeNumber), true)
-  const mask = blake3.create({ key: hash.maskKey }).update(concatBytes(nonce, number)).xof(longest)
-  if (entry && entry.masked.length > longest) throw damaged('an entry is longer than any value')
-  return entry?.masked.map((byte, index) => byte ^ mask[index])
+  const mask = blake3.create({ key: maskKey }).update(concatBytes(nonce, number)).xof(longest)
+  const value = padTo(masked.subarray(0, longest), longest)
+  for (let at = 0; at < longest; at++) value[at] ^= mask[at]
+  return value.subarray(0, masked.length)
 }

@@ -10,10 +10,10 @@ import {
 } from '@blindkv/shared'
 import { equalBytes } from '@noble/ciphers/utils.js'
 import { concatBytes, hexToBytes } from '@noble/hashes/utils.js'
-import { checksumOf, damaged, mapAll } from '../checks.ts'
+import { checksumOf, damaged } from '../checks.ts'
 import { pack, unpack } from '../packing.ts'
 import type { Secret } from '../secret.ts'
-import { findEntry, unmask } from './entry.ts'
+import { searchBucket, unmask } from './entry.ts'
 import { positionOf } from './position.ts'
 
 const { degree, primes, plainModulus } = PRESETS.bucket
@@ -39,14 +39,16 @@ function decryptLayer(
   return pack(plain, grid.plainBits)
 }
 
-/** What follows the checksum, if that shows this to be the bucket that was asked for. */
-function checked(bucket: Uint8Array, salt: string, place: readonly number[]): Uint8Array {
+/** Whether the checksum shows this to be the bucket that was asked for. */
+function isWhole(bucket: Uint8Array, salt: string, place: readonly number[]): boolean {
   const numbers = new Uint8Array(4 * place.length)
   for (const [index, number] of place.entries()) viewOf(numbers).setUint32(4 * index, number, true)
-  const contents = bucket.subarray(FORMAT.checksumBytes)
-  const expected = checksumOf(contents, hexToBytes(salt), numbers)
-  if (equalBytes(expected, bucket.subarray(0, FORMAT.checksumBytes))) return contents
-  throw damaged('it does not decrypt to the bucket that was asked for')
+  const expected = checksumOf(bucket.subarray(FORMAT.checksumBytes), hexToBytes(salt), numbers)
+  return equalBytes(expected, bucket.subarray(0, FORMAT.checksumBytes))
+}
+
+export function longestEntry(grids: readonly Grid[]): number {
+  return Math.max(...grids.map((grid) => grid.longestValue))
 }
 
 export function decryptBucketReply(
@@ -69,9 +71,17 @@ export function decryptBucketReply(
       return { bytes: concatBytes(...layers), place: [shard, gridNumber, number] }
     })
   })
-  const entries = mapAll(buckets, ({ bytes, place }) =>
-    findEntry(checked(bytes, salt, place), hash),
+  // A bad bucket is read like a good one, so that the time taken does not tell them apart.
+  const searches = buckets.map(({ bytes }) =>
+    searchBucket(bytes.subarray(FORMAT.checksumBytes), hash),
   )
-  const longest = Math.max(...grids.map((grid) => grid.longestValue))
-  return unmask(entries.find(Boolean), hash, longest)
+  const entry = searches.find(({ isFound }) => isFound) ?? searches[0]
+  const value = unmask(entry, hash, longestEntry(grids))
+  if (buckets.map(({ bytes, place }) => isWhole(bytes, salt, place)).includes(false)) {
+    throw damaged('it does not decrypt to the buckets that were asked for')
+  }
+  if (value.length < entry.masked.length || !searches.every(({ isWellFormed }) => isWellFormed)) {
+    throw damaged('an entry is too long')
+  }
+  return entry.isFound ? value : undefined
 }

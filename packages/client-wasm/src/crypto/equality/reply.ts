@@ -3,15 +3,17 @@
 import { bitLength, type EqualityLayout, FORMAT, hashKey, viewOf } from '@blindkv/shared'
 import { equalBytes } from '@noble/ciphers/utils.js'
 import { blake3 } from '@noble/hashes/blake3.js'
-import { damaged } from '../checks.ts'
+import { checksumOf, damaged } from '../checks.ts'
 import { subMod } from '../modular.ts'
 import type { Limb } from '../ntt.ts'
 import { unpack } from '../packing.ts'
 import type { Secret } from '../secret.ts'
 
 const { missPattern, startMarker } = FORMAT.equality
-const LENGTH_BYTES = 4
-const HEADER_BYTES = LENGTH_BYTES + FORMAT.tagBytes
+/** Where a record's fields start, after its marker and checksum. */
+const LENGTH_AT = FORMAT.checksumBytes
+const TAG_AT = LENGTH_AT + 4
+const VALUE_AT = TAG_AT + FORMAT.tagBytes
 
 /** Each plane's slots, less the miss pattern. */
 function decryptPlanes(secret: Secret, planes: number, reply: Uint8Array): Limb[] {
@@ -26,6 +28,7 @@ function decryptPlanes(secret: Secret, planes: number, reply: Uint8Array): Limb[
   )
 }
 
+/** Every step covers the whole reply, so that the time taken shows neither a hit nor its length. */
 export function decryptEqualityReply(
   secret: Secret,
   layout: EqualityLayout,
@@ -35,7 +38,8 @@ export function decryptEqualityReply(
   const planes = decryptPlanes(secret, layout.planes, reply)
   const cycle = planes[0].length / 2
   // The row starts at its marker, goes to the planes in turn, and runs leftwards round its cycle.
-  const marker = planes[0].indexOf(startMarker)
+  let marker = -1
+  for (let slot = 0; slot < 2 * cycle; slot++) if (planes[0][slot] === startMarker) marker = slot
   const start = Math.max(marker, 0)
   const record = new Uint8Array(2 * (planes.length * cycle - 1))
   const view = viewOf(record)
@@ -52,15 +56,19 @@ export function decryptEqualityReply(
   }
 
   // Garbage decrypts without complaint, so every slot outside the row must be exactly zero.
-  const end = marker < 0 ? 0 : HEADER_BYTES + view.getUint32(0, true)
-  if (stray !== 0 || end > record.length || record.subarray(end).some((byte) => byte !== 0)) {
+  const end = marker < 0 ? 0 : VALUE_AT + view.getUint32(LENGTH_AT, true)
+  for (let at = 0; at < record.length; at++) stray |= record[at] * +(at >= end)
+  const checksum = checksumOf(record.subarray(LENGTH_AT, end))
+  // The rest is hashed only to take the time, from a word's edge since the hash is faster there.
+  checksumOf(record.subarray(end - (end % 4)))
+  const isWhole = equalBytes(checksum, record.subarray(0, LENGTH_AT)) && end <= record.length
+  const { tag, maskKey } = hashKey(layout.salt, key)
+  const value = blake3.create({ key: maskKey }).xof(record.length - VALUE_AT)
+  for (let at = 0; at < value.length; at++) value[at] ^= record[VALUE_AT + at]
+  if (stray !== 0 || (marker >= 0 && !isWhole)) {
     throw damaged('it decrypts to neither a row nor the pattern for a miss')
   }
-  // The whole record is unmasked, so that the time taken does not show the value's length.
-  const { tag, maskKey } = hashKey(layout.salt, key)
-  const value = blake3.create({ key: maskKey }).xof(record.length - HEADER_BYTES)
-  for (let at = 0; at < value.length; at++) value[at] ^= record[HEADER_BYTES + at]
   // Another key's row comes back if the two share a fingerprint.
-  const isOurs = marker >= 0 && equalBytes(record.subarray(LENGTH_BYTES, HEADER_BYTES), tag)
-  return isOurs ? value.slice(0, end - HEADER_BYTES) : undefined
+  const isOurs = marker >= 0 && equalBytes(record.subarray(TAG_AT, VALUE_AT), tag)
+  return isOurs ? value.subarray(0, end - VALUE_AT) : undefined
 }

@@ -52,7 +52,7 @@ fn repeated_bytes_leave_the_reply_no_noisier_than_the_model_says() {
     // A small second prime lets the sums show above the last rounding.
     let preset = with_primes_near(shipped(), 1..2, 26.0);
     let predicted = Model::new(&preset).reply_deviation(size);
-    let experiment = Experiment::new(preset, size.columns, 40_000, &[b'x'; 500]);
+    let experiment = Experiment::new(preset, size.columns, 40_000, &[b'x'; 484]);
     for seed in 0..3 {
         let noise = experiment.look_up(seed).expect("the reply decrypts");
         let deviation = (noise.iter().map(|x| x * x).sum::<f64>() / noise.len() as f64).sqrt();

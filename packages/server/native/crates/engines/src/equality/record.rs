@@ -1,7 +1,10 @@
 //! A row as 16-bit words. Mirrors `equality/reply.ts`.
 //!
-//! `start marker, length (2 words), tag (4 words), masked value`. No two bytes encode the marker,
-//! so the client can find the start wherever the rotations leave it.
+//! `start marker, checksum (8 words), length (2 words), tag (4 words), masked value`. No two bytes
+//! encode the marker, so the client can find the start wherever the rotations leave it.
+//!
+//! The checksum covers all that follows it. A server can make a reply decrypt to slots of the
+//! client's secret, but it cannot hash what it does not know.
 //!
 //! The mask hides nothing. It keeps the columns independent: equal ones would add their noise in
 //! step, and a large table of repeated bytes would not decrypt.
@@ -12,7 +15,7 @@ use super::CYCLE;
 use crate::KeyHash;
 use crate::presets::FORMAT;
 
-const HEADER_WORDS: usize = 7;
+const HEADER_WORDS: usize = 15;
 
 /// A slot of all columns together is a cell. A long row takes several cells, each with its
 /// fingerprint, and its words go to the planes in turn.
@@ -44,6 +47,7 @@ impl Columns {
 }
 
 pub(super) struct Record {
+    checksum: [u8; 16],
     pub tag: [u8; 8],
     pub value: Box<[u8]>,
 }
@@ -53,7 +57,11 @@ impl Record {
         let mut masked: Box<[u8]> = vec![0; value.len()].into();
         blake3::Hasher::new_keyed(&hash.mask_key).finalize_xof().fill(&mut masked);
         masked.iter_mut().zip(value).for_each(|(masked, byte)| *masked ^= byte);
-        Self { tag: hash.tag, value: masked }
+        let mut checksum = [0; 16];
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(&(value.len() as u32).to_le_bytes()).update(&hash.tag).update(&masked);
+        hasher.finalize_xof().fill(&mut checksum);
+        Self { checksum, tag: hash.tag, value: masked }
     }
 
     /// Zero past the end.
@@ -64,8 +72,9 @@ impl Record {
         };
         match index {
             0 => FORMAT.equality.start_marker,
-            1..3 => pair(&(self.value.len() as u32).to_le_bytes(), index - 1),
-            3..HEADER_WORDS => pair(&self.tag, index - 3),
+            1..9 => pair(&self.checksum, index - 1),
+            9..11 => pair(&(self.value.len() as u32).to_le_bytes(), index - 9),
+            11..HEADER_WORDS => pair(&self.tag, index - 11),
             _ => pair(&self.value, index - HEADER_WORDS),
         }
     }

@@ -21,7 +21,7 @@ const fingerprintOf = (key: Uint8Array, salt = SALT) =>
   hashKey(salt, key).fingerprint.reduceRight((sum, chunk) => (sum << 16n) + BigInt(chunk), 0n)
 
 describe('a table of one row more than a partition', () => {
-  const COLUMNS = 9
+  const COLUMNS = 17
   // Rows fill the cycles in the order of their fingerprints, each one column count further left.
   const rows = Array.from({ length: 2 * CYCLE + 1 }, (_, row) => {
     const key = text(`${row}`)

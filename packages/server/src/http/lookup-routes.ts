@@ -86,6 +86,8 @@ export async function lookupRoutes(app: FastifyInstance, context: RouteContext):
     const signal = abortOnDisconnect(reply)
     const transfer = traffic.of(reply)
     await limiter.consume(request, 1)
+    // An unknown table is refused without waiting for a body.
+    await service.answerer(table, () => true)
     // The first bytes name the layout, and the layout bounds the rest.
     const { manifestId } = decodeLookupRequest(await transfer.body.peek(LOOKUP_HEADER_BYTES + 1))
     const { layout } = (await answererFor(table, manifestId))?.manifest ?? {}

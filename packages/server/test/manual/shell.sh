@@ -26,5 +26,5 @@ blindkv() {
 }
 
 npx() { "$@"; }
-nats-server() { start 'Server is ready' command nats-server "$@"; }
+nats-server() { start 'Server is ready' "$NATS_SERVER" "$@"; }
 curl() { command curl --fail --noproxy '*' "${@/https:\/\/example.com/file://$PWD/web}"; }

@@ -15,6 +15,7 @@ import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import { gzipSync } from 'node:zlib'
 import { afterAll, beforeAll, expect, test } from 'vitest'
+import { natsServer } from '../../../../scripts/nats-server.ts'
 import { ADMIN_TOKEN } from '../support/index.ts'
 
 const here = (path: string) => fileURLToPath(new URL(path, import.meta.url))
@@ -72,6 +73,7 @@ async function runAlone(script: string, cwd: string) {
   const env = {
     ...process.env,
     ROOT,
+    NATS_SERVER: natsServer(),
     BLINDKV_ADMIN_TOKEN: ADMIN_TOKEN,
     JWT_SECRET: 'a secret for tests',
   }

@@ -184,6 +184,15 @@ test("the plugin uses the host's authentication, and leaves its routes alone", a
   })
 })
 
+test('a data folder that has to be made is reported', async () => {
+  const parent = await temporaryFolder()
+  onTestFinished(() => removeFolder(parent))
+  const lines = []
+  const logger = { level: 'warn', stream: { write: (line: string) => lines.push(line) } }
+  for (const _ of [1, 2]) await (await startServer({ data: `${parent}/new`, logger })).close()
+  expect(lines).toEqual([expect.stringContaining(`${parent}/new`)])
+})
+
 test('a bad option is named', async () => {
   await expect(createServer({ threads: 0 })).rejects.toThrow(/option threads/)
   await expect(createServer({ cors: ['app.example'] })).rejects.toThrow(/give an origin/)

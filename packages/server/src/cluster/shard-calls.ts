@@ -1,4 +1,5 @@
-import type { ErrorBody } from '@blindkv/shared'
+import { BlindKvError } from '@blindkv/shared'
+import { TryLater } from '../errors.ts'
 import type { RowChunk } from '../native/addon-types.ts'
 import type { Definition } from './storage/definition.ts'
 import type { LogEnd } from './storage/table-log.ts'
@@ -11,7 +12,8 @@ export const rollCallSubject = (shard: number): string => `blindkv.roll.${shard}
 export interface ShardLookup {
   readonly client: string
   readonly keyId: string
-  readonly queries: Uint8Array
+  /** The subject that offers the queries. In the call, they would give writes time to overtake it. */
+  readonly offer: string
   readonly count: number
 }
 
@@ -22,20 +24,25 @@ export interface Backlog {
 }
 
 export type ShardAnswer =
-  | { status: 'answered'; parts: (Uint8Array | ErrorBody)[]; backlog: Backlog }
-  /** The replica has applied a later write, so the lookup needs a later version. */
-  | { status: 'passed' }
+  | { status: 'answered'; part: Uint8Array; backlog: Backlog }
   /** The rows no longer fit the layout. */
   | { status: 'outgrown' }
 
+const OVERTAKEN = 'writes keep overtaking this lookup'
+
+/** The replica has applied a later write. As an error, this stops the other shards' work at once. */
+export const overtaken = (): BlindKvError => new TryLater('BUSY', OVERTAKEN, 0)
+export const isOvertaken = (error: unknown): boolean =>
+  error instanceof BlindKvError && error.message === OVERTAKEN
+
 /** What coordinators ask of workers. */
 export interface ShardCalls {
-  /** This shard's part of each reply, at exactly this version. */
+  /** This shard's part of the replies, at exactly this version. With no lookup, it only goes there. */
   answer(request: {
     table: string
     manifestId: string
     end: LogEnd
-    lookups: ShardLookup[]
+    lookup?: ShardLookup
   }): ShardAnswer
   /** Throws if the table could not be built with this many more rows of these stored lengths. */
   checkRoom(request: { table: string; lengths: number[][] }): void

@@ -61,8 +61,7 @@ export class LocalService implements Service {
     log: FastifyBaseLogger,
   ) {
     this.pool = new Pool(settings.threads)
-    // The addon spreads one job over all its threads, so each lane runs one at a time.
-    this.scheduler = new Scheduler(settings.maxQueue, 1)
+    this.scheduler = new Scheduler(settings.maxQueue)
     this.#store = store
     this.#keyFolder = keyFolder
     this.#log = log

@@ -1,28 +1,25 @@
 import type { Engine } from '@blindkv/shared'
 import type { Answerer, PendingLookup } from './answerer.ts'
-import { Lane } from './lane.ts'
+import type { Lane, LaneLimits } from './lane.ts'
+import { SlicingLane } from './slicing-lane.ts'
 
 /** Bucket queries share a pass over the table. Equality queries have nothing to share. */
-const QUERIES_PER_JOB: Record<Engine, number> = { bucket: 16, equality: 1 }
+const JOBS: Record<Engine, Omit<LaneLimits, 'waitingRequests'>> = {
+  bucket: { queriesPerPass: 4, queriesPerJob: 16 },
+  equality: { queriesPerPass: 1, queriesPerJob: 1 },
+}
 
-/**
- * Lanes run side by side. Each engine has its own, so that slow equality jobs never hold up bucket
- * lookups, and a second one for long requests, which cannot be split: they see one version.
- */
+/** Each engine has its own lane, so that slow equality jobs never hold up bucket lookups. */
 export class Scheduler {
   readonly lanes = new Map<string, Lane>()
 
-  constructor(waitingRequests: number, runningJobs: number) {
-    for (const [engine, queriesPerJob] of Object.entries(QUERIES_PER_JOB)) {
-      for (const name of [engine, `${engine}-bulk`]) {
-        this.lanes.set(name, new Lane({ queriesPerJob, waitingRequests, runningJobs }))
-      }
+  constructor(waitingRequests: number, LaneKind: new (limits: LaneLimits) => Lane = SlicingLane) {
+    for (const [engine, jobs] of Object.entries(JOBS)) {
+      this.lanes.set(engine, new LaneKind({ ...jobs, waitingRequests }))
     }
   }
 
   submit(table: Answerer, lookup: PendingLookup): Promise<Uint8Array> {
-    const { engine } = table.manifest.layout
-    const name = lookup.count > QUERIES_PER_JOB[engine] ? `${engine}-bulk` : engine
-    return (this.lanes.get(name) as Lane).submit(table, lookup)
+    return (this.lanes.get(table.manifest.layout.engine) as Lane).submit(table, lookup)
   }
 }

@@ -5,7 +5,7 @@
 
 import type { AccessAddon } from './access-types.ts'
 
-/** Names a table, a set of evaluation keys, a draft or a ticket, until `release`. */
+/** Names a table, a set of evaluation keys, a draft, a pin or a ticket, until `release`. */
 export type Handle = number
 
 /**
@@ -41,6 +41,8 @@ export interface Lookup {
   queries: Uint8Array
   /** Releasing the ticket abandons the lookup, which then ends as `ABORTED`. */
   ticket: Handle
+  /** From `pinVersion`. Without it, the lookup sees the table as it is. */
+  pin?: Handle
 }
 
 interface Outcome {
@@ -51,7 +53,7 @@ interface Outcome {
 }
 
 export interface Answers {
-  /** The one version of the table that every outcome comes from. */
+  /** The version of the table that the lookups without a pin have seen. */
   version: number
   outcomes: Outcome[]
 }
@@ -92,6 +94,10 @@ export interface Addon extends AccessAddon {
   /** Checks an upload of evaluation keys and expands it. */
   loadKeys(preset: string, upload: Uint8Array): Handle
   openTicket(): Handle
+  /** Keeps the latest version readable until the handle is released. Waits for nothing. */
+  pinVersion(table: Handle): { handle: Handle; version: number }
+  /** What pinned versions keep of rows that were overwritten since, apart from the oldest. */
+  surplusBytes(table: Handle): number
   /** Lookups in one call share passes over a bucket table. */
   answer(table: Handle, lookups: Lookup[]): Answers
   /** Adds every shard's part into the replies to `queries`. Needs no table and no keys. */

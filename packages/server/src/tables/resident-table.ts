@@ -8,14 +8,16 @@ import {
 import type { Edition } from '../access/edition.ts'
 import { codedError } from '../errors.ts'
 import type { KeyCache } from '../keys/key-cache.ts'
-import type { Answerer, PendingLookup } from '../lookup/answerer.ts'
-import type { Lookup, Plan, RowChunk } from '../native/addon-types.ts'
+import type { Answerer, PendingLookup, Pin } from '../lookup/answerer.ts'
+import type { Plan, RowChunk } from '../native/addon-types.ts'
 import type { Resource } from '../native/resource.ts'
 import { bufferToMove } from '../pool/job.ts'
 import type { Pool } from '../pool/pool.ts'
 import type { TableSettings } from '../store/types.ts'
+import { answerJob } from './answer-job.ts'
 import { type Chunks, forEachChunk, mapChunks } from './chunks.ts'
 import type { MemoryBudget } from './memory-budget.ts'
+import { Pins } from './pins.ts'
 
 /** What the tables of one process share. */
 export interface Host {
@@ -55,6 +57,7 @@ export class ResidentTable implements Answerer {
   confirm?: (version: number) => Promise<void>
   readonly #host: Host
   readonly #table: Resource
+  readonly #pins: Pins
   #countedBytes = 0
 
   private constructor(host: Host, { settings, edition, plan, shard }: Blueprint) {
@@ -64,10 +67,10 @@ export class ResidentTable implements Answerer {
     this.edition = edition
     this.plan = plan
     this.#host = host
-    const handle = host.pool
-      .addon(layout.preset)
-      .beginTable(plan.layout, shard, edition.buildSeed())
+    const addon = host.pool.addon(layout.preset)
+    const handle = addon.beginTable(plan.layout, shard, edition.buildSeed())
     this.#table = host.pool.own(layout.preset, handle, () => this.#count(0))
+    this.#pins = new Pins(addon, this.#table)
     this.#count(plan.buildBytes)
   }
 
@@ -115,8 +118,9 @@ export class ResidentTable implements Answerer {
     const encoded = await this.edition.encode(rows)
     // The table may be replaced while a worker tries a write.
     if (!this.hold()) return undefined
-    const handle = await pool
-      .callFor(preset, 'draftRows', [table, encoded])
+    const handle = await this.#pins
+      .awaitRoom()
+      .then(() => pool.callFor(preset, 'draftRows', [table, encoded]))
       .finally(() => this.letGo())
     if (handle === null) return undefined
     const drop = (): void => pool.addon(preset).release(handle)
@@ -131,52 +135,23 @@ export class ResidentTable implements Answerer {
   async write(rows: RowChunk, version = 0): Promise<boolean> {
     const encoded = await this.edition.encode(rows)
     const { preset } = this.manifest.layout
+    await this.#pins.awaitRoom()
     return this.#host.pool.callFor(preset, 'writeRows', [this.#table.handle, encoded, version])
   }
 
-  async answer(lookups: readonly PendingLookup[]): Promise<(Uint8Array | BlindKvError)[]> {
-    const { pool, keys } = this.#host
-    const { preset } = this.manifest.layout
-    const addon = pool.addon(preset)
-    const held = await Promise.all(
-      lookups.map(({ keyId }) => keys.hold(preset, keyId).catch(codedError)),
-    )
-    const calls: Lookup[] = []
-    const cleanUps: (() => void)[] = []
-    for (const [index, { queries, signal }] of lookups.entries()) {
-      const resource = held[index]
-      if (resource instanceof Error) continue
-      const ticket = addon.openTicket()
-      const abandon = (): void => addon.release(ticket)
-      if (signal.aborted) abandon()
-      signal.addEventListener('abort', abandon)
-      calls.push({ keys: resource.handle, queries, ticket })
-      cleanUps.push(() => {
-        signal.removeEventListener('abort', abandon)
-        if (!signal.aborted) abandon()
-        resource.letGo()
-      })
-    }
-    try {
-      const outcomes = (await this.#call(calls)).values()
-      return held.map((entry) =>
-        entry instanceof Error ? entry : (outcomes.next().value as never),
-      )
-    } finally {
-      for (const cleanUp of cleanUps) cleanUp()
-    }
+  pin(): Pin {
+    return this.#pins.open()
   }
 
-  async #call(calls: Lookup[]): Promise<(Uint8Array | BlindKvError)[]> {
-    if (calls.length === 0) return []
-    const { version, outcomes } = await this.#host.pool.callFor(
-      this.manifest.layout.preset,
-      'answer',
-      [this.#table.handle, calls],
-      new Set(calls.map(({ queries }) => queries.buffer as ArrayBuffer)),
-    )
-    await this.confirm?.(version)
-    return outcomes.map(({ replies, error }) => replies ?? codedError(error))
+  async answer(lookups: readonly PendingLookup[]): Promise<(Uint8Array | BlindKvError)[]> {
+    const { preset } = this.manifest.layout
+    const { version, outcomes } = await answerJob(this.#host, preset, this.#table.handle, lookups)
+    const confirmed = outcomes.map(async (outcome, index) => {
+      if (outcome instanceof Uint8Array)
+        await this.confirm?.(lookups[index].pin?.version ?? version)
+      return outcome
+    })
+    return Promise.all(confirmed.map((outcome) => outcome.catch(codedError)))
   }
 
   hold(): boolean {

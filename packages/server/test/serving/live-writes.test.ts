@@ -109,7 +109,7 @@ test('every reply is from one version while values change, lengthen and multiply
   let acknowledged = 0
   const write = async () => {
     for (let round = 1; round <= 30; round += 1) {
-      const value = `${round}`.padEnd(round > 15 ? 2000 : 2)
+      const value = `${round}`.padEnd(round > 15 ? 10_000 : 2)
       const more = numberedRows(round === 8 ? 20_000 : 0).slice(20)
       await table.batch([...keys.map((key) => ({ key, value })), ...more])
       acknowledged = round

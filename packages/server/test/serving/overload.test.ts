@@ -50,8 +50,8 @@ test('X-Forwarded-For is ignored unless the proxy is trusted', async () => {
   expect((await ask(1, { headers: { 'x-forwarded-for': '192.0.2.1' } })).status).toBe(429)
 })
 
-test('a full queue refuses, a client that leaves frees its place, and small requests pass', async () => {
-  const { server, table, wire, ask, waiting } = await setUp({ maxQueue: 2 }, 50_000)
+test('a full queue refuses, and a client that leaves frees its place', async () => {
+  const { server, wire, ask, waiting } = await setUp({ maxQueue: 2 }, 50_000)
   expect(await refusal(ask(257))).toEqual([413, 'TOO_MANY_KEYS'])
   const leaving = new AbortController()
   let finished = 0
@@ -61,15 +61,14 @@ test('a full queue refuses, a client that leaves frees its place, and small requ
       () => {},
     ),
   )
-  await vi.waitUntil(async () => (await waiting('bucket-bulk')) === 2, PATIENCE)
+  await vi.waitUntil(async () => (await waiting('bucket')) === 2, PATIENCE)
   const refused = await ask(17)
   expect(await refusal(refused)).toEqual([503, 'BUSY'])
   expect(refused.headers.get('retry-after')).toMatch(/^\d+$/)
-  expect(await table.getText('key 9')).toBe('value 9')
   leaving.abort()
   await Promise.all(long)
   expect(finished).toBe(0)
-  await vi.waitUntil(async () => (await waiting('bucket-bulk')) === 0, PATIENCE)
+  await vi.waitUntil(async () => (await waiting('bucket')) === 0, PATIENCE)
   expect((await (await ask(17)).arrayBuffer()).byteLength).toBe(
     17 * wire.last('/lookup').received.length,
   )

@@ -18,8 +18,12 @@ libfuzzer_sys::fuzz_target!(|batch: [(bool, Damage); 2]| {
     let ciphertext = Field::seeded(preset, &preset.primes);
     let query = ciphertext.repeat(BUCKET.query_bytes(layout) / length(&ciphertext));
     let bodies = batch.map(|(twice, damage)| damage.apply(&query.repeat(1 + usize::from(twice))));
-    let lookups =
-        bodies.each_ref().map(|queries| Lookup { keys: &KEYS, queries, is_wanted: &|| true });
+    let lookups = bodies.each_ref().map(|queries| Lookup {
+        keys: &KEYS,
+        queries,
+        version: None,
+        is_wanted: &|| true,
+    });
     let (_, outcomes) = answer(&**BUCKET, layout, &**table, &lookups);
     assert_eq!(outcomes.len(), bodies.len());
     for (body, outcome) in bodies.iter().zip(outcomes) {

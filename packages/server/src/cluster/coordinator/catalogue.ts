@@ -40,7 +40,7 @@ export class Catalogue {
       this.#opened.delete(name)
       throw unknownTable(name)
     }
-    // The scheduler gathers the lookups of one object, so it is kept while the layout is.
+    // The scheduler knows the cost of a query by this object, so it is kept while the layout is.
     if (remote?.manifestId !== manifestId(definition.manifest)) {
       remote = new RemoteTable(this.#cluster, name, definition.manifest)
       this.#remotes.set(name, remote)

@@ -8,6 +8,7 @@ import type { AccessState } from '../../access/state.ts'
 import { hasCode, TryLater } from '../../errors.ts'
 import { newKeyId } from '../../keys/key-archive.ts'
 import type { Answerer } from '../../lookup/answerer.ts'
+import { RelayLane } from '../../lookup/relay-lane.ts'
 import { Scheduler } from '../../lookup/scheduler.ts'
 import { presetOf } from '../../native/addon.ts'
 import type { RowChunk } from '../../native/addon-types.ts'
@@ -36,9 +37,6 @@ import { Revisions } from './revisions.ts'
 import { Shards } from './shards.ts'
 import { sweepBlobs } from './sweep.ts'
 import { Writer } from './writer.ts'
-
-/** More than one, to keep a shard's replicas busy. */
-const JOBS_IN_EACH_LANE = 8
 
 /** A coordinator: the tables are in JetStream and on the workers, and nothing is kept here. */
 export class ClusterService implements Service {
@@ -70,15 +68,22 @@ export class ClusterService implements Service {
 
   private constructor(settings: Settings, nats: Nats, log: TableLog, logger: FastifyBaseLogger) {
     const pool = new Pool(settings.threads)
-    const shards = new Shards(nats.connection)
+    const { connection } = nats
+    const shards = new Shards(connection)
     this.pool = pool
-    this.scheduler = new Scheduler(settings.maxQueue, JOBS_IN_EACH_LANE)
-    this.peers = natsPeers(nats.connection)
+    this.scheduler = new Scheduler(settings.maxQueue, RelayLane)
+    this.peers = natsPeers(connection)
     this.#settings = settings
     this.#nats = nats
     this.#keys = new KeyBuckets(nats, settings)
     this.#publisher = new Publisher(log, shards, pool)
-    this.#cluster = { pool, log, shards, revisions: new Revisions(log, this.#publisher) }
+    this.#cluster = {
+      connection,
+      pool,
+      log,
+      shards,
+      revisions: new Revisions(log, this.#publisher),
+    }
     this.#catalogue = new Catalogue(this.#cluster)
     this.#writer = new Writer(this.#cluster, this.#catalogue, logger)
     this.loaded = this.#load(logger)

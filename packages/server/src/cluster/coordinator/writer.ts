@@ -57,7 +57,7 @@ export class Writer {
   /** Has the workers apply the write now, which regrows the table if it must. */
   async #followUp(table: string): Promise<void> {
     const { definition, remote } = await this.#catalogue.read(table)
-    const [{ backlog }] = await remote.scatter([])
+    const [{ backlog }] = await remote.scatter()
     const due = dueness(definition, backlog)
     if (due < 1) return
     const compaction =

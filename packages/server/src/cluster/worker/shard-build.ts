@@ -1,4 +1,5 @@
 import { manifestId } from '@blindkv/shared'
+import type { NatsConnection } from '@nats-io/transport-node'
 import type { FastifyBaseLogger } from 'fastify'
 import { type Edition, openEdition } from '../../access/edition.ts'
 import type { Scheduler } from '../../lookup/scheduler.ts'
@@ -18,6 +19,7 @@ const RUN_BYTES = 8 * 2 ** 20
 /** What the tables of one worker share. */
 export interface WorkerHost extends Host {
   readonly shard: number
+  readonly connection: NatsConnection
   readonly log: TableLog
   readonly logger: FastifyBaseLogger
   readonly scheduler: Scheduler
@@ -33,7 +35,6 @@ export class ShardBuild {
   applied: number
   readonly #host: WorkerHost
   readonly #edition: Edition
-  readonly #readers = new Set<Promise<unknown>>()
   readonly #writer = new ShardWriter()
   #definition: Definition
   #lengths: number[][]
@@ -97,13 +98,6 @@ export class ShardBuild {
     return true
   }
 
-  /** Keeps writes back until `reading` settles. */
-  whileReading<T>(reading: Promise<T>): Promise<T> {
-    const settled = reading.catch(() => {}).finally(() => this.#readers.delete(settled))
-    this.#readers.add(settled)
-    return reading
-  }
-
   /** Applies the log up to `end`. Throws if it no longer goes on from these rows. */
   async advance(end: LogEnd): Promise<void> {
     const { log } = this.#host
@@ -125,7 +119,6 @@ export class ShardBuild {
 
   async #apply(resident: ResidentTable, run: LoggedWrite[]): Promise<void> {
     if (!this.#edition.frozen) {
-      await Promise.all(this.#readers)
       const rows = Buffer.concat(run.map((write) => write.rows))
       if (!(await this.#writer.write(resident, rows))) this.close()
       this.applied = run[run.length - 1].sequence

@@ -1,8 +1,8 @@
-import { setMaxListeners } from 'node:events'
-import { BlindKvError, type ErrorBody, manifestId, toErrorBody } from '@blindkv/shared'
+import { BlindKvError, manifestId } from '@blindkv/shared'
 import { Mutex } from 'async-mutex'
 import type { ResidentTable } from '../../tables/resident-table.ts'
-import type { RequestOf, ShardAnswer, ShardLookup } from '../shard-calls.ts'
+import { takeOffer } from '../nats/offers.ts'
+import { overtaken, type RequestOf, type ShardAnswer, type ShardLookup } from '../shard-calls.ts'
 import { whileSuperseded } from '../storage/blobs.ts'
 import { type Definition, isOutdated } from '../storage/definition.ts'
 import type { LogEnd } from '../storage/table-log.ts'
@@ -31,18 +31,18 @@ export class ShardTable {
   }
 
   async answer(request: RequestOf<'answer'>, signal: AbortSignal): Promise<ShardAnswer> {
-    const { end, lookups } = request
-    // The turn ends when the lookups are queued, so that others of this version can join them.
+    const { end, lookup } = request
+    // The turn ends once the version is pinned, so writes do not wait for the lookup.
     const { answer } = await this.#turn.runExclusive(async () => {
       const ready = this.#current?.manifestId === request.manifestId && this.#current.resident
       if (!ready || !this.#current?.isAt(end)) await this.#moveTo(end)
       const build = this.#current
       if (build?.manifestId !== request.manifestId) throw new BlindKvError('STALE_MANIFEST')
       if (!build.resident) return { answer: { status: 'outgrown' } as const }
-      if (build.applied > end.version) return { answer: { status: 'passed' } as const }
+      if (build.applied > end.version) throw overtaken()
       const { backlog } = build
-      const parts = build.whileReading(this.#submit(build.resident, lookups, signal))
-      return { answer: parts.then((parts) => ({ status: 'answered', parts, backlog }) as const) }
+      const part = this.#lookUp(build.resident, lookup, signal)
+      return { answer: part.then((part) => ({ status: 'answered', part, backlog }) as const) }
     })
     return answer
   }
@@ -74,19 +74,21 @@ export class ShardTable {
     })
   }
 
-  #submit(
+  async #lookUp(
     resident: ResidentTable,
-    lookups: ShardLookup[],
+    lookup: ShardLookup | undefined,
     signal: AbortSignal,
-  ): Promise<(Uint8Array | ErrorBody)[]> {
-    setMaxListeners(2 * lookups.length + 1, signal)
-    return Promise.all(
-      lookups.map(async (lookup) => {
-        // The queries are views into one message, and each must move to a thread by itself.
-        const pending = { ...lookup, queries: new Uint8Array(lookup.queries), signal }
-        return this.#host.scheduler.submit(resident, pending).catch(toErrorBody)
-      }),
-    )
+  ): Promise<Uint8Array> {
+    if (!lookup) return new Uint8Array()
+    const { connection, scheduler } = this.#host
+    const pin = resident.pin()
+    try {
+      // A copy, since it comes as a view into NATS's buffer and will move to a thread.
+      const queries = new Uint8Array(await takeOffer<Uint8Array>(connection, lookup.offer))
+      return await scheduler.submit(resident, { ...lookup, queries, signal, pin })
+    } finally {
+      pin.release()
+    }
   }
 
   #moveTo(end?: LogEnd): Promise<void> {

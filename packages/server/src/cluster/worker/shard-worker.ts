@@ -43,15 +43,16 @@ export class ShardWorker {
       await log.setWorkerMemory(shard, settings.tableMemoryBytes)
       const host = {
         shard,
+        connection: nats.connection,
         log,
         logger,
         pool,
         keys: new KeyCache(pool, new KeyBuckets(nats, settings), settings),
         memory: new MemoryBudget(settings.tableMemoryBytes),
-        scheduler: new Scheduler(settings.maxQueue, 1),
+        scheduler: new Scheduler(settings.maxQueue),
         snapshots: new SnapshotSource(log.blobs, pool, shard, data),
       }
-      const worker = new ShardWorker(host, nats.connection)
+      const worker = new ShardWorker(host)
       // The second pass takes the writes that came during the first.
       for (const _pass of [1, 2]) await worker.#catchUp(await log.end())
       host.memory.started()
@@ -64,9 +65,9 @@ export class ShardWorker {
     }
   }
 
-  private constructor(host: WorkerHost, connection: NatsConnection) {
+  private constructor(host: WorkerHost) {
     this.#host = host
-    this.#connection = connection
+    this.#connection = host.connection
   }
 
   /** Leaves the queue group, and finishes the calls that it has taken. */

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use blindkv_engines::{Keys, Pool};
+use blindkv_engines::{Keys, Pool, Version};
 use napi::Result;
 use napi::bindgen_prelude::{Env, Uint8ArraySlice};
 use napi_derive::napi;
@@ -20,6 +20,13 @@ pub struct Lookup<'env> {
     pub keys: Handle,
     pub queries: Uint8ArraySlice<'env>,
     pub ticket: Handle,
+    pub pin: Option<Handle>,
+}
+
+#[napi(object)]
+pub struct Pinned {
+    pub handle: Handle,
+    pub version: i64,
 }
 
 #[napi(object, object_from_js = false)]
@@ -46,6 +53,17 @@ pub fn open_ticket() -> Handle {
 }
 
 #[napi(catch_unwind)]
+pub fn pin_version(table: Handle) -> Result<Pinned> {
+    let latest = handles::get::<Shard>(table)?.table()?.history().latest();
+    Ok(Pinned { version: latest.number as i64, handle: handles::insert(latest) })
+}
+
+#[napi(catch_unwind)]
+pub fn surplus_bytes(table: Handle) -> Result<f64> {
+    Ok(handles::get::<Shard>(table)?.table()?.history().surplus_bytes() as f64)
+}
+
+#[napi(catch_unwind)]
 pub fn answer<'env>(env: &'env Env, table: Handle, lookups: Vec<Lookup>) -> Result<Answers<'env>> {
     let shard = handles::get::<Shard>(table)?;
     // Keys can expire while a lookup waits. That fails it alone.
@@ -54,9 +72,12 @@ pub fn answer<'env>(env: &'env Env, table: Handle, lookups: Vec<Lookup>) -> Resu
         Some((keys, move || handles::get::<Ticket>(ticket).is_ok()))
     };
     let resolved: Vec<_> = lookups.iter().map(resolve).collect();
-    let live = lookups.iter().zip(&resolved).filter_map(|(lookup, resolved)| {
+    let pins = lookups.iter().map(|x| x.pin.map(handles::get::<Arc<Version>>).transpose());
+    let pins = pins.collect::<Result<Vec<_>>>()?;
+    let live = lookups.iter().zip(&resolved).zip(&pins).filter_map(|((lookup, resolved), pin)| {
         let (keys, is_wanted) = resolved.as_ref()?;
-        Some(blindkv_engines::Lookup { keys, queries: &lookup.queries, is_wanted })
+        let version = pin.as_deref().map(Arc::as_ref);
+        Some(blindkv_engines::Lookup { keys, queries: &lookup.queries, version, is_wanted })
     });
     let live: Vec<_> = live.collect();
     let (version, replies) =

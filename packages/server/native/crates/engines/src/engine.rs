@@ -4,7 +4,7 @@ use std::sync::Arc;
 use blindkv_ring::{Ciphertext, Ring};
 use blindkv_rows::Row;
 
-use crate::{Error, Layout, Result};
+use crate::{Error, History, Layout, Result, Version};
 
 /// A build's only source of chance. Builds of different rows must have different seeds.
 pub type Seed = [u8; 32];
@@ -42,8 +42,9 @@ pub trait Table: Send + Sync {
     fn write(&self, rows: &[Row], version: u64) -> bool {
         self.draft(rows).map(|drafted| self.commit(drafted, version)).is_some()
     }
-    /// One result for each query, and the one version that they all come from.
+    /// The number of the version that the table is at, and one result for each query.
     fn answer(&self, queries: &[Query]) -> (u64, Vec<Result<Vec<Ciphertext>>>);
+    fn history(&self) -> &History;
     fn memory_bytes(&self) -> usize;
 }
 
@@ -88,6 +89,8 @@ pub struct Query<'a> {
     pub keys: &'a Keys,
     /// Untrusted, but of the right length.
     pub bytes: &'a [u8],
+    /// From this table's history. `None` asks the table as it is.
+    pub version: Option<&'a Version>,
     /// Whether anyone still waits for the reply.
     pub is_wanted: &'a (dyn Fn() -> bool + Sync),
 }

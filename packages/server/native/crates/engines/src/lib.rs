@@ -7,6 +7,7 @@ pub mod bucket;
 mod engine;
 pub mod equality;
 mod error;
+mod history;
 mod key_hash;
 mod layout;
 mod lookup;
@@ -16,6 +17,7 @@ pub mod wire;
 
 pub use engine::{Builder, Drafted, Engine, Keys, Query, Seed, Table};
 pub use error::{Error, Result};
+pub use history::{History, Version};
 pub use key_hash::{KeyHash, shard_of};
 pub use layout::{Cost, Layout, Lengths, Salt, Shape};
 pub use lookup::{Lookup, answer, combine};

@@ -4,12 +4,13 @@ use blindkv_ring::Ciphertext;
 
 use crate::presets::FORMAT;
 use crate::wire::{SEED_BYTES, read_polynomial, write_polynomial};
-use crate::{Engine, Error, Keys, Layout, Query, Result, Table};
+use crate::{Engine, Error, Keys, Layout, Query, Result, Table, Version};
 
 /// One request: one client's queries, end to end.
 pub struct Lookup<'a> {
     pub keys: &'a Keys,
     pub queries: &'a [u8],
+    pub version: Option<&'a Version>,
     pub is_wanted: &'a (dyn Fn() -> bool + Sync),
 }
 
@@ -21,9 +22,10 @@ pub fn answer(
     lookups: &[Lookup],
 ) -> (u64, Vec<Result<Vec<u8>>>) {
     let cut: Vec<_> = lookups.iter().map(|lookup| split(engine, layout, lookup.queries)).collect();
-    let queries = lookups.iter().zip(&cut).flat_map(|(&Lookup { keys, is_wanted, .. }, cut)| {
-        cut.iter().flatten().map(move |bytes| Query { keys, bytes, is_wanted })
-    });
+    let queries =
+        lookups.iter().zip(&cut).flat_map(|(&Lookup { keys, version, is_wanted, .. }, cut)| {
+            cut.iter().flatten().map(move |bytes| Query { keys, bytes, version, is_wanted })
+        });
     let (version, results) = table.answer(&queries.collect::<Vec<_>>());
     let mut results = results.into_iter();
     let replies = cut.into_iter().map(|queries| {

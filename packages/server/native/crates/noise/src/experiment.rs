@@ -50,7 +50,8 @@ impl Experiment {
     pub fn look_up(&self, seed: u64) -> Option<Vec<f64>> {
         let mut client = Client::new(&self.preset, self.engine.ring(), seed);
         let keys = self.engine.load_keys(&client.evaluation_keys()).expect("the keys are valid");
-        let lookup = Lookup { keys: &keys, queries: &client.query(), is_wanted: &|| true };
+        let lookup =
+            Lookup { keys: &keys, queries: &client.query(), version: None, is_wanted: &|| true };
         let (_, mut replies) = answer(&*self.engine, &self.layout, &*self.table, &[lookup]);
         let mut noise = client.phase(&replies.remove(0).expect("the query is valid")).to_vec();
         noise[0] -= FORMAT.equality.miss_pattern as f64;

@@ -74,6 +74,10 @@ impl Draft {
         false
     }
 
+    pub fn changed(&self) -> impl Iterator<Item = usize> {
+        self.opened.iter().filter(|(_, bucket)| bucket.changed).map(|(&number, _)| number)
+    }
+
     /// The buckets that changed, with their new contents.
     pub fn into_changes(self) -> (Vec<u32>, HashMap<usize, Vec<u8>>) {
         let changed = self.opened.into_iter().filter(|(_, bucket)| bucket.changed);

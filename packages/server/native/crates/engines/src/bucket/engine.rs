@@ -9,9 +9,10 @@ use super::builder::BucketBuilder;
 use super::expand::{Expander, Leaf, Request};
 use super::fold::{EncryptedBit, Pair, fold, into_pair};
 use super::grid::Grid;
+use super::rewind::{Scan, rewind};
 use super::shape::{GADGET, PARAMETERS};
 use crate::presets::FORMAT;
-use crate::{Builder, Engine, Keys, Layout, Result, Seed, wire};
+use crate::{Builder, Engine, Keys, Layout, Result, Seed, Version, wire};
 
 pub struct BucketEngine {
     /// For what comes and goes on the wire. All that lies between is on the torus.
@@ -24,7 +25,11 @@ pub struct BucketEngine {
 pub(super) struct BucketKeys(Vec<SwitchKey>);
 
 /// A checked query: its ciphertexts for one grid, and the keys that go with them.
-pub(super) type GridQuery<'a> = (&'a BucketKeys, Vec<Ciphertext>);
+pub(super) struct GridQuery<'a> {
+    pub keys: &'a BucketKeys,
+    pub ciphertexts: Vec<Ciphertext>,
+    pub version: Option<&'a Version>,
+}
 
 /// An expanded query.
 struct Selection {
@@ -67,15 +72,20 @@ impl BucketEngine {
         queries: Vec<GridQuery>,
     ) -> Vec<Vec<Ciphertext>> {
         let shape = &grid.shape;
+        let versions: Vec<_> = queries.iter().map(|query| query.version).collect();
         let expand = |query| self.expand(shape, shard, shards, query);
         let selections: Vec<Selection> = queries.into_par_iter().map(expand).collect();
-        let mut scanned: Vec<Vec<Pair>> = selections.iter().map(|_| Vec::new()).collect();
+        let mut scans: Vec<_> = (selections.iter().zip(versions))
+            .map(|(x, version)| Scan { version, selectors: &x.rows, sums: Vec::new() })
+            .collect();
         for (number, matrix) in grid.matrices.iter().enumerate() {
             let own = number * shape.matrix_rows()..(number + 1) * shape.matrix_rows();
             let rows: Vec<_> = selections.iter().map(|x| &x.rows[own.clone()]).collect();
             let sums = matrix.scan(&self.torus, &rows);
-            scanned.iter_mut().zip(sums).for_each(|(row, sums)| row.extend(sums));
+            scans.iter_mut().zip(sums).for_each(|(scan, sums)| scan.sums.extend(sums));
         }
+        rewind(&self.torus, grid, &mut scans);
+        let scanned: Vec<_> = scans.into_iter().map(|scan| scan.sums).collect();
         let fold = |(selection, row): (Selection, _)| self.fold(shape, &selection.bits, row);
         selections.into_par_iter().zip(scanned).map(fold).collect()
     }
@@ -87,7 +97,7 @@ impl BucketEngine {
         shards: usize,
         query: GridQuery,
     ) -> Selection {
-        let (BucketKeys(keys), ciphertexts) = query;
+        let GridQuery { keys: BucketKeys(keys), ciphertexts, .. } = query;
         // Shards take rows in turn, because neighbouring leaves part early in the tree.
         let first_row = shape.first_row_leaf();
         let wanted: Vec<bool> = (0..shape.leaves(shards))

@@ -2,7 +2,7 @@
 //!
 //! A bucket is `checksum, nonce, entries`, cut into signed coefficients of `plain_bits` bits.
 
-use blindkv_ring::torus::{Entry, PackedMatrix, Torus};
+use blindkv_ring::torus::{Entry, PackedMatrix, Spectrum, Torus};
 use blindkv_ring::{Limb, bits};
 use rayon::prelude::*;
 
@@ -29,7 +29,7 @@ pub(super) struct Identity {
 pub(super) struct Grid {
     pub shape: GridShape,
     pub matrices: Vec<PackedMatrix>,
-    identity: Identity,
+    pub identity: Identity,
     used: Vec<u32>,
 }
 
@@ -77,6 +77,17 @@ impl Grid {
         bytes[header..end].to_vec()
     }
 
+    /// For each layer, what turns a bucket back into one with these `earlier` entries.
+    pub fn difference(&self, torus: &Torus, bucket: usize, earlier: &[u8]) -> Vec<Spectrum> {
+        let (matrix, row, column) = self.shape.position(bucket);
+        let subtract = |(mut layer, column): (Limb, usize)| {
+            let stored = self.matrices[matrix].read(torus, row, column);
+            layer.iter_mut().zip(stored.iter()).for_each(|(x, stored)| *x -= stored);
+            torus.forward(layer)
+        };
+        self.layers(bucket, earlier).zip(column..).map(subtract).collect()
+    }
+
     fn store(&mut self, torus: &Torus, mut buckets: Vec<(usize, Vec<u8>)>) {
         buckets.sort_unstable_by_key(|&(bucket, _)| {
             let (matrix, row, column) = self.shape.position(bucket);
@@ -94,8 +105,15 @@ impl Grid {
     }
 
     fn encode(&self, torus: &Torus, bucket: usize, contents: Vec<u8>) -> Vec<Entry> {
+        let (matrix, row, column) = self.shape.position(bucket);
+        let transform = |(layer, column)| self.matrices[matrix].entry(torus, row, column, layer);
+        self.layers(bucket, &contents).zip(column..).map(transform).collect()
+    }
+
+    /// The coefficients of a bucket with these entries, one polynomial at a time.
+    fn layers(&self, bucket: usize, contents: &[u8]) -> impl Iterator<Item = Limb> {
         let Identity { salt, shard, grid, nonce } = &self.identity;
-        let mut bytes = [&vec![0; FORMAT.checksum_bytes], &nonce[..], &contents].concat();
+        let mut bytes = [&vec![0; FORMAT.checksum_bytes], &nonce[..], contents].concat();
         bytes.resize(self.shape.bucket_bytes(), 0);
         let (checksum, checked) = bytes.split_at_mut(FORMAT.checksum_bytes);
         let mut hasher = blake3::Hasher::new();
@@ -106,13 +124,12 @@ impl Grid {
         }
         hasher.finalize_xof().fill(checksum);
 
-        let (matrix, row, column) = self.shape.position(bucket);
-        let layers = bytes.chunks_exact(bytes.len() / self.shape.depth).zip(column..);
-        let transform = |(layer, column)| {
+        let layer_bytes = bytes.len() / self.shape.depth;
+        (0..self.shape.depth).map(move |layer| {
             let mut coefficients = Limb::zero(PARAMETERS.degree);
+            let layer = &bytes[layer * layer_bytes..][..layer_bytes];
             bits::unpack_signed(layer, self.shape.plain_bits, &mut coefficients);
-            self.matrices[matrix].entry(torus, row, column, coefficients)
-        };
-        layers.map(transform).collect()
+            coefficients
+        })
     }
 }

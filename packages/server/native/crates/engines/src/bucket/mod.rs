@@ -22,6 +22,7 @@ mod fold;
 mod grid;
 mod noise;
 mod plan;
+mod rewind;
 mod shape;
 mod shard;
 mod table;

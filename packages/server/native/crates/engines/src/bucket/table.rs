@@ -10,32 +10,29 @@ use super::draft::Draft;
 use super::engine::GridQuery;
 use super::grid::Grid;
 use super::shard::{Change, Shard};
-use crate::{Drafted, Engine, Error, Pool, Query, Result, Table, wire};
+use crate::history::Kept;
+use crate::{Drafted, Engine, Error, History, Pool, Query, Result, Table, wire};
 
 /// Queries in one pass over memory. More would save little, and each takes tens of megabytes.
 const QUERIES_PER_PASS: usize = 4;
-/// A call with more queries than this holds the table for a long time.
-const SHORT_CALL: usize = 16;
 
 pub(super) struct BucketTable {
     shard: Shard,
     state: RwLock<State>,
     /// Rows drafted since the build.
     writes: AtomicU64,
-    /// A write waits for long calls here, where it does not hold up the short ones behind it.
-    long_calls: RwLock<()>,
+    history: History,
 }
 
 struct State {
     grids: Vec<Grid>,
-    version: u64,
     commits: u64,
 }
 
 impl BucketTable {
     pub fn new(shard: Shard, grids: Vec<Grid>, version: u64) -> Self {
-        let state = RwLock::new(State { grids, version, commits: 0 });
-        Self { shard, state, writes: 0.into(), long_calls: RwLock::new(()) }
+        let state = RwLock::new(State { grids, commits: 0 });
+        Self { shard, state, writes: 0.into(), history: History::new(version) }
     }
 
     fn drafts(&self, grids: &[Grid], rows: &[Row]) -> Option<Vec<Draft>> {
@@ -64,7 +61,8 @@ impl BucketTable {
         let for_grid = |grid: &super::GridShape| {
             let count = grid.query_ciphertexts(layout.shards);
             let ciphertexts = (0..count).map(|_| wire::read_fresh(engine.ring(), &mut bytes));
-            Ok((query.keys.get()?, ciphertexts.collect::<Result<_>>()?))
+            let (keys, ciphertexts) = (query.keys.get()?, ciphertexts.collect::<Result<_>>()?);
+            Ok(GridQuery { keys, ciphertexts, version: query.version })
         };
         layout.grids().iter().map(for_grid).collect()
     }
@@ -97,23 +95,32 @@ impl Table for BucketTable {
     }
 
     fn commit(&self, drafted: Drafted, version: u64) {
-        let _turn = self.long_calls.write();
         let state: &mut State = &mut self.state.write();
         let drafts: Vec<Draft> = drafted.open(&mut state.commits);
+        let changed = drafts.iter().enumerate();
+        let changed = changed.flat_map(|(grid, draft)| draft.changed().map(move |x| (grid, x)));
+        self.history.advance(version, changed, |(grid, bucket)| {
+            let entries = state.grids[grid].read(&self.shard.engine.torus, bucket);
+            let bytes = entries.len();
+            Kept::new(entries, bytes)
+        });
         // The lookups' own threads are idle now, and the others may be deep in a build.
         Pool::Bucket.run(|| {
             for (grid, draft) in state.grids.iter_mut().zip(drafts) {
                 grid.commit(&self.shard.engine.torus, draft);
             }
         });
-        state.version = version;
     }
 
     fn answer(&self, queries: &[Query]) -> (u64, Vec<Result<Vec<Ciphertext>>>) {
-        let _turn = (queries.len() > SHORT_CALL).then(|| self.long_calls.read());
-        let State { grids, version, .. } = &*self.state.read();
+        let State { grids, .. } = &*self.state.read();
+        let version = self.history.latest().number;
         let passes = queries.chunks(QUERIES_PER_PASS);
-        (*version, passes.flat_map(|pass| Pool::Bucket.run(|| self.pass(grids, pass))).collect())
+        (version, passes.flat_map(|pass| Pool::Bucket.run(|| self.pass(grids, pass))).collect())
+    }
+
+    fn history(&self) -> &History {
+        &self.history
     }
 
     fn memory_bytes(&self) -> usize {

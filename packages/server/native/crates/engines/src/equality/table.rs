@@ -1,5 +1,5 @@
 //! A shard's rows and partitions. A write encodes the partitions that it touches again, and
-//! lookups that have begun keep the old ones.
+//! lookups of earlier versions keep the old ones.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -12,7 +12,8 @@ use super::partition::Partition;
 use super::plan::memory_bytes;
 use super::rows::{Changes, Rows};
 use super::{EqualityEngine, Evaluator};
-use crate::{Builder, Drafted, Layout, Pool, Query, Result, Table};
+use crate::history::Kept;
+use crate::{Builder, Drafted, History, Layout, Pool, Query, Result, Table};
 
 pub(super) struct EqualityBuilder<E: Evaluator> {
     engine: Arc<EqualityEngine<E>>,
@@ -50,7 +51,8 @@ impl<E: Evaluator> Builder for EqualityBuilder<E> {
             shard,
             max_partitions: (partitions + partitions / 8).min(limit),
             rows: Mutex::new((rows, 0)),
-            published: Mutex::new((version, Vec::new())),
+            published: Mutex::default(),
+            history: History::new(version),
         };
         table.publish(&table.rows.lock().0, (0..partitions).collect(), version);
         Ok(Some(Box::new(table)))
@@ -65,12 +67,13 @@ struct EqualityTable<E: Evaluator> {
     max_partitions: usize,
     /// With the number of commits.
     rows: Mutex<(Rows, u64)>,
-    published: Mutex<(u64, Vec<Arc<Partition<E>>>)>,
+    published: Mutex<Vec<Arc<Partition<E>>>>,
+    history: History,
 }
 
 impl<E: Evaluator> EqualityTable<E> {
     fn publish(&self, rows: &Rows, touched: BTreeSet<usize>, version: u64) {
-        let old = self.published.lock().1.clone();
+        let old = self.published.lock().clone();
         let partitions = rows.cycles.chunks(2).enumerate().map(|(number, cycles)| {
             if !touched.contains(&number) {
                 return old[number].clone();
@@ -78,7 +81,31 @@ impl<E: Evaluator> EqualityTable<E> {
             Arc::new(Pool::Maintenance.run(|| self.engine.encode(self.layout.columns(), cycles)))
         });
         let partitions = partitions.collect();
-        *self.published.lock() = (version, partitions);
+        let mut published = self.published.lock();
+        let keep = |(_, number)| {
+            let partition = old.get(number).cloned();
+            let bytes = self.bytes_of(partition.iter().len());
+            Kept::new(partition, bytes)
+        };
+        self.history.advance(version, touched.into_iter().map(|number| (0, number)), keep);
+        *published = partitions;
+    }
+
+    /// The partitions of the version that a query asks for.
+    fn partitions_for(
+        &self,
+        query: &Query,
+        latest: &[Arc<Partition<E>>],
+    ) -> Vec<Arc<Partition<E>>> {
+        let mut partitions: Vec<_> = latest.iter().cloned().map(Some).collect();
+        for (number, kept) in query.version.iter().flat_map(|version| version.overwritten(0)) {
+            partitions[number].clone_from(kept.get());
+        }
+        partitions.into_iter().flatten().collect()
+    }
+
+    fn bytes_of(&self, partitions: usize) -> usize {
+        memory_bytes(&self.layout.preset, &self.layout.columns(), partitions)
     }
 }
 
@@ -99,14 +126,22 @@ impl<E: Evaluator> Table for EqualityTable<E> {
     }
 
     fn answer(&self, queries: &[Query]) -> (u64, Vec<Result<Vec<Ciphertext>>>) {
-        let (version, partitions) = self.published.lock().clone();
-        let partitions: Vec<_> = partitions.iter().map(Arc::as_ref).collect();
-        let answer = |query| Pool::Equality.run(|| self.engine.retrieve(&partitions, query));
-        (version, queries.iter().map(answer).collect())
+        let latest = self.published.lock();
+        let version = self.history.latest().number;
+        let asked: Vec<_> = queries.iter().map(|x| (x, self.partitions_for(x, &latest))).collect();
+        drop(latest);
+        let answer = |(query, partitions): (_, Vec<Arc<_>>)| {
+            let partitions: Vec<_> = partitions.iter().map(Arc::as_ref).collect();
+            Pool::Equality.run(|| self.engine.retrieve(&partitions, query))
+        };
+        (version, asked.into_iter().map(answer).collect())
+    }
+
+    fn history(&self) -> &History {
+        &self.history
     }
 
     fn memory_bytes(&self) -> usize {
-        let partitions = self.published.lock().1.len();
-        memory_bytes(&self.layout.preset, &self.layout.columns(), partitions)
+        self.bytes_of(self.published.lock().len())
     }
 }

@@ -2,6 +2,7 @@
 import { type Command, Option } from 'commander'
 import { adminRequest, tablePath } from './admin-client.ts'
 import { urlOption } from './options.ts'
+import { another } from './reading-options.ts'
 
 export interface KeyFlags {
   readonly url: string
@@ -17,7 +18,6 @@ export function keysFromOption(): Option {
 }
 
 export function addAudienceArguments(command: Command): Command {
-  const another = (name: string, earlier: string[] = []): string[] => [...earlier, name]
   return command
     .argument('<table>')
     .argument('[key...]')
@@ -28,10 +28,10 @@ export function addAudienceArguments(command: Command): Command {
 
 export async function listedKeys(given: string[], { keysFrom }: KeyFlags): Promise<string[]> {
   if (keysFrom === undefined) return given
-  const { readText } = await import('../import/input.ts')
+  const { openInput } = await import('../import/input.ts')
   const { forEachLine } = await import('../import/text.ts')
   const keys = [...given]
-  await forEachLine(readText(keysFrom), (key) => keys.push(key))
+  await forEachLine((await openInput(keysFrom)).text, undefined, (key) => keys.push(key))
   return keys
 }
 

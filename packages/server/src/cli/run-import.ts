@@ -1,24 +1,36 @@
 import { BlindKvError } from '@blindkv/shared'
-import { openSource, type SourceOptions } from '../import/formats.ts'
-import { stageFile } from '../import/stage-file.ts'
-import type { Format } from '../import/types.ts'
+import { columnsOf, lostColumns } from '../import/lost-columns.ts'
+import { openSource, type Source, type SourceOptions } from '../import/source.ts'
+import { stage } from '../import/stage.ts'
+import type { DuplicateRule } from '../import/types.ts'
 import { checkTableName } from '../store/limits.ts'
+import { withSnapshot } from '../store/snapshot.ts'
+import type { Snapshot, TableSettings } from '../store/types.ts'
 import type { ReplaceOptions } from '../tables/replacement.ts'
-import { importSummary } from './import-summary.ts'
+import { importSummary, notableRows } from './import-summary.ts'
 import { Progress } from './progress.ts'
 import { openTarget } from './targets/open-target.ts'
-import type { TargetFlags, Tracker } from './targets/target.ts'
+import type { ListedTable, Target, TargetFlags, Tracker } from './targets/target.ts'
+import { counted, formatCount } from './units.ts'
 
-export interface ImportFlags extends TargetFlags, ReplaceOptions, SourceOptions {}
+export interface ImportFlags extends TargetFlags, ReplaceOptions, Omit<SourceOptions, 'data'> {
+  readonly onDuplicate?: DuplicateRule
+  readonly force?: boolean
+}
 
-function replaceOptions(format: Format, flags: ImportFlags): ReplaceOptions {
+/** What is left undefined stays as the old table had it. */
+function replaceOptions({ format, content }: Source, flags: ImportFlags): ReplaceOptions {
   const { engine, ignoreCase, access } = flags
-  if (format === 'hibp') return { engine, ignoreCase: true, content: 'sha1', access }
+  if (format === 'hosts') return { engine, ignoreCase: ignoreCase ?? true, access }
+  if (format === 'hibp') {
+    if (ignoreCase !== false) return { engine, ignoreCase: true, content, access }
+    throw new BlindKvError('BAD_USAGE', 'hashes are only stored with --ignore-case')
+  }
   if (format !== 'credentials') return { engine, ignoreCase, access }
   if (access && access !== 'known-keys') {
     throw new BlindKvError('BAD_USAGE', 'credentials are only stored with --access known-keys')
   }
-  return { engine, ignoreCase, content: 'credentials', access: 'known-keys' }
+  return { engine, ignoreCase, content, access: 'known-keys' }
 }
 
 function trackerFor(progress: Progress): Tracker {
@@ -32,31 +44,61 @@ function trackerFor(progress: Progress): Tracker {
   }
 }
 
+function lostGrants(old: TableSettings, settings: TableSettings): string[] {
+  const keepsGrants = old.access === 'grants' && settings.access === 'grants'
+  if (!keepsGrants || old.ignoreCase === settings.ignoreCase) return []
+  return ['all its grants and groups end, since the rule for letter case changes']
+}
+
+async function lostRows(target: Target, old: ListedTable, staged: Snapshot): Promise<string[]> {
+  const { rows } = staged.info
+  if (2 * rows < old.rows) {
+    return [`it goes from ${counted(old.rows, 'row')} to ${formatCount(rows)}`]
+  }
+  try {
+    return lostColumns(await columnsOf(target.export(old.name)), await columnsOf(staged.chunks()))
+  } catch (error) {
+    // An import is the way to repair a damaged table.
+    if (error instanceof BlindKvError && error.code === 'TABLE_DAMAGED') return []
+    throw error
+  }
+}
+
 async function replaceTable(
   table: string,
-  file: string,
+  files: string[],
   flags: ImportFlags,
   progress: Progress,
 ): Promise<string> {
   checkTableName(table)
   const onProgress = (bytes: number, total?: number): void => progress.show('Reading', bytes, total)
-  const source = await openSource(file, { ...flags, onProgress })
+  const source = await openSource(files, { ...flags, onProgress })
   const target = await openTarget(flags)
-  const replacement = await target.beginReplacement(table, replaceOptions(source.format, flags))
+  const replacement = await target.beginReplacement(table, replaceOptions(source, flags))
+  const { location, settings, tableExists } = replacement
+  const allow = (losses: string[]): string[] => {
+    if (losses.length === 0 || flags.force) return losses
+    throw new BlindKvError(
+      'NEEDS_FORCE',
+      `${table} was not replaced. With this import, ${losses.join(', and ')}. If you mean that, add --force`,
+    )
+  }
   try {
-    const report = await stageFile(source, replacement.location, replacement.settings)
-    // A download that failed upstream in a pipe looks just like this.
-    if (source.isBlank && replacement.tableExists) {
-      throw new BlindKvError('BAD_FILE', `the input is blank: to empty ${table}, drop it first`)
-    }
+    const old = tableExists ? (await target.tables()).find(({ name }) => name === table) : undefined
+    const losses = allow(old ? lostGrants(old, settings) : [])
+    const staged = await stage(source, location, settings, flags.onDuplicate)
+    const rows = await withSnapshot(location, async (snapshot) => {
+      if (old) losses.push(...allow(await lostRows(target, old, snapshot)))
+      return notableRows(snapshot)
+    })
     const cost = await replacement.commit(trackerFor(progress))
-    return importSummary(table, source.format, report, cost)
+    return importSummary({ table, format: source.format, staged, rows, losses, cost })
   } finally {
     await replacement.close()
   }
 }
 
-export async function runImport(table: string, file: string, flags: ImportFlags): Promise<void> {
+export async function runImport(table: string, files: string[], flags: ImportFlags): Promise<void> {
   const progress = new Progress()
-  console.log(await replaceTable(table, file, flags, progress).finally(() => progress.stop()))
+  console.log(await replaceTable(table, files, flags, progress).finally(() => progress.stop()))
 }

@@ -1,13 +1,14 @@
-import { createReadStream } from 'node:fs'
-import { BlindKvError, FORMAT } from '@blindkv/shared'
-import { readText } from '../import/input.ts'
-import { syntaxProblem } from '../import/json-text.ts'
-import { Problems } from '../import/problems.ts'
-import { forEachLine } from '../import/text.ts'
+import { BlindKvError } from '@blindkv/shared'
+import { namedColumns } from '../import/columns.ts'
+import { Reading } from '../import/reading.ts'
+import { openSource, type SourceOptions } from '../import/source.ts'
+import { bytesOf } from '../import/stage.ts'
+import type { Format, RowValue } from '../import/types.ts'
 import { checkTableName } from '../store/limits.ts'
 import { checkBatchSize, LONGEST_BATCH_BYTES, MOST_BATCH_WRITES } from '../tables/rows.ts'
 import { encodeWrites } from '../tables/writes.ts'
 import { adminRequest, tablePath } from './admin-client.ts'
+import { accountFacts, formatFacts } from './import-summary.ts'
 import { counted } from './units.ts'
 
 /** Keys travel in the body, where no proxy rewrites `..` or `%2F`. Resolves to the new version. */
@@ -15,18 +16,6 @@ async function send(url: string, table: string, rows: Uint8Array): Promise<numbe
   checkTableName(table)
   const response = await adminRequest(url, 'POST', `${tablePath(table)}/batch`, { body: [rows] })
   return ((await response.json()) as { version: number }).version
-}
-
-export async function readValue(file: string): Promise<Buffer> {
-  const limit = FORMAT.bucket.longestValue
-  const pieces: Buffer[] = []
-  let length = 0
-  for await (const piece of file === '-' ? process.stdin : createReadStream(file)) {
-    pieces.push(piece)
-    length += piece.length
-    if (length > limit) throw new BlindKvError('VALUE_TOO_LONG', `the value is over ${limit} bytes`)
-  }
-  return Buffer.concat(pieces)
 }
 
 export async function sendWrites(url: string, table: string, writes: unknown[]): Promise<void> {
@@ -37,25 +26,52 @@ function report(table: string, writes: number, version: number): void {
   console.log(`Applied ${counted(writes, 'write')}; ${table} is at version ${version}.`)
 }
 
-export async function sendBatchFile(url: string, table: string, file: string): Promise<void> {
-  const problems = new Problems()
+/** A row whose columns are those of a write. In CSV every cell is text, and none is left out. */
+function spelledWrite(format: Format, json: string): unknown {
+  const row: Record<string, string | null> = JSON.parse(json)
+  if (format !== 'csv') return row
+  const cells = Object.entries(row).map(([name, cell]) => [name.toLowerCase(), cell ?? ''])
+  const { delete: mark = '', value, valuebase64, ...others } = Object.fromEntries(cells)
+  if (!/^(?:|0|false|1|true)$/i.test(mark)) return { ...others, delete: mark }
+  if (/^(?:1|true)$/i.test(mark)) return { ...others, delete: true, value: value || undefined }
+  return valuebase64
+    ? { ...others, valueBase64: valuebase64, value: value || undefined }
+    : { ...others, value }
+}
+
+function encodeWrite(write: unknown): Uint8Array {
+  try {
+    return encodeWrites([write])
+  } catch (error) {
+    if (!(error instanceof BlindKvError) || error.code !== 'BAD_REQUEST') throw error
+    throw new BlindKvError('BAD_ROWS', error.message.replace(/^write 1[,:] /, ''))
+  }
+}
+
+/** With `--key` or `--value`, or in a format without columns, each row is a put. */
+export async function sendBatch(
+  url: string,
+  table: string,
+  files: string[],
+  flags: SourceOptions,
+): Promise<void> {
+  const spellsWrites = namedColumns(flags).length === 0 && flags.format !== 'map'
+  const usualKey = spellsWrites ? 'key' : undefined
+  const source = await openSource(files, { ...flags, usualKey, mayBeBlank: true })
+  const writeOf = (key: string, value: RowValue): unknown =>
+    spellsWrites && typeof value === 'object' && 'json' in value
+      ? spelledWrite(source.format, value.json)
+      : { key, value: bytesOf(value) }
   const writes: Uint8Array[] = []
   let bytes = 0
-  const reading = forEachLine(readText(file), (content, line) => {
-    const problem = syntaxProblem(content)
-    if (problem) return problems.add(line, problem)
-    try {
-      const write = encodeWrites([JSON.parse(content)])
-      writes.push(write)
-      bytes += write.length
-    } catch (error) {
-      if (!(error instanceof BlindKvError)) throw error
-      problems.add(line, error.message.replace(/^write 1[,:] /, ''))
-    }
-    if (writes.length > MOST_BATCH_WRITES || bytes > LONGEST_BATCH_BYTES) {
+  const reading = new Reading(source.isSingle, (key, value) => {
+    const write = encodeWrite(writeOf(key, value))
+    bytes += write.length
+    if (writes.push(write) > MOST_BATCH_WRITES || bytes > LONGEST_BATCH_BYTES) {
       checkBatchSize(Buffer.concat(writes))
     }
   })
-  await problems.check(reading)
+  const account = await reading.check(source.read(reading))
   report(table, writes.length, await send(url, table, Buffer.concat(writes)))
+  console.log(formatFacts(accountFacts(source.format, account)).join('\n'))
 }

@@ -5,6 +5,7 @@ import type { FormatReader, Text } from './types.ts'
 
 /** Enough to keep every thread of libuv's pool busy. */
 const HASHES_AT_ONCE = 64
+const EXPORTED_ROW = /^\{"key":"([0-9a-f]{64})","value":""\}$/
 
 interface Pair {
   readonly line: number
@@ -23,7 +24,7 @@ function keyOf(pair: Pair): Promise<string> {
 }
 
 /** Lines of `username:password`. The key is a slow hash of the pair, and the value is empty. */
-export const readCredentials: FormatReader = async (text, { separator = ':' }, sink) => {
+export const readCredentials: FormatReader = async ({ text }, { separator = ':' }, sink) => {
   const waiting: Pair[] = []
 
   async function hashWaiting(): Promise<void> {
@@ -42,14 +43,17 @@ export const readCredentials: FormatReader = async (text, { separator = ':' }, s
   }
 
   // No message quotes a line, since it holds a password.
-  await forEachLine(paced(), (content, line) => {
+  const lines = await forEachLine(paced(), sink, (content, line) => {
+    const exported = EXPORTED_ROW.exec(content)
+    if (exported) return sink.row(line, exported[1], '')
     const end = content.indexOf(separator)
     if (end === -1) {
       return sink.problem(line, `expected username${separator}password; see --separator`)
     }
     const [username, password] = [content.slice(0, end), content.slice(end + separator.length)]
-    if (username.trim() === '' || password === '') sink.skipped('lines with an empty half')
+    if (username.trim() === '' || password === '') sink.skipped(line, 'lines with an empty half')
     else waiting.push({ line, username, password })
   })
   await hashWaiting()
+  return lines
 }

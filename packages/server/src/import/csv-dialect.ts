@@ -1,93 +1,138 @@
-/** Finds a CSV file's separator and header from its first rows. */
+/** Settles a CSV file's separator and header: by flags, by extension, or by the one that fits. */
 import { BlindKvError } from '@blindkv/shared'
-import { matchingColumns } from './columns.ts'
-import { type CsvRow, type CsvSyntax, splitRows } from './csv-rows.ts'
-import { quote } from './text.ts'
-import type { ReadOptions } from './types.ts'
+import { findHeader, type Header, isSpaced, type SampleRow, widthOf } from './csv-header.ts'
+import { type CsvSyntax, masked, splitRows } from './csv-rows.ts'
+import { extensionOf } from './paths.ts'
+import { ambiguous, firstLines, isFilled, quote } from './text.ts'
+import type { Input, ReadOptions } from './types.ts'
 
-const SEPARATORS = [',', ';', '\t', '|']
-const SAMPLE_ROWS = 200
-const LONGEST_TITLE_ROWS = 30
+export const SEPARATORS: Readonly<Record<string, string>> = {
+  ',': "','",
+  ';': "';'",
+  '\t': 'tab',
+  '|': "'|'",
+}
+const BY_EXTENSION: Readonly<Record<string, string>> = { '.tsv': '\t', '.psv': '|' }
+const EXCEL_HINT = /^"?sep=(.)"?[,;\t|]*$/i
+/** What psql and the Nasdaq Trader files put under their rows. */
+export const TRAILER = /^(?:\((\d+) rows?(?: affected)?\)|File Creation Time: [\d:]+)$/
 
-interface Dialect extends CsvSyntax {
-  /** Above it are Excel's `sep=` line, titles and empty rows. */
-  readonly headerLine: number
+export interface Dialect extends CsvSyntax {
+  /** The header's, or with `--columns` alone the first row's. */
+  readonly firstLine: number
+  /** The columns that the first rows use, named or not. */
+  readonly width: number
 }
 
-interface SampleRow extends CsvRow {
-  readonly beforeGap: boolean
+interface Reading extends Header {
+  readonly syntax: CsvSyntax
+  readonly columns: number
+  /** The share of rows that have as many cells as the header. */
+  readonly fit: number
 }
 
-export const isFilled = (cell: string): boolean => cell.trim() !== ''
-
-function sampleRows(head: string, separator: string): SampleRow[] {
-  const rows = splitRows(head.replace(/(\r\n?|\n)$/, ''), { separator, padded: false })
+function sampleRows(text: string, syntax: CsvSyntax, firstLine: number): SampleRow[] {
+  const { rows } = splitRows(masked(text, syntax), syntax, firstLine)
+  const isEmpty = rows.map(({ cells }) => !cells.some(isFilled))
   return rows
-    .slice(0, SAMPLE_ROWS)
-    .map((row, index) => ({ ...row, beforeGap: rows[index + 1]?.cells.some(isFilled) === false }))
-    .filter(({ cells }) => cells.some(isFilled))
+    .map(({ cells, line, lines }, at) => ({
+      cells,
+      line,
+      text: lines[0],
+      beforeGap: isEmpty[at + 1],
+    }))
+    .filter(({ cells }, at) => !isEmpty[at] && !TRAILER.test(cells[0]))
 }
 
-/** The rows of the most common width, or of the greater one in a tie. */
-function regularRows(rows: readonly SampleRow[]): SampleRow[] {
-  const groups = new Map<number, SampleRow[]>()
-  for (const row of rows)
-    groups.set(row.cells.length, [...(groups.get(row.cells.length) ?? []), row])
-  return (
-    [...groups].sort(([a, some], [b, others]) => others.length - some.length || b - a)[0]?.[1] ?? []
+function readWith(separator: string, text: string, line: number, options: ReadOptions): Reading {
+  const escaped = options.escape === 'backslash'
+  // Databases write tabs and backslashes with no quoting.
+  const quoted = options.quote ? options.quote === 'double' : !(escaped && separator === '\t')
+  const syntax = { separator, escaped, quoted, padded: false }
+  const header = findHeader(sampleRows(text, syntax, line), options)
+  const [first] = header.table
+  // If the header has a space after each separator, those in rows are padding too.
+  syntax.padded = first !== undefined && !options.columns && isSpaced(first)
+  const columns = options.columns?.length ?? first?.cells.length ?? 0
+  const named = options.columns?.length ?? (first ? widthOf(first) : 0)
+  // Only a parser that knows of padding sees the quotes behind it.
+  const fitting = header.table.filter(
+    (row) =>
+      (widthOf(row) <= columns || (syntax.padded && row.text.includes('"'))) &&
+      (options.shortRows || row.cells.length >= named),
   )
+  return { ...header, syntax, columns, fit: fitting.length / (header.table.length || 1) }
 }
 
-function chooseSeparator(head: string): string {
-  const [best, second] = SEPARATORS.map((separator) => {
-    const regular = regularRows(sampleRows(head, separator))
-    const width = regular[0]?.cells.length ?? 0
-    // A separator that really is one leaves no quoted cell half open.
-    const clean = regular.filter(
-      ({ cells, fault }) => !fault && !cells.some((cell) => /^"[^"]*"./s.test(cell)),
-    )
-    return { separator, width, score: width > 1 ? clean.length + regular.length : 0 }
-  }).sort((a, b) => b.score - a.score || b.width - a.width)
-  if (best.score > 0 && best.score === second.score && best.width === second.width) {
-    throw new BlindKvError(
-      'BAD_FILE',
-      `the separator could be ${quote(best.separator)} or ${quote(second.separator)}: name it with --separator`,
+const withSeparator = ({ syntax }: Reading): string => `--separator ${SEPARATORS[syntax.separator]}`
+
+/** Refuses a single column if most of its lines would split, as a table's do under a title. */
+function checkSingleColumn(single: Reading, others: readonly Reading[], isNamed: boolean): void {
+  for (const other of others) {
+    const split = other.table.filter(({ cells }) => cells.length > 1)
+    const isTable = isNamed
+      ? other.columns > 1 && other.fit === 1
+      : split.length > 0 && 2 * split.length >= other.table.length
+    if (!isTable) continue
+    throw ambiguous(
+      `line ${single.table[0].line}, ${quote(single.table[0].text)}, could head one column`,
+      'one column: --separator none',
+      `a table that starts on line ${split[0].line}: ${withSeparator(other)} --header-line ${split[0].line}`,
     )
   }
-  return best.separator
 }
 
-function isTitle({ cells, beforeGap }: SampleRow, width: number): boolean {
-  const filled = cells.filter(isFilled).length
-  // Data frames leave the name of their index column empty.
-  if (!isFilled(cells[0]) && filled === width - 1) return false
-  return filled < width && (filled === 1 || 2 * filled < width || beforeGap)
+function chooseReading(
+  file: string,
+  options: ReadOptions,
+  read: (separator: string) => Reading,
+): Reading {
+  const implied: string | undefined = BY_EXTENSION[extensionOf(file)]
+  const readings = Object.keys(SEPARATORS).map(read)
+  const usual = readings.find(({ syntax }) => syntax.separator === (implied ?? ',')) as Reading
+  const [best, second] = (implied ? [usual] : readings)
+    .filter(({ columns, table }) => columns > 1 && table.some(({ cells }) => cells.length > 1))
+    .sort((a, b) => b.fit - a.fit)
+  if (second?.fit === 1) {
+    const [one, other] = [best, second].map((it) => `${it.columns} columns: ${withSeparator(it)}`)
+    throw ambiguous('two separators fit', one, other)
+  }
+  // If no separator fits every row, the closest shows best which rows are broken.
+  if (best) return best
+  if (usual.table.length > 0 && !options.columns)
+    checkSingleColumn(usual, readings, implied !== undefined)
+  return usual
 }
 
-function findHeader(rows: readonly SampleRow[], options: ReadOptions): SampleRow | undefined {
-  const width = Math.max(...regularRows(rows).map(({ cells }) => cells.findLastIndex(isFilled) + 1))
-  const candidates = rows.slice(0, LONGEST_TITLE_ROWS)
-  const first = candidates.find((row) => !isTitle(row, width)) ?? rows[0]
-  const wanted = [options.key, options.value].filter((name) => name !== undefined)
-  const hasWanted = ({ cells }: SampleRow): boolean =>
-    wanted.every((name) => matchingColumns(cells, name).length > 0)
-  if (!first || hasWanted(first)) return first
-  // A title as wide as the table gives itself away only by the gap below it.
-  return (
-    candidates.find((row, index) => hasWanted(row) && candidates[index - 1]?.beforeGap) ?? first
-  )
-}
-
-export function detectDialect(start: string, options: ReadOptions): Dialect {
-  const hint = /^"?sep=(.)"?[,;\t|]*(?:\r\n?|\n)/i.exec(start)
-  const head = start.slice(hint?.[0].length)
-  const separator = options.separator ?? hint?.[1] ?? chooseSeparator(head)
-  const header = findHeader(sampleRows(head, separator), options)
-  const names = header?.cells.slice(1).filter(isFilled) ?? []
+export function findDialect(input: Input, options: ReadOptions): Dialect {
+  const { headerLine = 1 } = options
+  const lines = firstLines(input, headerLine + 200)
+  const hint = EXCEL_HINT.exec(lines[0].replace(/[\r\n]+$/, ''))
+  const from = Math.max(headerLine, hint ? 2 : 1)
+  const sample = lines
+    .slice(from - 1)
+    .join('')
+    .replace(/(?<![\r\n])$/, '\n')
+  const read = (separator: string): Reading => readWith(separator, sample, from, options)
+  const separator = options.separator ?? hint?.[1]
+  if (!separator && !isFilled(sample) && !input.isShort) {
+    throw new BlindKvError('BAD_FILE', 'the header is too far down to examine: add --separator')
+  }
+  const { syntax, table, doubt, columns } = separator
+    ? read(separator)
+    : chooseReading(input.file, options, read)
+  if (doubt) throw doubt
+  const isUnproved = columns === 1 && table.length === 1 && input.isShort
+  if (isUnproved && !options.headerLine && !options.columns && options.key === undefined) {
+    throw ambiguous(
+      `there is nothing but ${quote(table[0].text)}`,
+      `the header of an empty table: --header-line ${table[0].line}`,
+      'a key: --format lines',
+    )
+  }
   return {
-    separator,
-    headerLine: (hint ? 1 : 0) + (header?.line ?? 1),
-    // If the header has a space after each separator, those in rows are padding too.
-    padded: names.length > 0 && names.every((name) => name.startsWith(' ')),
+    ...syntax,
+    firstLine: options.headerLine || options.columns ? from : (table[0]?.line ?? from),
+    width: Math.max(0, ...table.map(widthOf)),
   }
 }

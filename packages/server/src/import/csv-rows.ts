@@ -1,114 +1,145 @@
-/** Cuts CSV into rows of cells. Papa Parse does it, once the text is in the one form it knows. */
-import Papa from 'papaparse'
-import { brokenAt, LINE_BREAK, LONGEST_ROW } from './text.ts'
+/** Cuts CSV into rows of cells, each with its line and its text. */
+import { parse } from 'csv-parse/sync'
+import {
+  brokenAt,
+  countLineBreaks,
+  LINE_BREAK,
+  LONGEST_ROW,
+  TOO_LONG,
+  wholeLines,
+  withEndings,
+} from './text.ts'
 import type { Text } from './types.ts'
 
 export interface CsvSyntax {
   readonly separator: string
+  readonly quoted: boolean
+  readonly escaped: boolean
   /** Spaces around separators are not part of the cells. */
   readonly padded: boolean
 }
 
 export interface CsvRow {
+  /** Escapes in them are still masked: see `cellValue`. */
   readonly cells: string[]
   /** The first of its lines. */
   readonly line: number
-  /** Set if its quotes do not pair up. Its cells may then have swallowed later rows. */
-  readonly fault?: 'open' | 'stray'
+  readonly lines: readonly string[]
 }
 
 export const OPEN_QUOTE = 'a quote is opened and never closed'
+export const QUOTE_ADVICE = 'If quotes are ordinary text in this file, add --quote none'
 
-const literally = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|-]/g, '\\$&')
-
-/** Line breaks of each kind and, in a padded file, separators, with the padding of both. */
-function boundaryPattern({ separator, padded }: CsvSyntax): RegExp {
-  if (!padded) return LINE_BREAK
-  const space = separator === '\t' ? ' ' : '[ \\t]'
-  const before = `(?:(?<!${space})${space}+)?`
-  return new RegExp(`${before}(?:${literally(separator)}|${LINE_BREAK.source})${space}*`, 'g')
+const ESCAPES: Readonly<Record<string, string>> = {
+  0: '\0',
+  b: '\b',
+  f: '\f',
+  n: '\n',
+  r: '\r',
+  t: '\t',
+  v: '\v',
+  Z: '\x1a',
 }
 
-/** Quotes each cell such as `"Weird Al" Yankovic`. No well-formed row holds one, even in a cell. */
-function quoteStrayCells(text: string, separator: string): string {
-  const end = `\\n${literally(separator)}`
-  const cell = `(?<=\\n|${literally(separator)})"[^"${end}]+"(?!"| *[${end}])[^${end}]+`
-  return text.replace(new RegExp(cell, 'g'), (stray) => `"${stray.replaceAll('"', '""')}"`)
-}
-
-function parse(text: string, delimiter: string): Papa.ParseResult<string[]> {
-  const options = { delimiter, newline: '\n' } as const
-  const result = Papa.parse<string[]>(text, options)
-  if (!result.errors.some(({ code }) => code === 'InvalidQuotes')) return result
-  return Papa.parse<string[]>(quoteStrayCells(text, delimiter), options)
-}
-
-/** The rows of a text that starts at `firstLine`. A line break at its end leaves an empty row. */
-export function splitRows(text: string, syntax: CsvSyntax, firstLine = 1): CsvRow[] {
-  const boundary = boundaryPattern(syntax)
-  const originals: string[] = []
-  // With a line break in front, the first row is like any other.
-  const plain = `\n${text}`.replace(boundary, (found) => {
-    originals.push(found)
-    return /[\r\n]/.test(found) ? '\n' : syntax.separator
+/**
+ * csv-parse knows escapes only inside quotes, and forgets that they were escapes, so each passes
+ * through it as a backslash and four hex digits. MySQL leaves a CR in a cell bare.
+ */
+export function masked(text: string, { escaped }: CsvSyntax): string {
+  if (!escaped) return text
+  return text.replace(/\\[\s\S]|\r(?!\n)/g, (found) => {
+    const code = found.charCodeAt(found.length - 1)
+    return `\\${code.toString(16).padStart(4, '0')}`
   })
-  const { data, errors } = parse(plain, syntax.separator)
-  const faults = new Map<number | undefined, CsvRow['fault']>()
-  for (const { row, code } of errors) {
-    if (!faults.has(row)) faults.set(row, code === 'MissingQuotes' ? 'open' : 'stray')
-  }
+}
+const MASKED_NULL = '\\004e'
+const MASKED_LINE_BREAK = '\\000a'
 
-  let line = firstLine - 1
-  let next = 0
-  // A boundary inside quotes is the cell's own text, and goes back as it was.
-  const restore = (found: string): string => {
-    if (found === '\n') line++
-    return originals[next++]
-  }
-  const rows = data.map((cells, index) => {
-    const row = { cells, line, fault: faults.get(index) }
-    for (let column = 0; column < cells.length; column++) {
-      const cell = cells[column]
-      if (syntax.padded || cell.includes('\n')) cells[column] = cell.replace(boundary, restore)
-      if (syntax.padded || column === cells.length - 1) next++
-    }
-    line++
+export function cellValue(cell: string, { escaped }: CsvSyntax): string | null {
+  if (!escaped) return cell
+  if (cell === MASKED_NULL) return null
+  return cell.replace(/\\([0-9a-f]{4})/g, (_, code) => {
+    const character = String.fromCharCode(Number.parseInt(code, 16))
+    return ESCAPES[character] ?? character
+  })
+}
+
+interface Split {
+  readonly rows: CsvRow[]
+  /** The line after the rows. */
+  readonly nextLine: number
+  /** The text of a last row that has not ended. */
+  readonly rest: string
+}
+
+/** The rows of a text that starts at `firstLine`. */
+export function splitRows(text: string, syntax: CsvSyntax, firstLine: number): Split {
+  const lines = text.split(LINE_BREAK)
+  const unended = lines.pop() as string
+  // Without quotes each line is a row, and splitting it is several times faster than parsing.
+  const isPlain = !syntax.quoted || !text.includes('"')
+  const records = isPlain
+    ? lines.map((line) => line.split(syntax.separator))
+    : parse(text.slice(0, text.length - unended.length), {
+        delimiter: syntax.separator,
+        record_delimiter: ['\r\n', '\n', '\r'],
+        trim: syntax.padded,
+        relax_quotes: true,
+        relax_column_count: true,
+        // A last row whose quote is still open is left out, and so becomes `rest`.
+        skip_records_with_error: true,
+        on_skip(error) {
+          if (error?.code === 'CSV_QUOTE_NOT_CLOSED') return
+          const line = firstLine + Number(error?.lines) - 1
+          throw brokenAt(line, `text follows a closing quote. ${QUOTE_ADVICE}`)
+        },
+      })
+  let used = 0
+  let line = firstLine
+  const rows = records.map((record): CsvRow => {
+    const height = isPlain ? 1 : record.reduce((sum, cell) => sum + countLineBreaks(cell), 1)
+    const cells = isPlain && syntax.padded ? record.map((cell) => cell.trim()) : record
+    const row = { cells, line, lines: lines.slice(used, used + height) }
+    used += height
+    line += height
+    if (syntax.escaped) line += row.lines.join().split(MASKED_LINE_BREAK).length - 1
     return row
   })
-  return rows.slice(1)
+  const rest = used === lines.length ? unended : withEndings(text).slice(used).join('')
+  return { rows, nextLine: line, rest }
 }
 
-function skipLines(text: string, count: number): string {
-  const breaks = new RegExp(LINE_BREAK)
-  for (let line = 0; line < count; line++) breaks.test(text)
-  return text.slice(breaks.lastIndex)
-}
-
+/** Visits the lines before `firstLine` as they are, and then each row. Counts the lines. */
 export async function forEachRow(
   text: Text,
   syntax: CsvSyntax,
+  firstLine: number,
+  visitAbove: (content: string, line: number) => void,
   visit: (row: CsvRow) => void,
-): Promise<void> {
+): Promise<number> {
   let line = 1
   let pending = ''
-  let unfinished = 0
-  for await (const piece of text) {
-    pending += piece
-    // A long row is read again only each time that it has doubled.
-    if (pending.length < Math.min(2 * unfinished, LONGEST_ROW)) continue
-    // A CR at the very end may be half of a CRLF.
-    const end = Math.max(pending.lastIndexOf('\n'), pending.slice(0, -1).lastIndexOf('\r')) + 1
-    const rows = splitRows(pending.slice(0, end), syntax, line)
-    // It is the empty row after the last line break, unless a quote is open.
-    const last = rows.pop() as CsvRow
-    rows.forEach(visit)
-    if (last.fault === 'stray') visit(last)
-    pending = last.fault ? skipLines(pending, last.line - line) : pending.slice(end)
-    line = last.line
-    unfinished = pending.length
-    if (unfinished > LONGEST_ROW) {
-      throw brokenAt(line, `a row is longer than ${LONGEST_ROW} characters, or ${OPEN_QUOTE}`)
-    }
+  let tried = 0
+  const flush = (): void => {
+    const { rows, nextLine, rest } = splitRows(pending, syntax, line)
+    for (const row of rows) visit(row)
+    line = nextLine
+    pending = rest
+    tried = rest.length
+    if (tried > LONGEST_ROW) throw brokenAt(line, `${TOO_LONG}, or ${OPEN_QUOTE}`)
   }
-  splitRows(`${pending}\n`, syntax, line).forEach(visit)
+  for await (let block of wholeLines(text, () => line)) {
+    if (line < firstLine) {
+      const lines = withEndings(block)
+      for (const above of lines.splice(0, firstLine - line)) visitAbove(above.trim(), line++)
+      block = lines.join('')
+    }
+    pending += masked(block, syntax)
+    // A long row is read again only each time that it has grown fourfold.
+    if (pending.length > Math.min(4 * tried, LONGEST_ROW)) flush()
+  }
+  flush()
+  if (pending === '') return line - 1
+  const isOpen = syntax.quoted && pending.includes('"')
+  throw brokenAt(line, isOpen ? `${OPEN_QUOTE}. ${QUOTE_ADVICE}` : 'the file ends in an escape')
 }

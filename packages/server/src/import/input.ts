@@ -1,28 +1,56 @@
+/** From a file's bytes to its text. */
 import { createReadStream } from 'node:fs'
-import { stat } from 'node:fs/promises'
 import { pipeline } from 'node:stream'
-import { TextDecoder } from 'node:util'
 import { createGunzip } from 'node:zlib'
 import { BlindKvError } from '@blindkv/shared'
-import { peek } from './text.ts'
+import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding.js'
+import { refuseErrorPage } from './error-page.ts'
+import type { Input } from './types.ts'
 
 const PIECE_BYTES = 2 ** 18
+const START_LENGTH = 2 ** 16
 const GZIP_MAGIC = Buffer.of(0x1f, 0x8b)
+/** Binary formats have a NUL this early, and UTF-16 has one beside each letter. */
+const HEADER_BYTES = 512
+const WORKBOOKS = ['xlsx', 'xlsm', 'xltx', 'ods', 'cfb']
 
 export interface InputOptions {
   readonly encoding?: string
-  /** Bytes read so far, and the file's size if that is known. Both are before unzipping. */
-  readonly onProgress?: (bytes: number, total: number | undefined) => void
+  /** Called with the size of each piece, before unzipping. */
+  readonly onBytes?: (bytes: number) => void
 }
 
-async function* readBytes(file: string, options: InputOptions): AsyncGenerator<Buffer> {
-  const total = file === '-' ? undefined : (await stat(file)).size || undefined
+interface Peeked<Piece> {
+  readonly head: Piece[]
+  readonly all: AsyncIterable<Piece>
+  readonly complete: boolean
+}
+
+/** The first pieces of a stream, at least `length` long if there is that much, and all of it. */
+async function peek<Piece extends { length: number }>(
+  stream: AsyncIterable<Piece>,
+  length: number,
+): Promise<Peeked<Piece>> {
+  const iterator = stream[Symbol.asyncIterator]()
+  const head: Piece[] = []
+  let complete = false
+  for (let seen = 0; seen < length && !complete; ) {
+    const next = await iterator.next()
+    if (next.done) complete = true
+    else seen += head[head.push(next.value) - 1].length
+  }
+  async function* all(): AsyncGenerator<Piece> {
+    yield* head
+    if (!complete) yield* { [Symbol.asyncIterator]: () => iterator }
+  }
+  return { head, all: all(), complete }
+}
+
+export async function* readBytes(file: string, options: InputOptions): AsyncGenerator<Buffer> {
   const stream =
     file === '-' ? process.stdin : createReadStream(file, { highWaterMark: PIECE_BYTES })
-  let bytes = 0
   for await (const piece of stream) {
-    bytes += piece.length
-    options.onProgress?.(bytes, total)
+    options.onBytes?.(piece.length)
     yield piece
   }
 }
@@ -34,27 +62,65 @@ async function unzipped(bytes: AsyncIterable<Buffer>): Promise<AsyncIterable<Buf
   return pipeline(all, createGunzip({ chunkSize: PIECE_BYTES }), () => {})
 }
 
-function explain(error: NodeJS.ErrnoException, encoding: string): string {
-  if (error.code === 'ERR_ENCODING_INVALID_ENCODED_DATA') {
-    return `it is not ${encoding} text. Save it as UTF-8, or name its encoding, such as --encoding windows-1252 or --encoding utf-16le`
+export const nameOf = (file: string): string => (file === '-' ? 'standard input' : file)
+
+export function unreadable(file: string, cause: NodeJS.ErrnoException): BlindKvError {
+  const reason = cause.code?.startsWith('Z_')
+    ? `its gzip data is damaged or cut off (${cause.message})`
+    : cause.message
+  return new BlindKvError('BAD_FILE', `cannot read ${nameOf(file)}: ${reason}`, { cause })
+}
+
+async function notText(start: Buffer, encoding: string): Promise<Error> {
+  const { fileTypeFromBuffer } = await import('file-type')
+  const type = getBOMEncoding(start) ? undefined : await fileTypeFromBuffer(start).catch(() => {})
+  if (!type) {
+    const example = start.includes(0) ? 'utf-16le' : 'windows-1252'
+    return new Error(
+      `it is not ${encoding} text. Save it as UTF-8, or name its encoding, such as --encoding ${example}`,
+    )
   }
-  if (error.code?.startsWith('Z_')) return `its gzip data is damaged or cut off (${error.message})`
-  return error.message
+  return new Error(
+    WORKBOOKS.includes(type.ext)
+      ? `it is a workbook (${type.ext === 'cfb' ? 'xls' : type.ext}): save one sheet as CSV`
+      : `it is a ${type.ext} file: unpack it, or export its rows as CSV or JSON`,
+  )
+}
+
+async function* decoded(file: string, options: InputOptions): AsyncGenerator<string> {
+  const { head, all } = await peek(await unzipped(readBytes(file, options)), START_LENGTH)
+  const start = Buffer.concat(head)
+  const encoding = getBOMEncoding(start) ?? options.encoding ?? 'UTF-8'
+  const decoder = new TextDecoder(encoding, { fatal: true })
+  if (!decoder.encoding.startsWith('utf-16') && start.subarray(0, HEADER_BYTES).includes(0)) {
+    throw await notText(start, encoding)
+  }
+  try {
+    for await (const bytes of all) yield decoder.decode(bytes, { stream: true })
+    yield decoder.decode()
+  } catch (error) {
+    throw error instanceof TypeError ? await notText(start, encoding) : error
+  }
+}
+
+async function* readText(file: string, options: InputOptions): AsyncGenerator<string> {
+  let held = ''
+  try {
+    for await (const piece of decoded(file, options)) {
+      const text = held + piece
+      held = text.endsWith('\r') ? '\r' : ''
+      yield held ? text.slice(0, -1) : text
+    }
+  } catch (error) {
+    throw unreadable(file, error as Error)
+  }
+  yield held
 }
 
 /** The text of a file, or with `-` of standard input, unzipped if it is gzip. */
-export async function* readText(file: string, options: InputOptions = {}): AsyncGenerator<string> {
-  const { encoding = 'UTF-8' } = options
-  try {
-    const decoder = new TextDecoder(encoding, { fatal: true })
-    for await (const bytes of await unzipped(readBytes(file, options))) {
-      const text = decoder.decode(bytes, { stream: true })
-      if (text) yield text
-    }
-    decoder.decode()
-  } catch (error) {
-    const name = file === '-' ? 'standard input' : file
-    const reason = explain(error as Error, encoding)
-    throw new BlindKvError('BAD_FILE', `cannot read ${name}: ${reason}`, { cause: error })
-  }
+export async function openInput(file: string, options: InputOptions = {}): Promise<Input> {
+  const { head, all, complete } = await peek(readText(file, options), START_LENGTH)
+  const input = { file, start: head.join(''), isShort: complete, text: all }
+  refuseErrorPage(nameOf(file), input)
+  return input
 }

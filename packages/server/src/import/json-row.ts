@@ -1,72 +1,76 @@
-import { findColumn } from './columns.ts'
-import { compact, type Member, readMembers } from './json-text.ts'
+import { findColumn, namedColumns } from './columns.ts'
+import { type Item, jsonOf, membersOf, RowProblem, type Token } from './json-tokens.ts'
 import { quote } from './text.ts'
-import type { ReadOptions, RowSink } from './types.ts'
+import type { ReadOptions, RowSink, RowValue } from './types.ts'
 
-/** What is wrong with one row. */
-class RowProblem extends Error {}
+type Member = Required<Item>
 
-function field(members: readonly Member[], wanted: string): string {
+function member(members: readonly Member[], wanted: string): Member {
   const found = findColumn(
     members.map(({ name }) => name),
     wanted,
   )
   if (typeof found === 'string') throw new RowProblem(found)
-  return members[found].source
+  return members[found]
 }
 
-function keyText(source: string): string {
-  if (source.startsWith('"')) return JSON.parse(source)
-  if (/^[[{n]/.test(source))
-    throw new RowProblem(`the key ${quote(source)} is not text or a number`)
-  return source
+function keyText(tokens: readonly Token[]): string {
+  const [first] = tokens
+  if ('value' in first && first.value !== null) return `${first.value}`
+  throw new RowProblem(`the key ${quote(jsonOf(tokens))} is not text or a number`)
 }
 
-function valueText(source: string): string {
-  if (!source.startsWith('"')) return compact(source)
-  const text: string = JSON.parse(source)
-  if (/\p{Surrogate}/u.test(text)) throw new RowProblem('the value holds a lone surrogate')
-  return text
+function rowValue(tokens: readonly Token[]): RowValue {
+  const [first] = tokens
+  if (first.name !== 'stringValue') return { json: jsonOf(tokens) }
+  if (/\p{Surrogate}/u.test(first.value)) throw new RowProblem('the value holds a lone surrogate')
+  return first.value
 }
 
 /** A value that is not text comes in base64, under its column's name followed by `Base64`. */
-function valueField(members: readonly Member[], wanted: string): string | Uint8Array {
+function singleValue(members: readonly Member[], wanted: string): RowValue {
   const encoded = members.find(({ name }) => name === `${wanted}Base64`)
   if (!encoded || members.some(({ name }) => name === wanted)) {
-    return valueText(field(members, wanted))
+    return rowValue(member(members, wanted).tokens)
   }
-  const text = encoded.source.startsWith('"') ? JSON.parse(encoded.source) : undefined
-  const bytes = Buffer.from(text ?? '', 'base64')
+  const text = rowValue(encoded.tokens)
+  const bytes = Buffer.from(typeof text === 'string' ? text : '', 'base64')
   if (bytes.toString('base64') !== text) throw new RowProblem(`${encoded.name} is not base64`)
   return bytes
 }
 
-/** Handles one row's valid JSON. `name` is given if the row is a member of one large object. */
-type JsonRowHandler = (line: number, source: string, name?: string) => void
+function chosenValue(members: readonly Member[], wanted: readonly string[]): RowValue {
+  if (wanted.length === 1) return singleValue(members, wanted[0])
+  const chosen = wanted.map((name) => member(members, name))
+  const parts = chosen.map(({ name, tokens }) => `${JSON.stringify(name)}:${jsonOf(tokens)}`)
+  return { json: `{${parts.join(',')}}` }
+}
 
-export function jsonRowHandler(options: ReadOptions, sink: RowSink): JsonRowHandler {
+/** Returns what to do with each row. `read` may throw a `RowProblem` too. */
+export function jsonRowHandler(
+  options: ReadOptions,
+  sink: RowSink,
+): (line: number, read: () => Item) => void {
+  const isNamed = namedColumns(options).length > 0
   let keyName = options.key
-  const firstName = (members: readonly Member[]): string => {
-    if (members.length === 0) throw new RowProblem('the object is empty')
-    sink.note(`the key is the column ${quote(members[0].name)}`)
-    return members[0].name
-  }
-  const handle: JsonRowHandler = (line, source, name) => {
-    const named = options.key !== undefined || options.value !== undefined
-    if (name !== undefined && !named) return sink.row(line, name, valueText(source))
-    if (!source.startsWith('{')) {
-      if (named || source.startsWith('[')) throw new RowProblem(`${quote(source)} is not an object`)
-      return sink.row(line, keyText(source), '')
+  const rowOf = (line: number, { name, tokens }: Item): [key: string, value: RowValue] => {
+    if (name !== undefined && !isNamed) return [name, rowValue(tokens)]
+    if (tokens[0].name !== 'startObject') {
+      if (!isNamed && tokens.length === 1) return [keyText(tokens), '']
+      throw new RowProblem(`${quote(jsonOf(tokens))} is not an object`)
     }
-    const members = readMembers(source)
-    if (name === undefined) keyName ??= firstName(members)
-    const key = keyName === undefined ? (name as string) : keyText(field(members, keyName))
-    const value = options.value === undefined ? compact(source) : valueField(members, options.value)
-    sink.row(line, key, value)
+    const members = membersOf(tokens)
+    if (name === undefined && keyName === undefined) {
+      if (members.length === 0) throw new RowProblem('the object is empty')
+      keyName = members[0].name
+      sink.keyColumn(line, keyName)
+    }
+    const key = keyName === undefined ? (name as string) : keyText(member(members, keyName).tokens)
+    return [key, options.value ? chosenValue(members, options.value) : rowValue(tokens)]
   }
-  return (line, source, name) => {
+  return (line, read) => {
     try {
-      handle(line, source, name)
+      sink.row(line, ...rowOf(line, read()))
     } catch (error) {
       if (!(error instanceof RowProblem)) throw error
       sink.problem(line, error.message)

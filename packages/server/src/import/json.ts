@@ -1,86 +1,104 @@
-import { BlindKvError } from '@blindkv/shared'
+import { namedColumns } from './columns.ts'
 import { jsonRowHandler } from './json-row.ts'
-import { ItemScanner, readMember, syntaxProblem } from './json-text.ts'
-import { brokenAt, checkRowLength, countLineBreaks, forEachLine, quote } from './text.ts'
+import { type Item, itemSplitter, RowProblem, tokenizer, tokensOf } from './json-tokens.ts'
+import {
+  ambiguous,
+  brokenAt,
+  countLineBreaks,
+  forEachLine,
+  LONGEST_ROW,
+  quote,
+  TOO_LONG,
+  withEndings,
+} from './text.ts'
 import type { FormatReader, Text } from './types.ts'
 
-export const readJsonLines: FormatReader = (text, options, sink) => {
+/** An object with more members than this is no envelope around its rows. */
+const MOST_WRAPPER_MEMBERS = 32
+const WRAPPER_NAME = /^(?:data|items|rows|records|results?|values?)$/
+const UNWRAP = "import the rows alone, as in jq -c '.data[]' FILE | blindkv import TABLE -"
+
+export const readJsonLines: FormatReader = ({ text }, options, sink) => {
   const handleRow = jsonRowHandler(options, sink)
-  return forEachLine(text, (content, line) => {
-    const problem = syntaxProblem(content)
-    if (problem) sink.problem(line, problem)
-    else handleRow(line, content.trim())
-  })
+  return forEachLine(text, sink, (content, line) =>
+    handleRow(line, () => ({ tokens: tokensOf(content) })),
+  )
 }
 
-/** Calls `visit` with each item of the file's one array, or each member of its one object. */
-async function forEachItem(
-  text: Text,
-  visit: (item: string, line: number, inObject: boolean) => void,
-): Promise<void> {
-  const scanner = new ItemScanner()
-  let closer: string | undefined
-  let closed = false
-  let items = 0
+/** Visits each item of the file's one array, or each member of its one object. */
+async function forEachItem(text: Text, visit: (item: Item, line: number) => void): Promise<void> {
   let line = 1
-  let pending = ''
-  const nextTextLine = (): number => line + countLineBreaks(/^\s*/.exec(pending)?.[0] ?? '')
-  const consume = (): void => {
-    line += countLineBreaks(pending)
-    pending = ''
+  let itemLine: number | undefined
+  let length = 0
+  let opener: string | undefined
+  const split = itemSplitter((item) => {
+    visit(item, itemLine ?? line)
+    itemLine = undefined
+    length = 0
+  })
+  const feed = tokenizer((token) => {
+    if (opener) itemLine ??= line
+    opener ??= token.name
+    if (!opener.startsWith('start')) throw brokenAt(line, 'the JSON is not an array or an object')
+    split(token)
+  })
+  try {
+    // The parser reports no position, so it gets one line at a time.
+    for await (const piece of text) {
+      for (const part of countLineBreaks(piece) > 0 ? withEndings(piece) : [piece]) {
+        length += part.length
+        feed(part)
+        if (length > LONGEST_ROW) throw new RowProblem(TOO_LONG)
+        if (part.endsWith('\n') || part.endsWith('\r')) line++
+      }
+    }
+    feed()
+  } catch (error) {
+    if (!(error instanceof RowProblem)) throw error
+    if (error.message.startsWith(TOO_LONG)) {
+      const advice = opener === 'startObject' ? `. If it is a list of rows, ${UNWRAP}` : ''
+      throw brokenAt(itemLine ?? line, error.message + advice)
+    }
+    const isTrailing = error.message.includes('unexpected characters')
+    const advice = isTrailing ? '. Text follows the JSON: for JSON Lines, use --format jsonl' : ''
+    throw brokenAt(line, error.message + advice)
   }
-  for await (const piece of text) {
-    let from = 0
-    if (!closer && /\S/.test(piece)) {
-      from = piece.search(/\S/) + 1
-      pending += piece.slice(0, from)
-      closer = { '[': ']', '{': '}' }[piece[from - 1]]
-      if (!closer) throw brokenAt(nextTextLine(), 'a JSON file must hold an array or an object')
-      consume()
-    }
-    while (!closed) {
-      const end = scanner.nextEnd(piece, from)
-      if (end < 0) break
-      pending += piece.slice(from, end)
-      from = end + 1
-      closed = piece[end] !== ','
-      if (closed && piece[end] !== closer) throw brokenAt(nextTextLine(), 'brackets do not match')
-      const item = pending.trim()
-      if (item !== '') visit(item, nextTextLine(), closer === '}')
-      else if (items > 0 || !closed) throw brokenAt(nextTextLine(), 'there is a comma too many')
-      items++
-      consume()
-    }
-    pending += piece.slice(from)
-    if (closed && /\S/.test(pending)) {
-      throw brokenAt(nextTextLine(), 'text follows the JSON: for JSON Lines, use --format jsonl')
-    }
-    checkRowLength(line, pending.length)
-  }
-  if (closer && !closed) throw brokenAt(nextTextLine(), `the file ends before its last "${closer}"`)
 }
 
-export const readJson: FormatReader = async (text, options, sink) => {
+/** A list of records, a data frame's numbered column, or anything under a name such as "data". */
+function mayHoldRows({ name = '', tokens: [first, second] }: Item): boolean {
+  if (!second) return false
+  if (WRAPPER_NAME.test(name)) return true
+  if (first.name === 'startArray') return second.name.startsWith('start')
+  return second.name === 'keyValue' && second.value === '0'
+}
+
+/** One object, whose members are the rows whatever they hold. */
+export const readMap: FormatReader = async ({ text }, options, sink) => {
   const handleRow = jsonRowHandler(options, sink)
-  let listsOfRows = 0
-  let listName = ''
-  const refuseWrapper = (): never => {
-    throw new BlindKvError(
-      'BAD_FILE',
-      `the rows seem to be inside ${quote(listName)}: import that array alone, for example through jq`,
-    )
-  }
-  await forEachItem(text, (item, line, inObject) => {
-    const problem = syntaxProblem(inObject ? `{${item}}` : item)
-    if (problem) return sink.problem(line, problem)
-    if (!inObject) return handleRow(line, item)
-    const { name, source } = readMember(item)
-    if (/^\[\s*\{/.test(source)) {
-      listsOfRows++
-      listName = name
-      if (options.key !== undefined || options.value !== undefined) refuseWrapper()
-    }
-    handleRow(line, source, name)
+  await forEachItem(text, (item, line) => {
+    if (item.name === undefined) throw brokenAt(line, 'a map is an object: use --format json')
+    handleRow(line, () => item)
   })
-  if (listsOfRows === 1) refuseWrapper()
+  return 0
+}
+
+export const readJson: FormatReader = async ({ text }, options, sink) => {
+  const handleRow = jsonRowHandler(options, sink)
+  let members = 0
+  let doubt: Error | undefined
+  await forEachItem(text, (item, line) => {
+    if (item.name !== undefined && ++members <= MOST_WRAPPER_MEMBERS && mayHoldRows(item)) {
+      doubt ??= ambiguous(
+        `${quote(item.name)} on line ${line} could be a key, or could hold the rows`,
+        'a key, in an object that maps keys to values: --format map',
+        `a wrapper: ${UNWRAP}`,
+      )
+      // A list has no columns, so reading on would only report that.
+      if (namedColumns(options).length > 0 && item.tokens[0].name === 'startArray') throw doubt
+    }
+    handleRow(line, () => item)
+  })
+  if (doubt && members <= MOST_WRAPPER_MEMBERS) throw doubt
+  return 0
 }

@@ -1,39 +1,56 @@
-import { writeFile } from 'node:fs/promises'
-import { join } from 'node:path'
-import { openSource, type SourceOptions } from '../../src/import/formats.ts'
-import { stageFile } from '../../src/import/stage-file.ts'
+import { mkdir, writeFile } from 'node:fs/promises'
+import { dirname, join } from 'node:path'
+import { openSource, type SourceOptions } from '../../src/import/source.ts'
+import { stage } from '../../src/import/stage.ts'
+import type { DuplicateRule } from '../../src/import/types.ts'
 import { decodeRows, type TableSettings, withSnapshot } from '../../src/store/index.ts'
 import { removeFolder, temporaryFolder } from '../support/server.ts'
 
-type Options = SourceOptions & Partial<TableSettings>
+type Options = SourceOptions & Partial<TableSettings> & { onDuplicate?: DuplicateRule }
+type Files = Record<string, string | Uint8Array>
 
-/** Imports a file into a real staged table, and reads its rows back. */
-export async function imported(name: string, content: string | Uint8Array, options: Options = {}) {
+/** Writes files, imports some paths into a real staged table, and reads its rows back. */
+export async function importedFrom(files: Files, paths: string[], options: Options = {}) {
   const folder = await temporaryFolder()
   try {
-    await writeFile(join(folder, name), content)
+    for (const [name, content] of Object.entries(files)) {
+      await mkdir(dirname(join(folder, name)), { recursive: true })
+      await writeFile(join(folder, name), content)
+    }
+    const source = await openSource(
+      paths.map((path) => join(folder, path)),
+      { ...options, data: options.data && join(folder, options.data) },
+    )
     const location = join(folder, 'table')
     const settings = {
       engine: 'bucket',
-      ignoreCase: false,
-      content: 'rows',
+      ignoreCase: source.format === 'hibp',
+      content: source.content ?? 'rows',
       access: 'public',
       ...options,
     } as const
-    const report = await stageFile(
-      await openSource(join(folder, name), options),
-      location,
-      settings,
-    )
+    const staged = await stage(source, location, settings, options.onDuplicate)
     const chunks = await withSnapshot(location, (snapshot) => [...snapshot.chunks()])
     const rows = chunks.flatMap((chunk) => [...decodeRows(chunk)])
     return {
-      ...report,
-      rows: Object.fromEntries(rows.map((row) => [`${row.key}`, `${row.value}`])),
+      ...staged,
+      table: Object.fromEntries(rows.map((row) => [`${row.key}`, `${row.value}`])),
     }
   } finally {
     await removeFolder(folder)
   }
 }
 
-export const rowsOf = async (...args: Parameters<typeof imported>) => (await imported(...args)).rows
+export const imported = (name: string, content: string | Uint8Array, options?: Options) =>
+  importedFrom({ [name]: content }, [name], options)
+
+export const rowsOf = async (...args: Parameters<typeof imported>) =>
+  (await imported(...args)).table
+
+/** Text in pieces of a given size, never cut inside a CRLF. */
+export async function* inPieces(text: string, size: number) {
+  for (let at = 0, end = 0; at < text.length; at = end) {
+    end = at + size + (text.startsWith('\r\n', at + size - 1) ? 1 : 0)
+    yield text.slice(at, end)
+  }
+}

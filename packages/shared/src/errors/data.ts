@@ -13,7 +13,8 @@ export const DATA_ERRORS = {
     meaning: 'An import gives one key two different values. Nothing was changed.',
   },
   NEEDS_FORCE: {
-    meaning: 'An import would lose most rows or a column of a table. Nothing was changed.',
+    meaning:
+      'An import would lose most rows, a column or the grants of a table. Nothing was changed.',
   },
   TABLE_DAMAGED: {
     status: 500,
@@ -24,5 +25,8 @@ export const DATA_ERRORS = {
   DATA_FOLDER_TOO_NEW: { meaning: 'A later release of blindkv wrote the data folder.' },
   BAD_DATA_FOLDER: { meaning: "The data folder is missing, damaged or not blindkv's." },
   BAD_FILE: { meaning: 'A file cannot be read, or is not in the format that was named.' },
+  AMBIGUOUS_FILE: {
+    meaning: 'A file can be read in two ways. The message gives the flag for each.',
+  },
   BAD_USAGE: { meaning: 'The arguments of a command do not make sense together.' },
 } as const satisfies ErrorSection

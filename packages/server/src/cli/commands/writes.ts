@@ -1,5 +1,7 @@
 import type { Command } from 'commander'
+import type { SourceOptions } from '../../import/source.ts'
 import { urlOption } from '../options.ts'
+import { addReadingOptions } from '../reading-options.ts'
 
 interface WriteFlags {
   readonly url: string
@@ -21,9 +23,9 @@ export function registerWrites(program: Command): void {
       if ((text === undefined) === (flags.file === undefined)) {
         command.error('error: give either a value or --file')
       }
-      const { readValue, sendWrites } = await load()
+      const { readValue } = await import('../../import/source.ts')
       const value = flags.file === undefined ? text : await readValue(flags.file)
-      await sendWrites(flags.url, table, [{ key, value }])
+      await (await load()).sendWrites(flags.url, table, [{ key, value }])
     })
 
   program
@@ -37,16 +39,18 @@ export function registerWrites(program: Command): void {
       await (await load()).sendWrites(url, table, writes)
     })
 
-  program
+  const batch = program
     .command('batch')
     .description('apply a file of puts and deletes on a running server, all or none')
     .argument('<table>')
     .argument(
-      '<file>',
-      'lines of {"key", "value"} or {"key", "delete": true}; - for standard input',
+      '<file...>',
+      'rows of {"key", "value"} or {"key", "delete": true}; - for standard input',
     )
     .addOption(urlOption())
-    .action(async (table: string, file: string, { url }: WriteFlags) => {
-      await (await load()).sendBatchFile(url, table, file)
-    })
+  addReadingOptions(batch).action(
+    async (table: string, files: string[], flags: WriteFlags & SourceOptions) => {
+      await (await load()).sendBatch(flags.url, table, files, flags)
+    },
+  )
 }

@@ -11,20 +11,20 @@ function fingerprint(key: Uint8Array): number {
   return (high >>> 11) * 2 ** 32 + (low >>> 0)
 }
 
-/** Where each of a file's first keys stood, so that a conflict can name both lines. */
-export class FirstLines {
+/** Where each of a file's first keys stood, so that a conflict can name both places. */
+export class FirstPositions {
   // The system backs these with memory only as they fill.
   readonly #fingerprints = new Float64Array(REMEMBERED_ROWS)
-  readonly #lines = new Float64Array(REMEMBERED_ROWS)
+  readonly #positions = new Float64Array(REMEMBERED_ROWS)
   #count = 0
 
-  remember(key: Uint8Array, line: number): void {
+  remember(key: Uint8Array, position: number): void {
     if (this.#count === REMEMBERED_ROWS) return
     this.#fingerprints[this.#count] = fingerprint(key)
-    this.#lines[this.#count++] = line
+    this.#positions[this.#count++] = position
   }
 
   find(key: Uint8Array): number | undefined {
-    return this.#lines[this.#fingerprints.subarray(0, this.#count).indexOf(fingerprint(key))]
+    return this.#positions[this.#fingerprints.subarray(0, this.#count).indexOf(fingerprint(key))]
   }
 }

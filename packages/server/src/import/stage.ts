@@ -1,0 +1,85 @@
+import { BlindKvError, normalizeKey } from '@blindkv/shared'
+import { checkContent } from '../store/content.ts'
+import { checkRowSize } from '../store/limits.ts'
+import { createTableWriter } from '../store/table-writer.ts'
+import type { TableInfo, TableLocation, TableSettings } from '../store/types.ts'
+import { FirstPositions } from './first-positions.ts'
+import { Lists, listItem } from './lists.ts'
+import { type Account, Reading } from './reading.ts'
+import type { Source } from './source.ts'
+import { quote } from './text.ts'
+import type { DuplicateRule, RowValue } from './types.ts'
+
+export interface Staged extends Account {
+  readonly info: TableInfo
+  readonly keyBytes: number
+  /** Where a stored key first stood, if that is remembered. */
+  placeOf(key: Uint8Array): string | undefined
+}
+
+export function bytesOf(value: RowValue): Uint8Array {
+  if (typeof value === 'string') return Buffer.from(value)
+  return 'json' in value ? Buffer.from(value.json) : value
+}
+
+function conflict(key: string, place = 'an earlier line'): BlindKvError {
+  return new BlindKvError(
+    'DUPLICATE_KEY',
+    key === ''
+      ? `two rows have no key, this one and ${place}: name the key's column with --key`
+      : `the key ${quote(key)} has another value on ${place}; see --on-duplicate`,
+  )
+}
+
+/** Reads a whole source into a staged table. Throws, with line numbers, if any row is at fault. */
+export async function stage(
+  source: Source,
+  location: TableLocation,
+  settings: TableSettings,
+  onDuplicate?: DuplicateRule,
+): Promise<Staged> {
+  const writer = createTableWriter(location, settings)
+  const firstPositions = new FirstPositions()
+  const lists = new Lists(writer, settings.engine)
+  let keyBytes = 0
+  let paddedKeySeen = false
+
+  const placeOf = (key: Uint8Array): string | undefined => {
+    const position = firstPositions.find(key)
+    return position === undefined ? undefined : reading.placeOf(position)
+  }
+  const reading: Reading = new Reading(source.isSingle, (written, content, line) => {
+    const key = Buffer.from(normalizeKey(written, settings.ignoreCase))
+    const value = bytesOf(onDuplicate === 'list' ? `[${listItem(content)}]` : content)
+    checkRowSize(key.length, value.length, settings.engine)
+    checkContent(settings, key, value)
+    const result = writer.add(key, value)
+    if (result === 'added') {
+      keyBytes += key.length
+      firstPositions.remember(key, reading.positionOf(line))
+      if (written === '') reading.note(`the row on ${placeOf(key)} has an empty key`)
+      if (paddedKeySeen || written === written.trim()) return
+      paddedKeySeen = true
+      reading.note(`spaces around a key are part of it, as in ${quote(written)} on ${placeOf(key)}`)
+    } else if (onDuplicate === 'list') {
+      lists.append(key, listItem(content))
+    } else if (result === 'repeated') {
+      reading.skipped(line, 'exact repeats of an earlier row', written)
+    } else if (onDuplicate === 'first') {
+      reading.skipped(line, 'later values of a key', written)
+    } else if (onDuplicate === 'last') {
+      writer.update(key, () => value)
+      reading.skipped(line, 'earlier values of a key that came again', written)
+    } else {
+      throw conflict(written, placeOf(key))
+    }
+  })
+
+  try {
+    const account = await reading.check(source.read(reading))
+    lists.flush()
+    return { ...account, info: await writer.finish(), keyBytes, placeOf }
+  } finally {
+    await writer.abandon()
+  }
+}

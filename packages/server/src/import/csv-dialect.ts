@@ -35,10 +35,10 @@ function sampleRows(text: string, syntax: CsvSyntax, firstLine: number): SampleR
   const { rows } = splitRows(masked(text, syntax), syntax, firstLine)
   const isEmpty = rows.map(({ cells }) => !cells.some(isFilled))
   return rows
-    .map(({ cells, line, lines }, at) => ({
+    .map(({ cells, line, text }, at) => ({
       cells,
       line,
-      text: lines[0],
+      text,
       beforeGap: isEmpty[at + 1],
     }))
     .filter(({ cells }, at) => !isEmpty[at] && !TRAILER.test(cells[0]))

@@ -1,6 +1,6 @@
 /** Signs, anywhere in a file, that its quotes or backslashes are not what they were taken for. */
 import { type CsvRow, type CsvSyntax, OPEN_QUOTE, QUOTE_ADVICE } from './csv-rows.ts'
-import { ambiguous, brokenAt, LINE_BREAK, quote } from './text.ts'
+import { ambiguous, brokenAt, countLineBreaks, LINE_BREAK, quote } from './text.ts'
 import type { ReadOptions } from './types.ts'
 
 const ESCAPE = /\\[\\tnr0N\t"]/g
@@ -14,14 +14,12 @@ function escapeDoubt(line: number, cell: string): Error {
 }
 
 /** The parser lets text follow a closing quote. That is safe only if the cell stands as written. */
-function checkStrayQuotes({ cells, line, lines }: CsvRow, { separator }: CsvSyntax): string[] {
-  const strays = cells.filter((cell) => {
-    if (!cell.startsWith('"')) return false
-    const written = `"${cell.replaceAll('"', '""').replace(LINE_BREAK, '\n')}"`
-    return !lines.join('\n').includes(written)
-  })
+function checkStrayQuotes({ cells, line, text }: CsvRow, { separator }: CsvSyntax): string[] {
+  const strays = cells.filter(
+    (cell) => cell.startsWith('"') && !text.includes(`"${cell.replaceAll('"', '""')}"`),
+  )
   for (const cell of strays) {
-    if (lines.some((text) => text.includes(cell)) && !cell.includes(separator)) continue
+    if (text.includes(cell) && !cell.includes(separator) && countLineBreaks(cell) === 0) continue
     const advice = cell.includes('\\"') ? 'If \\" is a quote, add --escape backslash' : QUOTE_ADVICE
     throw brokenAt(line, `${OPEN_QUOTE}, or text follows a closing quote. ${advice}`)
   }
@@ -29,9 +27,10 @@ function checkStrayQuotes({ cells, line, lines }: CsvRow, { separator }: CsvSynt
 }
 
 /** Tabs and pipes are often written with no quoting, and two stray quotes then look like a pair. */
-function checkSwallowedRows({ cells, line, lines }: CsvRow, { separator }: CsvSyntax): void {
-  if (lines.length === 1 || !['\t', '|'].includes(separator)) return
-  const widths = lines.filter(Boolean).map((text) => text.split(separator).length)
+function checkSwallowedRows({ cells, line, text }: CsvRow, { separator }: CsvSyntax): void {
+  if ((separator !== '\t' && separator !== '|') || countLineBreaks(text) === 0) return
+  const lines = text.split(LINE_BREAK)
+  const widths = lines.filter(Boolean).map((part) => part.split(separator).length)
   if (widths.some((width) => width !== widths[0] || width < cells.length)) return
   throw ambiguous(
     `lines ${line} to ${line + lines.length - 1} could be one row or several`,

@@ -3,6 +3,7 @@ import { parse } from 'csv-parse/sync'
 import {
   brokenAt,
   countLineBreaks,
+  endOfLastLine,
   LINE_BREAK,
   LONGEST_ROW,
   TOO_LONG,
@@ -24,7 +25,8 @@ export interface CsvRow {
   readonly cells: string[]
   /** The first of its lines. */
   readonly line: number
-  readonly lines: readonly string[]
+  /** As it was written, without its last line break. */
+  readonly text: string
 }
 
 export const OPEN_QUOTE = 'a quote is opened and never closed'
@@ -72,41 +74,46 @@ interface Split {
   readonly rest: string
 }
 
+/** Leaves out a last row whose quote is still open. */
+function parseRecords(text: string, syntax: CsvSyntax, firstLine: number): string[][] {
+  return parse(text, {
+    delimiter: syntax.separator,
+    record_delimiter: ['\r\n', '\n', '\r'],
+    trim: syntax.padded,
+    relax_quotes: true,
+    relax_column_count: true,
+    skip_records_with_error: true,
+    on_skip(error) {
+      if (error?.code === 'CSV_QUOTE_NOT_CLOSED') return
+      const line = firstLine + Number(error?.lines) - 1
+      throw brokenAt(line, `text follows a closing quote. ${QUOTE_ADVICE}`)
+    },
+  })
+}
+
 /** The rows of a text that starts at `firstLine`. */
 export function splitRows(text: string, syntax: CsvSyntax, firstLine: number): Split {
-  const lines = text.split(LINE_BREAK)
-  const unended = lines.pop() as string
+  const ended = text.slice(0, endOfLastLine(text))
   // Without quotes each line is a row, and splitting it is several times faster than parsing.
-  const isPlain = !syntax.quoted || !text.includes('"')
+  const isPlain = !syntax.quoted || !ended.includes('"')
   const records = isPlain
-    ? lines.map((line) => line.split(syntax.separator))
-    : parse(text.slice(0, text.length - unended.length), {
-        delimiter: syntax.separator,
-        record_delimiter: ['\r\n', '\n', '\r'],
-        trim: syntax.padded,
-        relax_quotes: true,
-        relax_column_count: true,
-        // A last row whose quote is still open is left out, and so becomes `rest`.
-        skip_records_with_error: true,
-        on_skip(error) {
-          if (error?.code === 'CSV_QUOTE_NOT_CLOSED') return
-          const line = firstLine + Number(error?.lines) - 1
-          throw brokenAt(line, `text follows a closing quote. ${QUOTE_ADVICE}`)
-        },
-      })
-  let used = 0
+    ? ended
+        .split(LINE_BREAK)
+        .slice(0, -1)
+        .map((line) => line.split(syntax.separator))
+    : parseRecords(ended, syntax, firstLine)
+  const breaks = new RegExp(LINE_BREAK)
   let line = firstLine
   const rows = records.map((record): CsvRow => {
     const height = isPlain ? 1 : record.reduce((sum, cell) => sum + countLineBreaks(cell), 1)
     const cells = isPlain && syntax.padded ? record.map((cell) => cell.trim()) : record
-    const row = { cells, line, lines: lines.slice(used, used + height) }
-    used += height
-    line += height
-    if (syntax.escaped) line += row.lines.join().split(MASKED_LINE_BREAK).length - 1
+    const start = breaks.lastIndex
+    for (let inner = 1; inner < height; inner++) breaks.test(text)
+    const row = { cells, line, text: text.slice(start, breaks.exec(text)?.index) }
+    line += syntax.escaped ? height + row.text.split(MASKED_LINE_BREAK).length - 1 : height
     return row
   })
-  const rest = used === lines.length ? unended : withEndings(text).slice(used).join('')
-  return { rows, nextLine: line, rest }
+  return { rows, nextLine: line, rest: text.slice(breaks.lastIndex) }
 }
 
 /** Visits the lines before `firstLine` as they are, and then each row. Counts the lines. */
@@ -119,14 +126,12 @@ export async function forEachRow(
 ): Promise<number> {
   let line = 1
   let pending = ''
-  let tried = 0
   const flush = (): void => {
     const { rows, nextLine, rest } = splitRows(pending, syntax, line)
     for (const row of rows) visit(row)
     line = nextLine
     pending = rest
-    tried = rest.length
-    if (tried > LONGEST_ROW) throw brokenAt(line, `${TOO_LONG}, or ${OPEN_QUOTE}`)
+    if (rest.length > LONGEST_ROW) throw brokenAt(line, `${TOO_LONG}, or ${OPEN_QUOTE}`)
   }
   for await (let block of wholeLines(text, () => line)) {
     if (line < firstLine) {
@@ -134,9 +139,11 @@ export async function forEachRow(
       for (const above of lines.splice(0, firstLine - line)) visitAbove(above.trim(), line++)
       block = lines.join('')
     }
-    pending += masked(block, syntax)
-    // A long row is read again only each time that it has grown fourfold.
-    if (pending.length > Math.min(4 * tried, LONGEST_ROW)) flush()
+    block = masked(block, syntax)
+    // A row whose quote is open is read again only when a block ends it.
+    const endsRow = pending === '' || splitRows(`"${block}`, syntax, line).rows.length > 0
+    pending += block
+    if (endsRow || pending.length > LONGEST_ROW) flush()
   }
   flush()
   if (pending === '') return line - 1

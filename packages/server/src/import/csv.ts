@@ -54,12 +54,14 @@ function rowHandler(
   const separator = SEPARATORS[dialect.separator] ?? quote(dialect.separator)
   sink.note(`the columns are ${listNames(names)}${names[1] ? `, split at ${separator}` : ''}`)
   sink.keyColumn(line, names[key])
+  // In a single column, a separator at the end of a line may as well be part of the key.
+  const mostCells = names.length > 1 ? Number.POSITIVE_INFINITY : (header?.cells.length ?? 1)
   let rows = 0
 
   return (row) => {
-    const { line, lines } = row
+    const { line, text } = row
     // Each of several files that were joined may start with a byte-order mark.
-    const isJoint = lines[0].startsWith('\ufeff')
+    const isJoint = text.startsWith('\ufeff')
     if (isJoint) row.cells[0] = row.cells[0].replace(/^\ufeff(?:"([^"]*)"$)?/, '$1')
     const cells = dialect.escaped ? row.cells.map((cell) => cellValue(cell, dialect)) : row.cells
     const isHeader = (written ?? names).every((name, at) => name === cells[at]?.trim())
@@ -68,10 +70,14 @@ function rowHandler(
       rows = 0
       sink.skipped(line, 'repeats of the header')
     } else if (trailer && trailer[1] !== undefined && Number(trailer[1]) !== rows) {
-      sink.problem(line, `${quote(lines[0])} stands under ${rows}: is the header missing?`)
+      sink.problem(line, `${quote(text)} stands under ${rows}: is the header missing?`)
     } else if (trailer) {
-      sink.skipped(line, 'trailers', lines[0])
-    } else if (widthOf(row) > names.length || (cells.length < names.length && !options.shortRows)) {
+      sink.skipped(line, 'trailers', text)
+    } else if (
+      widthOf(row) > names.length ||
+      cells.length > mostCells ||
+      (cells.length < names.length && !options.shortRows)
+    ) {
       const advice = cells.length < names.length ? '; --short-rows makes the others null' : ''
       const counts = `the header has ${names.length} columns, and this row ${cells.length}`
       sink.problem(line, counts + advice)
@@ -96,7 +102,7 @@ export const readCsv: FormatReader = async (input, options, sink) => {
     doubts.check(row)
     if (handleRow) return handleRow(row)
     handleRow = rowHandler(row, dialect, options, sink)
-    sink.skipped(row.line, 'headers', row.lines[0])
+    sink.skipped(row.line, 'headers', row.text)
   })
   doubts.finish()
   if (!handleRow) throw brokenAt(dialect.firstLine, 'the file ends before its header')

@@ -30,6 +30,9 @@ export function countLineBreaks(text: string): number {
   return text.match(LINE_BREAK)?.length ?? 0
 }
 
+export const endOfLastLine = (text: string): number =>
+  Math.max(text.lastIndexOf('\n'), text.lastIndexOf('\r')) + 1
+
 /** Splits a text after each line break. */
 export const withEndings = (text: string): string[] => text.split(/(?<=\n|\r(?!\n))/)
 
@@ -45,7 +48,7 @@ export function firstLines({ start, isShort }: Input, count = SAMPLE_LINES): str
 export async function* wholeLines(text: Text, line: () => number): AsyncGenerator<string> {
   let unfinished = ''
   for await (const piece of text) {
-    const end = Math.max(piece.lastIndexOf('\n'), piece.lastIndexOf('\r')) + 1
+    const end = endOfLastLine(piece)
     if (end > 0) yield unfinished + piece.slice(0, end)
     unfinished = end > 0 ? piece.slice(end) : unfinished + piece
     if (unfinished.length > LONGEST_ROW) throw brokenAt(line(), TOO_LONG)

@@ -118,6 +118,7 @@ test('another encoding is read when it is named', async () => {
 test.each([
   ['k,v\na,1\n\nb,2\na,3\n', {}, /line 5: the key "a" has another value on line 2/],
   ['k,v\na,1\nA,2\n', { ignoreCase: true }, /line 3: the key "A"/],
+  ['word\nred\nblue,\ngreen\n', {}, /line 3: .* this row 2/],
   ['k,v\n,1\n,2\n', {}, /line 3: two rows have no key, this one and line 2.*--key/],
   ['k,v\n"a\r\nb",1\nc\n', {}, /line 4: .*--short-rows/],
   ['k,v\na,1\nb,2,x,y\nc,3,x,y\nd,4,x,y\ne,5,x,y\n', {}, /:\n {2}line 3: .* this row 4/],

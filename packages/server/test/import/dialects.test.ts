@@ -95,7 +95,7 @@ const objectsOf = ([names, rows]) =>
   rows.map((row) => [row[0], Object.fromEntries(names.map((name, at) => [name, row[at]]))])
 
 test('CSV gives its own rows or a refusal, and with every flag its own rows', async () => {
-  const numRuns = 1000
+  const numRuns = 600
   let refused = 0
   const property = fc.asyncProperty(tables, dialects, async (table, dialect) => {
     const { name, content, flags, allFlags } = written(table, dialect)

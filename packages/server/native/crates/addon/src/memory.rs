@@ -14,10 +14,8 @@ pub fn stay_loaded() {
 }
 
 /// Returns freed memory to the system, which an idle thread would otherwise keep.
-#[allow(unsafe_code)]
 pub fn trim() {
-    // SAFETY: it takes no pointers, and may be called on any thread.
-    let collect = || unsafe { libmimalloc_sys::mi_collect(true) };
+    let collect = || mimalloc::collect(true);
     Pool::Maintenance.on_each_thread(collect);
     collect();
 }

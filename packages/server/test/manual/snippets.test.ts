@@ -10,7 +10,7 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import { gzipSync } from 'node:zlib'
@@ -31,6 +31,7 @@ const STOCKS = [
   'Symbol,Name,price',
   ...['AAPL', 'MSFT', 'NVDA', 'TSLA', '-5'].map((key) => `${key},${key} Inc,1`),
 ].join('\n')
+const JSON_LINES = '{"key": "a", "value": "1"}\n{"key": "b", "value": "2"}\n'
 const FILES = {
   'stocks.csv': STOCKS,
   'listings.csv': STOCKS,
@@ -41,7 +42,13 @@ const FILES = {
   'logo.png': 'not much of a picture',
   'files.csv': 'name,bytes\nlogo,none\n',
   'changes.jsonl': '{"key": "AAPL", "value": "212.40"}\n',
-  'web/rows.jsonl.gz': gzipSync('{"key": "a", "value": "1"}\n'),
+  'new-listings.csv': STOCKS,
+  'nasdaq.csv': STOCKS,
+  'nyse.csv.gz': gzipSync('Symbol,Name,price\nIBM,IBM Corp,1\n'),
+  'ranges/F3BBB.txt': 'D66A63D4BF1747940578EC3D0103530E21D:17\n',
+  'icons/small/logo.png': 'not much of a picture',
+  'parts/1.jsonl': JSON_LINES,
+  'web/rows.jsonl.gz': gzipSync(JSON_LINES),
 }
 const TABLES = `
   blindkv import stocks stocks.csv
@@ -95,8 +102,10 @@ async function runSnippet(name: string, language: string, code: string) {
 }
 
 beforeAll(async () => {
-  mkdirSync(join(fixtures, 'web'), { recursive: true })
-  for (const [name, content] of Object.entries(FILES)) writeFileSync(join(fixtures, name), content)
+  for (const [name, content] of Object.entries(FILES)) {
+    mkdirSync(dirname(join(fixtures, name)), { recursive: true })
+    writeFileSync(join(fixtures, name), content)
+  }
   await runAlone(TABLES, fixtures)
 })
 

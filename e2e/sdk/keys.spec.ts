@@ -1,3 +1,5 @@
+import { FORMAT, LOOKUP_HEADER_BYTES } from '@blindkv/shared'
+import { checksumOf } from '../../packages/client-wasm/src/crypto/checks.ts'
 import { expect, lookUpApple, test } from './fixtures.ts'
 
 function countUploads(context) {
@@ -24,6 +26,31 @@ test('tabs register once between them, and again once one forgets', async ({
   expect(uploads.count).toBe(2)
   expect(await inEveryTab()).toEqual(['red', 'red', 'red'])
   expect(uploads.count).toBe(2)
+})
+
+test('16 bad replies, over tabs and visits, end the use of a key', async ({
+  context,
+  site,
+  server,
+}) => {
+  const uploads = countUploads(context)
+  await context.route('**/lookup', async (route) => {
+    const response = await route.fetch()
+    const zeros = Buffer.alloc((await response.body()).length - FORMAT.checksumBytes)
+    const query = route.request().postDataBuffer().subarray(LOOKUP_HEADER_BYTES)
+    const checksum = checksumOf(query.subarray(0, FORMAT.seedBytes), zeros)
+    await route.fulfill({ response, body: Buffer.concat([zeros, checksum]) })
+  })
+  const tabs = await Promise.all([1, 2].map(() => context.newPage()))
+  await Promise.all(tabs.map((tab) => tab.goto(site.url)))
+  for (let round = 0; round < 8; round++) {
+    const outcomes = await Promise.all(tabs.map((tab) => lookUpApple(tab, server)))
+    expect(outcomes).toEqual(Array(2).fill(expect.stringMatching(/^BAD_REPLY: .*decrypts wrongly/)))
+  }
+  await context.unrouteAll()
+  await tabs[0].reload()
+  expect(await lookUpApple(tabs[0], server)).toMatch(/^BAD_REPLY: .*until the keys rotate/)
+  expect(uploads.count).toBe(1)
 })
 
 for (const [keyStore, uploadsInTwoVisits, databases] of [

@@ -91,6 +91,8 @@ export function chooseFormat(input: Input, options: ReadOptions): Format {
     .filter(Boolean)
   const isText = extension === '.txt'
   if (!options.headerLine) refuseDrawnTable(lines)
+  // No row of JSON Lines is an array.
+  if (EXTENSIONS[extension] === 'jsonl' && /^\s*\[\s*\{/.test(input.start)) return 'json'
   if (EXTENSIONS[extension]) return EXTENSIONS[extension]
   const isJson = (isText ? /^\s*(?:\{\s*"|\[\s*[{"])/ : /^\s*[[{]/).test(input.start)
   if (extension === '.json' || isJson) return jsonFormat(input, lines, options)

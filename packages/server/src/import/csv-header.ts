@@ -102,7 +102,10 @@ function doubtAbout([first, ...below]: readonly SampleRow[]): BlindKvError | und
     return ambiguous(`${subject} looks like the rows below it`, asRow, asHeader)
   }
   const [next, third] = below
+  const namesGap = (cell: string, at: number): boolean =>
+    at > 0 && isFilled(cell) && !first.cells[at]
   const mayBeTitle =
+    (third && next.cells.some(namesGap) && verdictOn(below) === false) ||
     (isMarked(first) && /\s/.test(first.cells[0])) ||
     (isSentence(first) && first.cells.length > 1 && widthOf(next ?? first) > 1) ||
     (first.beforeGap &&

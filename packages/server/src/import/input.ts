@@ -10,8 +10,6 @@ import type { Input } from './types.ts'
 const PIECE_BYTES = 2 ** 18
 const START_LENGTH = 2 ** 16
 const GZIP_MAGIC = Buffer.of(0x1f, 0x8b)
-/** Binary formats have a NUL this early, and UTF-16 has one beside each letter. */
-const HEADER_BYTES = 512
 const WORKBOOKS = ['xlsx', 'xlsm', 'xltx', 'ods', 'cfb']
 
 export interface InputOptions {
@@ -71,19 +69,21 @@ export function unreadable(file: string, cause: NodeJS.ErrnoException): BlindKvE
   return new BlindKvError('BAD_FILE', `cannot read ${nameOf(file)}: ${reason}`, { cause })
 }
 
-async function notText(start: Buffer, encoding: string): Promise<Error> {
+/** Throws if the bytes start a known kind of file. Text can look like one, so ask only in doubt. */
+async function refuseByType(start: Buffer): Promise<void> {
   const { fileTypeFromBuffer } = await import('file-type')
   const type = getBOMEncoding(start) ? undefined : await fileTypeFromBuffer(start).catch(() => {})
-  if (!type) {
-    const example = start.includes(0) ? 'utf-16le' : 'windows-1252'
-    return new Error(
-      `it is not ${encoding} text. Save it as UTF-8, or name its encoding, such as --encoding ${example}`,
-    )
-  }
-  return new Error(
+  if (!type) return
+  throw new Error(
     WORKBOOKS.includes(type.ext)
       ? `it is a workbook (${type.ext === 'cfb' ? 'xls' : type.ext}): save one sheet as CSV`
       : `it is a ${type.ext} file: unpack it, or export its rows as CSV or JSON`,
+  )
+}
+
+function notText(encoding: string, likely: string): Error {
+  return new Error(
+    `it is not ${encoding} text. Save it as UTF-8, or name its encoding, such as --encoding ${likely}`,
   )
 }
 
@@ -92,14 +92,17 @@ async function* decoded(file: string, options: InputOptions): AsyncGenerator<str
   const start = Buffer.concat(head)
   const encoding = getBOMEncoding(start) ?? options.encoding ?? 'UTF-8'
   const decoder = new TextDecoder(encoding, { fatal: true })
-  if (!decoder.encoding.startsWith('utf-16') && start.subarray(0, HEADER_BYTES).includes(0)) {
-    throw await notText(start, encoding)
-  }
+  const firstNul = decoder.encoding.startsWith('utf-16') ? -1 : start.indexOf(0)
+  if (firstNul >= 0) await refuseByType(start)
+  // UTF-16 without a byte-order mark is valid UTF-8, with a NUL beside each letter.
+  if (firstNul === 0 || firstNul === 1) throw notText(encoding, firstNul ? 'utf-16le' : 'utf-16be')
   try {
     for await (const bytes of all) yield decoder.decode(bytes, { stream: true })
     yield decoder.decode()
   } catch (error) {
-    throw error instanceof TypeError ? await notText(start, encoding) : error
+    if (!(error instanceof TypeError)) throw error
+    await refuseByType(start)
+    throw notText(encoding, 'windows-1252')
   }
 }
 

@@ -5,7 +5,7 @@
 import { getManyValues, none } from 'stream-chain/defs.js'
 import { jsonParser, type Token } from 'stream-json/core/parser.js'
 import { stringer } from 'stream-json/core/stringer.js'
-import { TOO_LONG } from './text.ts'
+import { quote, TOO_LONG } from './text.ts'
 
 export type { Token }
 
@@ -36,7 +36,8 @@ export function tokenizer(visit: (token: Token) => void): (text?: string) => voi
         error instanceof RangeError
           ? `nested more than ${DEEPEST} deep`
           : (error as Error).message.replace(/^Parser (cannot parse input:|has) /, '')
-      throw new RowProblem(`not valid JSON (${reason})`)
+      const place = slice !== none && slice.length <= 120 ? ` in ${quote(slice.trim(), 120)}` : ''
+      throw new RowProblem(`not valid JSON (${reason})${place}`)
     }
     for (const token of tokens) visit(token)
   }

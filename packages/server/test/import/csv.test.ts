@@ -177,6 +177,7 @@ test.each(Object.entries(TOOLS))('%s is read', async (_, [name, content, options
 
 test.each([
   ['a.tsv', 'name\nLee, Al\nKim, Bo\n', ['Kim, Bo', 'Lee, Al']],
+  ['a.csv', 'id,name\nA,x\0y\n', ['A']],
   ['a.csv', 'id,\nA,x\nB,y\n', ['A', 'B']],
   ['a.csv', ',0,1\n0,5,6\n1,7,8\n', ['0', '1']],
   ['a.csv', '#id,name\nA,x\nB,y\n', ['A', 'B']],
@@ -196,6 +197,7 @@ test.each([
   ['a.csv', 'ann@example.com\nbob@example.com\n', /--columns/],
   ['a.csv', '# fruit,colour\napple,red\nplum,blue\n', /--header-line 1\n.*--header-line 2/],
   ['a.csv', 'fruit,colour\n\napple,red\nplum,blue\n', /--header-line 1\n.*--header-line 3/],
+  ['a.csv', 'Item,,Cost\nid,name,net\nA,x,1\n', /--header-line 1\n.*--header-line 2/],
   ['a.csv', 'Access denied for you', /--header-line 1\n.*--format lines/],
   ['a.tsv', 'k\tv\na\t"open\nb\tx\nc\t5"\n', /lines 2 to 4.*\n.*--quote none\n.*--quote double/],
   ['a.tsv', 'k\tv\na\tC:\\\\tmp\n', /line 2.*\n.*--escape backslash\n.*--escape none/],

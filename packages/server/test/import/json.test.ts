@@ -11,6 +11,7 @@ test.each([
   ['unnamed', `${ROW}\n${ROW}`],
   ['a.json', `${ROW}\n${ROW}`],
   ['unnamed', `[${ROW}]`],
+  ['a.jsonl', `[${ROW}]`],
 ])('%s keeps numbers and order as they were written', async (name, content) => {
   expect(await rowsOf(name, content)).toEqual({
     '9007199254740993': '{"id":9007199254740993,"2":1.10,"big":1e999,"text":"a \\" b"}',
@@ -59,7 +60,7 @@ test.each([
   ['a.jsonl', '{"k":null}', /line 1: the key "null" is not text/],
   ['a.jsonl', '{"k":"\\ud800"}', /line 1: .*lone surrogate/],
   ['a.jsonl', '{"k":1,"k":2}', /line 1: 2 columns are named "k"/],
-  ['a.jsonl', '[1,2]', /line 1: .* is not an object/],
+  ['a.jsonl', '{"k":1}\n[1,2]', /line 2: .* is not an object/],
   ['a.json', '[\n{"k":1,"v":1},\n\n{"k":1,"v":2}]', /line 4: .* on line 2/],
   ['a.json', '{"a":1,\n"a":2}', /line 2: the key "a"/],
   ['a.json', '[{"k":1},\n{"k":2', /line 2: not valid JSON/],

@@ -1,6 +1,13 @@
 /** Settles a CSV file's separator and header: by flags, by extension, or by the one that fits. */
 import { BlindKvError } from '@blindkv/shared'
-import { findHeader, type Header, isSpaced, type SampleRow, widthOf } from './csv-header.ts'
+import {
+  findHeader,
+  type Header,
+  hasNamedColumns,
+  isSpaced,
+  type SampleRow,
+  widthOf,
+} from './csv-header.ts'
 import { type CsvSyntax, masked, splitRows } from './csv-rows.ts'
 import { extensionOf } from './paths.ts'
 import { ambiguous, firstLines, isFilled, quote } from './text.ts'
@@ -24,7 +31,7 @@ export interface Dialect extends CsvSyntax {
   readonly width: number
 }
 
-interface Reading extends Header {
+interface Trial extends Header {
   readonly syntax: CsvSyntax
   readonly columns: number
   /** The share of rows that have as many cells as the header. */
@@ -44,7 +51,7 @@ function sampleRows(text: string, syntax: CsvSyntax, firstLine: number): SampleR
     .filter(({ cells }, at) => !isEmpty[at] && !TRAILER.test(cells[0]))
 }
 
-function readWith(separator: string, text: string, line: number, options: ReadOptions): Reading {
+function readWith(separator: string, text: string, line: number, options: ReadOptions): Trial {
   const escaped = options.escape === 'backslash'
   // Databases write tabs and backslashes with no quoting.
   const quoted = options.quote ? options.quote === 'double' : !(escaped && separator === '\t')
@@ -64,13 +71,13 @@ function readWith(separator: string, text: string, line: number, options: ReadOp
   return { ...header, syntax, columns, fit: fitting.length / (header.table.length || 1) }
 }
 
-const withSeparator = ({ syntax }: Reading): string => `--separator ${SEPARATORS[syntax.separator]}`
+const withSeparator = ({ syntax }: Trial): string => `--separator ${SEPARATORS[syntax.separator]}`
 
 /** Refuses a single column if most of its lines would split, as a table's do under a title. */
-function checkSingleColumn(single: Reading, others: readonly Reading[], isNamed: boolean): void {
+function checkSingleColumn(single: Trial, others: readonly Trial[], isImplied: boolean): void {
   for (const other of others) {
     const split = other.table.filter(({ cells }) => cells.length > 1)
-    const isTable = isNamed
+    const isTable = isImplied
       ? other.columns > 1 && other.fit === 1
       : split.length > 0 && 2 * split.length >= other.table.length
     if (!isTable) continue
@@ -82,15 +89,15 @@ function checkSingleColumn(single: Reading, others: readonly Reading[], isNamed:
   }
 }
 
-function chooseReading(
+function chooseTrial(
   file: string,
   options: ReadOptions,
-  read: (separator: string) => Reading,
-): Reading {
+  read: (separator: string) => Trial,
+): Trial {
   const implied: string | undefined = BY_EXTENSION[extensionOf(file)]
-  const readings = Object.keys(SEPARATORS).map(read)
-  const usual = readings.find(({ syntax }) => syntax.separator === (implied ?? ',')) as Reading
-  const [best, second] = (implied ? [usual] : readings)
+  const trials = Object.keys(SEPARATORS).map(read)
+  const usual = trials.find(({ syntax }) => syntax.separator === (implied ?? ',')) as Trial
+  const [best, second] = (implied ? [usual] : trials)
     .filter(({ columns, table }) => columns > 1 && table.some(({ cells }) => cells.length > 1))
     .sort((a, b) => b.fit - a.fit)
   if (second?.fit === 1) {
@@ -99,8 +106,9 @@ function chooseReading(
   }
   // If no separator fits every row, the closest shows best which rows are broken.
   if (best) return best
-  if (usual.table.length > 0 && !options.columns)
-    checkSingleColumn(usual, readings, implied !== undefined)
+  const [first] = usual.table
+  if (!first || options.columns || hasNamedColumns(first, options)) return usual
+  checkSingleColumn(usual, trials, implied !== undefined)
   return usual
 }
 
@@ -113,14 +121,14 @@ export function findDialect(input: Input, options: ReadOptions): Dialect {
     .slice(from - 1)
     .join('')
     .replace(/(?<![\r\n])$/, '\n')
-  const read = (separator: string): Reading => readWith(separator, sample, from, options)
+  const read = (separator: string): Trial => readWith(separator, sample, from, options)
   const separator = options.separator ?? hint?.[1]
   if (!separator && !isFilled(sample) && !input.isShort) {
     throw new BlindKvError('BAD_FILE', 'the header is too far down to examine: add --separator')
   }
   const { syntax, table, doubt, columns } = separator
     ? read(separator)
-    : chooseReading(input.file, options, read)
+    : chooseTrial(input.file, options, read)
   if (doubt) throw doubt
   const isUnproved = columns === 1 && table.length === 1 && input.isShort
   if (isUnproved && !options.headerLine && !options.columns && options.key === undefined) {

@@ -52,7 +52,8 @@ const isMarked = ({ cells }: SampleRow): boolean => COMMENT.test(cells[0])
 function isComment([first, ...below]: readonly SampleRow[]): boolean {
   const unmarked = below.find((row) => !isMarked(row))
   if (!isMarked(first) || !unmarked) return false
-  return differs(first, unmarked) || (widthOf(first) === 1 && !/^#\w+$/.test(first.cells[0]))
+  if (widthOf(first) > 1) return differs(first, unmarked)
+  return !/^#\w+$/.test(first.cells[0]) || (widthOf(unmarked) > 1 && startsWithNames(below))
 }
 
 const verdictOn = ([first, ...below]: readonly SampleRow[]): boolean | undefined =>
@@ -61,6 +62,9 @@ const verdictOn = ([first, ...below]: readonly SampleRow[]): boolean | undefined
     below.map(({ cells }) => cells),
   )
 
+const startsWithNames = (rows: readonly SampleRow[]): boolean =>
+  rows.length > 1 && verdictOn(rows) === false
+
 /** Sentences with no separator, above what can only be the header of an even table. */
 function sentenceRows(rows: readonly SampleRow[]): number {
   const count = rows.findIndex((row) => row.cells.length > 1 || !isSentence(row))
@@ -68,7 +72,7 @@ function sentenceRows(rows: readonly SampleRow[]): number {
   if (count < 1 || table.length < 2 || table[0].cells.length < 2) return 0
   const hasNames = table[0].cells.every((cell) => /^\p{L}[\p{L}\d _-]+$/u.test(cell))
   const isEven = !table.some((row) => differs(table[0], row))
-  return hasNames && isEven && verdictOn(table) === false ? count : 0
+  return hasNames && isEven && startsWithNames(table) ? count : 0
 }
 
 /** The rows before the first blank line, if none could belong to the table after it. */
@@ -81,7 +85,9 @@ function rowsBeforeGap(rows: readonly SampleRow[], { shortRows }: ReadOptions): 
     differs(row, header)
       ? mayBeWider || isSpaced(row) || widthOf(row) < header.cells.length
       : isSentence(row) && USUAL_NAME.test(header.cells[0])
-  return rows.slice(0, count).every(isTitle) ? count : 0
+  const block = rows.slice(0, count)
+  const mayBeTable = count > 1 && !block.some((row) => differs(row, block[0]) || isSentence(row))
+  return block.every(isTitle) && (!mayBeTable || startsWithNames(rows.slice(count))) ? count : 0
 }
 
 /** How many rows at the start show that they are titles. */
@@ -91,37 +97,41 @@ function titleRows(rows: readonly SampleRow[], options: ReadOptions): number {
   return rowsBeforeGap(rows, options) || sentenceRows(rows)
 }
 
-/** Why a first row might be a title or data all the same. */
-function doubtAbout([first, ...below]: readonly SampleRow[]): BlindKvError | undefined {
+/** It has a sign of a title, though not enough to be passed over. */
+function mayBeTitle(rows: readonly SampleRow[]): boolean {
+  const [first, next, third] = rows
+  if (isMarked(first) && /\s/.test(first.cells[0])) return true
+  if (isSentence(first) && first.cells.length > 1 && widthOf(next) > 1) return true
+  const fillsGap = (cell: string, at: number): boolean =>
+    at > 0 && isFilled(cell) && !first.cells[at]
+  if (next.cells.some(fillsGap) && startsWithNames(rows.slice(1))) return true
+  const isDoubleSpaced = third !== undefined && next.beforeGap
+  return first.beforeGap && !isDoubleSpaced && (widthOf(first) === 1 || !startsWithNames(rows))
+}
+
+/** Why a first row might be data or a title all the same. */
+function doubtAbout(rows: readonly SampleRow[]): BlindKvError | undefined {
+  const [first, next] = rows
   const subject = `line ${first.line}, ${quote(first.text)},`
   const asHeader = `the header: --header-line ${first.line}`
-  const verdict = verdictOn([first, ...below])
-  if (verdict) {
+  if (verdictOn(rows)) {
     const names = first.cells.slice(0, 8).map((_, position) => `c${position + 1}`)
     const asRow = `a row, in a file with no header: --columns ${names}, with your own names`
     return ambiguous(`${subject} looks like the rows below it`, asRow, asHeader)
   }
-  const [next, third] = below
-  const namesGap = (cell: string, at: number): boolean =>
-    at > 0 && isFilled(cell) && !first.cells[at]
-  const mayBeTitle =
-    (third && next.cells.some(namesGap) && verdictOn(below) === false) ||
-    (isMarked(first) && /\s/.test(first.cells[0])) ||
-    (isSentence(first) && first.cells.length > 1 && widthOf(next ?? first) > 1) ||
-    (first.beforeGap &&
-      !(third && next.beforeGap) &&
-      (verdict === undefined || widthOf(first) === 1))
-  if (!next || !mayBeTitle) return
+  if (!next || !mayBeTitle(rows)) return
   const asTitle = `a title: --header-line ${next.line}`
   return ambiguous(`${subject} could be the header or a title`, asHeader, asTitle)
 }
 
+export function hasNamedColumns({ cells }: SampleRow, options: ReadOptions): boolean {
+  const wanted = namedColumns(options)
+  return wanted.length > 0 && wanted.every((name) => matchingColumns(cells, name).length > 0)
+}
+
 export function findHeader(rows: readonly SampleRow[], options: ReadOptions): Header {
   if (options.headerLine || options.columns || rows.length === 0) return { table: rows }
-  const wanted = namedColumns(options)
-  const named = rows
-    .slice(0, wanted.length > 0 ? LONGEST_TITLE_ROWS : 0)
-    .findIndex(({ cells }) => wanted.every((name) => matchingColumns(cells, name).length > 0))
+  const named = rows.slice(0, LONGEST_TITLE_ROWS).findIndex((row) => hasNamedColumns(row, options))
   // A cell of data may happen to spell a wanted name, and then has a row like its own above it.
   const above = rows[named - 1]
   const isSetOff =

@@ -6,6 +6,7 @@ import {
   endOfLastLine,
   LINE_BREAK,
   LONGEST_ROW,
+  MOST_TOKENS,
   TOO_LONG,
   wholeLines,
   withEndings,
@@ -116,6 +117,13 @@ export function splitRows(text: string, syntax: CsvSyntax, firstLine: number): S
   return { rows, nextLine: line, rest: text.slice(breaks.lastIndex) }
 }
 
+function checkTokens(block: string, { separator, escaped }: CsvSyntax, line: number): void {
+  if (block.length <= MOST_TOKENS) return
+  const marks = escaped ? [separator, '\\'] : [separator]
+  if (marks.every((mark) => block.split(mark, MOST_TOKENS).length < MOST_TOKENS)) return
+  throw brokenAt(line, `a row has over ${MOST_TOKENS} separators or escapes`)
+}
+
 /** Visits the lines before `firstLine` as they are, and then each row. Counts the lines. */
 export async function forEachRow(
   text: Text,
@@ -139,6 +147,7 @@ export async function forEachRow(
       for (const above of lines.splice(0, firstLine - line)) visitAbove(above.trim(), line++)
       block = lines.join('')
     }
+    checkTokens(block, syntax, line)
     block = masked(block, syntax)
     // A row whose quote is open is read again only when a block ends it.
     const endsRow = pending === '' || splitRows(`"${block}`, syntax, line).rows.length > 0

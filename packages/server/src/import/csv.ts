@@ -70,7 +70,7 @@ function rowHandler(
       rows = 0
       sink.skipped(line, 'repeats of the header')
     } else if (trailer && trailer[1] !== undefined && Number(trailer[1]) !== rows) {
-      sink.problem(line, `${quote(text)} stands under ${rows}: is the header missing?`)
+      sink.problem(line, `the trailer says ${quote(text)}, not ${rows}: is the header missing?`)
     } else if (trailer) {
       sink.skipped(line, 'trailers', text)
     } else if (

@@ -5,12 +5,10 @@
 import { getManyValues, none } from 'stream-chain/defs.js'
 import { jsonParser, type Token } from 'stream-json/core/parser.js'
 import { stringer } from 'stream-json/core/stringer.js'
-import { quote, TOO_LONG } from './text.ts'
+import { MOST_TOKENS, quote, TOO_LONG } from './text.ts'
 
 export type { Token }
 
-/** Twice what the longest value can hold. Tokens take far more memory than their text. */
-const MOST_TOKENS = 2 ** 21
 const SLICE_LENGTH = 2 ** 16
 const DEEPEST = 1024
 

@@ -22,27 +22,32 @@ function objectIn(value: Uint8Array | undefined): Record<string, unknown> {
   }
 }
 
+const tally = (counts: Map<string, number>, name: string): unknown =>
+  counts.set(name, (counts.get(name) ?? 0) + 1)
+
 /** A table's columns are the members of its values, if those are JSON objects. */
 export async function columnsOf(
   chunks: AsyncIterable<RowChunk> | Iterable<RowChunk>,
 ): Promise<Columns> {
-  const rows: { key: string; object: Record<string, unknown> }[] = []
+  const present = new Map<string, number>()
+  const spellingKey = new Map<string, number>()
+  let rows = 0
   for await (const chunk of chunks) {
     for (const { key, value } of decodeRows(chunk)) {
-      const row = { key: bufferOf(key).toString(), object: objectIn(value) }
-      if (rows.push(row) === SAMPLE_ROWS) break
+      const keyText = bufferOf(key).toString().toUpperCase()
+      for (const [name, cell] of Object.entries(objectIn(value))) {
+        tally(present, name)
+        if (typeof cell !== 'object' && `${cell}`.toUpperCase() === keyText)
+          tally(spellingKey, name)
+      }
+      if (++rows === SAMPLE_ROWS) break
     }
-    if (rows.length > 0) break
+    if (rows > 0) break
   }
   // A few rows may have been written by hand since the last import.
-  const inMost = (has: (row: (typeof rows)[0]) => boolean): boolean =>
-    rows.filter(has).length > 0.9 * rows.length
-  const ever = new Set(rows.flatMap(({ object }) => Object.keys(object)))
-  const usual = [...ever].filter((name) => inMost(({ object }) => Object.hasOwn(object, name)))
-  const spells = (cell: unknown, key: string): boolean =>
-    typeof cell !== 'object' && `${cell}`.toUpperCase() === key.toUpperCase()
-  const keys = usual.filter((name) => inMost(({ key, object }) => spells(object[name], key)))
-  return { usual, ever, keys }
+  const inMost = (counts: Map<string, number>): string[] =>
+    [...counts].filter(([, count]) => count > 0.9 * rows).map(([name]) => name)
+  return { usual: inMost(present), ever: new Set(present.keys()), keys: inMost(spellingKey) }
 }
 
 export function lostColumns(before: Columns, after: Columns): string[] {

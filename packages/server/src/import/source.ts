@@ -44,7 +44,7 @@ export async function readValue(file: string, options: InputOptions = {}): Promi
   return Buffer.concat(pieces)
 }
 
-/** A folder holds ranges if most of its files are named as ranges are, and the first is one. */
+/** A folder holds ranges if most of its files are named as ranges are, and one of the first is. */
 async function folderFormat(entries: readonly Entry[], options: SourceOptions): Promise<Format> {
   const ranges = entries.filter(({ file, skip }) => !skip && rangePrefix(file))
   if (2 * ranges.length < entries.length) return 'files'
@@ -65,7 +65,7 @@ async function listEntries(
       throw unreadable(path, error)
     })
     if (found.every(({ skip }) => skip)) throw new BlindKvError('BAD_FILE', `${path} has no files`)
-    entries = entries.concat(found)
+    for (const entry of found) entries.push(entry)
   }
   const inFolders = entries.filter(({ inFolder }) => inFolder)
   if (inFolders.length === 0) return { entries, format: options.format }
@@ -111,8 +111,9 @@ export async function openSource(
 
   async function readEntry(entry: Entry, reading: Reading): Promise<void> {
     if (entry.skip) return reading.skipped(0, entry.skip)
-    if (format === 'files')
+    if (format === 'files') {
       return reading.row(0, entry.name, await readValue(entry.file, inputOptions))
+    }
     const input = entry === files[0] ? (first as Input) : await open(entry.file)
     const own = named ?? chooseFormat(input, readOptions)
     if (own !== format) {

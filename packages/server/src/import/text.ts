@@ -3,6 +3,8 @@ import type { Input, RowSink, Text } from './types.ts'
 
 /** Room for the longest value with every byte escaped, beside other columns. */
 export const LONGEST_ROW = 2 ** 24
+/** Twice what the longest value can hold. Each takes far more memory than its text. */
+export const MOST_TOKENS = 2 ** 21
 export const TOO_LONG = `a row is longer than ${LONGEST_ROW} characters`
 
 export const LINE_BREAK = /\r\n?|\n/g

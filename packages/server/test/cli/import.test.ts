@@ -98,6 +98,7 @@ const bomb = (start: string, text: string) =>
 test.each([
   ['csv', bomb('id,name\nA,"open\n', 'B,b\n'), /line 2: .*never closed/],
   ['csv', bomb('id,name\n', ','), /line 2: a row is longer/],
+  ['csv', gzipSync(`id,name\n"A"${','.repeat(16e6)}x\n`), /line 2: a row has over/],
   ['hibp', bomb('', '0'), /line 1: a row is longer/],
   ['json', bomb('', '['), /line 1: .*nested more than/],
   ['json', bomb('[[', '0,'), /line 1: a row is longer/],

@@ -119,6 +119,7 @@ test.each([
   ['k,v\na,1\n\nb,2\na,3\n', {}, /line 5: the key "a" has another value on line 2/],
   ['k,v\na,1\nA,2\n', { ignoreCase: true }, /line 3: the key "A"/],
   ['word\nred\nblue,\ngreen\n', {}, /line 3: .* this row 2/],
+  ['k,v\na,1\nb,2\n\nc,3,4\nd,5,6\n', {}, /line 5: .* this row 3/],
   ['k,v\n,1\n,2\n', {}, /line 3: two rows have no key, this one and line 2.*--key/],
   ['k,v\n"a\r\nb",1\nc\n', {}, /line 4: .*--short-rows/],
   ['k,v\na,1\nb,2,x,y\nc,3,x,y\nd,4,x,y\ne,5,x,y\n', {}, /:\n {2}line 3: .* this row 4/],
@@ -198,6 +199,7 @@ test.each([
   ['a.csv', '# fruit,colour\napple,red\nplum,blue\n', /--header-line 1\n.*--header-line 2/],
   ['a.csv', 'fruit,colour\n\napple,red\nplum,blue\n', /--header-line 1\n.*--header-line 3/],
   ['a.csv', 'Item,,Cost\nid,name,net\nA,x,1\n', /--header-line 1\n.*--header-line 2/],
+  ['a.csv', '#tag\na;b\nc;d\n', /--separator none/],
   ['a.csv', 'Access denied for you', /--header-line 1\n.*--format lines/],
   ['a.tsv', 'k\tv\na\t"open\nb\tx\nc\t5"\n', /lines 2 to 4.*\n.*--quote none\n.*--quote double/],
   ['a.tsv', 'k\tv\na\tC:\\\\tmp\n', /line 2.*\n.*--escape backslash\n.*--escape none/],
@@ -208,6 +210,10 @@ test.each([
     code: 'AMBIGUOUS_FILE',
     message: expect.stringMatching(message),
   })
+})
+
+test('a named column settles that there is only one', async () => {
+  expect(await rowsOf('a.csv', 'url\n/a;v=1\n', { value: ['url'] })).toEqual({ '/a;v=1': '/a;v=1' })
 })
 
 test('a backslash that no escape explains shows that all are text', async () => {

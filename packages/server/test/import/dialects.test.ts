@@ -16,10 +16,16 @@ const text = fc.oneof(
   fc.constantFrom('', 'x', '17', 'Lee, Al', 'a;b', '"open', '5"', '# note', 'id', '\\N'),
 )
 const NAMES = ['id', 'Last name', 'price, net', 'a;b', '2024', '#tag', 'word', 'X']
-const tables = fc.shuffledSubarray(NAMES, { minLength: 1, maxLength: 4 }).chain((names) => {
+// One column named `a;b` is written exactly as two columns are, so no reader can tell.
+const headers = fc
+  .shuffledSubarray(NAMES, { minLength: 1, maxLength: 4 })
+  .filter((names) => names.length > 1 || !/[,;]/.test(names[0]))
+const tables = headers.chain((names) => {
   const cells = fc.array(text, { minLength: names.length, maxLength: names.length })
   // A blank row is no row, and a repeat of the header is none either.
-  const row = cells.filter((row) => row.some((cell, at) => cell.trim() && cell !== names[at]))
+  const row = cells.filter((row) =>
+    row.some((cell, at) => /[^\s,]/.test(cell) && cell !== names[at]),
+  )
   return fc.tuple(fc.constant(names), fc.array(row, { minLength: 1, maxLength: 6 }))
 })
 

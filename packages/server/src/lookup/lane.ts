@@ -46,7 +46,7 @@ export abstract class Lane {
     const milliseconds = (performance.now() - started) / jobs
     const perQuery = milliseconds / slices.reduce((total, { count }) => total + count, 0)
     if (outcomes.every((outcome) => outcome instanceof Uint8Array)) {
-      this.queue.millisecondsPerQuery.set(table, perQuery)
+      this.queue.noteCost(table, perQuery)
     }
     for (const [index, lookup] of lookups.entries()) lookup.accept(outcomes[index])
     return perQuery

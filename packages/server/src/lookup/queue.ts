@@ -4,6 +4,8 @@ import type { Answerer, PendingLookup } from './answerer.ts'
 import { QueuedLookup } from './queued-lookup.ts'
 
 const LONGEST_WAIT_MILLISECONDS = 20_000
+/** Jobs are small, and one that happens to be slow should get nobody refused. */
+const LATEST_WEIGHT = 1 / 8
 
 /** What one client has waiting. */
 interface Backlog {
@@ -14,8 +16,7 @@ interface Backlog {
 /** The requests of one lane, oldest first. When it is full, it refuses whoever fills it. */
 export class Queue {
   readonly lookups = new Set<QueuedLookup>()
-  /** As last measured. */
-  readonly millisecondsPerQuery = new WeakMap<Answerer, number>()
+  readonly #millisecondsPerQuery = new WeakMap<Answerer, number>()
   readonly #mostWaiting: number
 
   constructor(mostWaiting: number) {
@@ -24,6 +25,16 @@ export class Queue {
 
   get waiting(): QueuedLookup[] {
     return [...this.lookups].filter(({ begun }) => !begun)
+  }
+
+  /** The milliseconds that a query has taken of late. */
+  costOf(table: Answerer): number | undefined {
+    return this.#millisecondsPerQuery.get(table)
+  }
+
+  noteCost(table: Answerer, milliseconds: number): void {
+    const earlier = this.costOf(table) ?? milliseconds
+    this.#millisecondsPerQuery.set(table, earlier + LATEST_WEIGHT * (milliseconds - earlier))
   }
 
   add(table: Answerer, lookup: PendingLookup): Promise<Uint8Array> {
@@ -66,7 +77,7 @@ export class Queue {
     for (const lookup of waiting) {
       const backlog = backlogs.get(lookup.client) ?? { lookups: [], milliseconds: 0 }
       backlog.lookups.push(lookup)
-      backlog.milliseconds += lookup.count * (this.millisecondsPerQuery.get(lookup.table) ?? 0)
+      backlog.milliseconds += lookup.count * (this.costOf(lookup.table) ?? 0)
       backlogs.set(lookup.client, backlog)
     }
     return backlogs

@@ -61,7 +61,7 @@ export class SlicingLane extends Lane {
 
   #jobSize(table: Answerer): number {
     const { queriesPerPass, queriesPerJob } = this.limits
-    const perQuery = this.queue.millisecondsPerQuery.get(table) ?? SHORT_JOB_MILLISECONDS
+    const perQuery = this.queue.costOf(table) ?? SHORT_JOB_MILLISECONDS
     const passes = Math.floor(SHORT_JOB_MILLISECONDS / (queriesPerPass * perQuery))
     return Math.min(Math.max(passes, 1) * queriesPerPass, queriesPerJob)
   }

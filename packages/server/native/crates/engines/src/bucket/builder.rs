@@ -1,6 +1,7 @@
 //! Gathers a shard's entries, and then places them in the order of their tags. A client sees the
 //! tags anyway, so where an entry lies tells it nothing of the keys or of the order of the rows.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use blindkv_rows::Row;
@@ -16,7 +17,7 @@ use super::table::BucketTable;
 use crate::presets::FORMAT;
 use crate::{Builder, Layout, Pool, Result, Seed, Table};
 
-/// A grid's entries, each in the first of its two buckets, however full that gets.
+/// A grid's entries, each in the emptier of its two buckets, however full that gets.
 type Heaps = Vec<Vec<u8>>;
 
 pub(super) struct BucketBuilder {
@@ -39,21 +40,29 @@ impl BucketBuilder {
     }
 
     fn gather(&mut self, rows: &[Row], may_replace: bool) {
-        self.grids = self.grids.take().and_then(|mut grids| {
-            let changes = Pool::Maintenance.run(|| self.shard.changes(rows, |_| 0))?;
-            for Change { hash, entry } in changes {
-                for (grid, shape) in self.shard.layout.grids().iter().enumerate() {
-                    let heap = &mut grids[grid][shape.buckets_of(&hash)[0]];
-                    if may_replace && let Some(old) = span_of(heap, &hash.tag) {
-                        heap.drain(old);
+        let shard = &self.shard;
+        let gather = |mut grids: Vec<Heaps>| {
+            for Change { hash, entry } in shard.changes(rows, |_| 0)? {
+                for (grid, shape) in shard.layout.grids().iter().enumerate() {
+                    let pair = grids[grid].get_disjoint_mut(shape.buckets_of(&hash));
+                    let [first, second] = pair.expect("a key has a bucket in each half");
+                    for heap in [&mut *first, &mut *second] {
+                        if may_replace && let Some(old) = span_of(heap, &hash.tag) {
+                            heap.drain(old);
+                        }
                     }
-                    if let Some((_, entry)) = entry.as_ref().filter(|entry| entry.0 == grid) {
-                        heap.extend_from_slice(entry);
+                    let Some((_, entry)) = entry.as_ref().filter(|x| x.0 == grid) else { continue };
+                    let heap = if first.len() <= second.len() { first } else { second };
+                    if heap.capacity() == 0 {
+                        // A bucket overflows by an entry before it sends one away.
+                        heap.reserve_exact(shape.capacity() + entry.len());
                     }
+                    heap.extend_from_slice(entry);
                 }
             }
             Some(grids)
-        });
+        };
+        self.grids = self.grids.take().and_then(|grids| Pool::Maintenance.run(|| gather(grids)));
     }
 }
 
@@ -61,18 +70,21 @@ impl BucketBuilder {
 fn place(shape: GridShape, mut heaps: Heaps) -> Option<Draft> {
     let mut draft = Draft::new(shape, vec![0; shape.buckets()]);
     let across = shape.buckets() / shape.rows;
-    for (row, heaps) in heaps.chunks_exact_mut(across).enumerate() {
+    for (heaps, start) in heaps.chunks_exact_mut(across).zip((0..).step_by(across)) {
+        let row = heaps.to_vec();
         let mut entries = Vec::new();
-        for (heap, bucket) in heaps.iter().zip(row * across..) {
-            entries.extend(spans(heap).map(|span| &heap[span]).map(|x| (tag_of(x), bucket, x)));
+        for (heap, bucket) in row.iter().zip(start..) {
+            let first = |entry| shape.other_bucket(bucket, entry).min(bucket);
+            entries.extend(spans(heap).map(|span| &heap[span]).map(|x| (tag_of(x), first(x), x)));
         }
-        entries.sort_unstable_by_key(|&(tag, bucket, _)| (tag, bucket));
-        for (_, bucket, entry) in entries {
-            // A bucket overflows by an entry before it sends one away.
-            let empty = |_| Vec::with_capacity(shape.capacity() + entry.len());
-            draft.insert(bucket, entry, None, &empty).then_some(())?;
+        entries.sort_unstable_by_key(|&(tag, first, _)| (tag, first));
+        // The buckets take over the heaps' memory, so that a build needs it only once.
+        heaps.iter_mut().for_each(Vec::clear);
+        let spare = Cell::from_mut(heaps).as_slice_of_cells();
+        let empty = |bucket: usize| spare[bucket - start].take();
+        for (_, first, entry) in entries {
+            draft.insert(first, entry, None, &empty).then_some(())?;
         }
-        heaps.fill(Vec::new());
     }
     Some(draft)
 }

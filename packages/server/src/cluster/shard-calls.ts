@@ -1,6 +1,7 @@
 import { BlindKvError } from '@blindkv/shared'
 import { TryLater } from '../errors.ts'
 import type { RowChunk } from '../native/addon-types.ts'
+import type { Offer } from './nats/offers.ts'
 import type { Definition } from './storage/definition.ts'
 import type { LogEnd } from './storage/table-log.ts'
 
@@ -12,8 +13,8 @@ export const rollCallSubject = (shard: number): string => `blindkv.roll.${shard}
 export interface ShardLookup {
   readonly client: string
   readonly keyId: string
-  /** The subject that offers the queries. In the call, they would give writes time to overtake it. */
-  readonly offer: string
+  /** The queries. While long ones were on their way, writes would overtake the call. */
+  readonly offer: Offer
   readonly count: number
 }
 

@@ -84,7 +84,7 @@ export class ShardTable {
     const pin = resident.pin()
     try {
       // A copy, since it comes as a view into NATS's buffer and will move to a thread.
-      const queries = new Uint8Array(await takeOffer<Uint8Array>(connection, lookup.offer))
+      const queries = new Uint8Array(await takeOffer(connection, lookup.offer))
       return await scheduler.submit(resident, { ...lookup, queries, signal, pin })
     } finally {
       pin.release()

@@ -2,9 +2,9 @@ import { availableParallelism } from 'node:os'
 import { BlindKvError, FORMAT } from '@blindkv/shared'
 import type { FastifyRequest } from 'fastify'
 import * as v from 'valibot'
+import { memoryShares } from './memory-shares.ts'
 import { BACKENDS, type Backend } from './native/addon.ts'
 import { type NatsOptions, natsSchema } from './nats-options.ts'
-import { machineMemory } from './tables/memory-budget.ts'
 
 export interface Intent {
   /** `read` is a manifest, a key upload or a lookup. `write` is any admin route. */
@@ -70,8 +70,8 @@ const schema = v.object({
   epochSeconds: whole(0, 60, 86_400),
   maxQueue: whole(1, 256),
   idleSeconds: whole(1, 30, 86_400),
-  tableMemoryBytes: whole(1, () => Math.floor(0.8 * machineMemory())),
-  keyMemoryBytes: whole(1, () => Math.min(GIBIBYTE, Math.floor(machineMemory() / 16))),
+  tableMemoryBytes: whole(1, () => memoryShares().tables),
+  keyMemoryBytes: whole(1, () => memoryShares().keys),
   keyDiskBytes: whole(1, 2 * GIBIBYTE),
   keyLifetimeSeconds: whole(1, 86_400, LONGEST_KEY_LIFETIME),
   nats: v.optional(natsSchema),

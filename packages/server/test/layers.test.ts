@@ -7,7 +7,7 @@ const SOURCE = fileURLToPath(new URL('../src', import.meta.url))
 
 /** Lowest first. A file imports from its own part and from earlier lines, and nowhere else. */
 const LAYERS = [
-  ['errors.ts', 'nats-options.ts', 'package-files.ts', 'parse-request.ts'],
+  ['errors.ts', 'memory-shares.ts', 'nats-options.ts', 'package-files.ts', 'parse-request.ts'],
   ['native/', 'lookup/'],
   ['pool/', 'store/'],
   ['access/', 'keys/', 'import/'],

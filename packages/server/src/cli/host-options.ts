@@ -23,7 +23,9 @@ export function addHostOptions(command: Command): Command {
   return command
     .option('--threads <n>', 'threads for each engine (default: every core)', integer(1, 1024))
     .option('--max-queue <n>', 'lookups that may wait in a lane (default: 256)', integer(1, 1e6))
-    .addOption(mebibytesOption('--table-memory', "for tables (default: 80% of the machine's)"))
+    .addOption(
+      mebibytesOption('--table-memory', "for tables (default: up to 80% of the machine's)"),
+    )
     .addOption(
       mebibytesOption('--key-memory', "for each engine's evaluation keys (default: up to 1024)"),
     )

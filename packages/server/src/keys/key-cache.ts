@@ -1,4 +1,5 @@
 import { BlindKvError, PRESET_NAMES, type PresetName } from '@blindkv/shared'
+import { Mutex } from 'async-mutex'
 import { LRUCache } from 'lru-cache'
 import type { Resource } from '../native/resource.ts'
 import type { Pool } from '../pool/pool.ts'
@@ -9,12 +10,14 @@ export class KeyCache {
   readonly #pool: Pool
   readonly #archive: KeyArchive
   readonly #shelves = {} as Record<PresetName, LRUCache<string, Resource>>
+  readonly #expanding = {} as Record<PresetName, Mutex>
   readonly #restoring = new Map<string, Promise<boolean>>()
 
   constructor(pool: Pool, archive: KeyArchive, limits: KeyLimits) {
     this.#pool = pool
     this.#archive = archive
     for (const preset of PRESET_NAMES) {
+      this.#expanding[preset] = new Mutex()
       this.#shelves[preset] = new LRUCache<string, Resource>({
         maxSize: limits.keyMemoryBytes,
         // Keys larger than the whole allowance take all of it, so that one client always fits.
@@ -75,8 +78,13 @@ export class KeyCache {
     upload: Uint8Array,
     ttl?: number,
   ): Promise<Uint8Array> {
-    const { result, lent } = await this.#pool.loadKeys(preset, upload)
-    this.#shelves[preset].set(keyId, this.#pool.own(preset, result), { ttl })
-    return lent
+    const shelf = this.#shelves[preset]
+    return this.#expanding[preset].runExclusive(async () => {
+      // Room is made first, or a small allowance would be passed by as much again.
+      if (shelf.calculatedSize * (1 + 1 / shelf.size) > shelf.maxSize) shelf.pop()
+      const { result, lent } = await this.#pool.loadKeys(preset, upload)
+      shelf.set(keyId, this.#pool.own(preset, result), { ttl })
+      return lent
+    })
   }
 }

@@ -5,10 +5,20 @@ import { accessRecord, storedAccessState } from '../access/stored-state.ts'
 import { type Backend, presetOf } from '../native/addon.ts'
 import type { RowChunk } from '../native/addon-types.ts'
 import { withSnapshot } from '../store/snapshot.ts'
-import type { Batch, Table, TableLocation } from '../store/types.ts'
-import { addLengths, findLayout, lengthsOf } from '../tables/layouts.ts'
+import type { Batch, Table, TableLocation, TableSettings } from '../store/types.ts'
+import type { Chunks } from '../tables/chunks.ts'
+import {
+  addLengths,
+  countLengths,
+  findLayout,
+  lengthsOf,
+  planLayout,
+  sortedLengths,
+} from '../tables/layouts.ts'
 import type { MemoryNeeds } from '../tables/memory-budget.ts'
 import { type Host, ResidentTable } from '../tables/resident-table.ts'
+
+const FIRST_CHECK_BYTES = 8 * 2 ** 20
 
 export interface LocalHost extends Host {
   readonly backend: Backend
@@ -80,5 +90,29 @@ export async function commitBuild<T>(build: Build, store: () => Promise<T>): Pro
   } catch (error) {
     build.resident.discard()
     throw error
+  }
+}
+
+/** Passes on an upload until it is too large to be built, since staging it takes memory too. */
+export async function* whileFitting(
+  host: LocalHost,
+  name: string,
+  { engine }: TableSettings,
+  chunks: Chunks,
+): AsyncGenerator<RowChunk> {
+  const counts = new Map<number, number>()
+  let [bytes, nextCheck] = [0, FIRST_CHECK_BYTES]
+  for await (const chunk of chunks) {
+    countLengths(counts, chunk)
+    bytes += chunk.length
+    yield chunk
+    if (bytes < nextCheck) continue
+    nextCheck = 1.25 * bytes
+    const shape = {
+      preset: presetOf(engine, host.backend),
+      shards: 1,
+      lengths: sortedLengths(counts),
+    }
+    host.memory.check(name, await planLayout(host.pool, shape))
   }
 }

@@ -29,7 +29,14 @@ import {
 } from '../tables/replacement.ts'
 import { stageTable } from '../tables/staging.ts'
 import { Turns } from '../tables/turns.ts'
-import { buildTable, commitBuild, type LocalHost, lastingNeeds, restoreTable } from './build.ts'
+import {
+  buildTable,
+  commitBuild,
+  type LocalHost,
+  lastingNeeds,
+  restoreTable,
+  whileFitting,
+} from './build.ts'
 import { ServedTable } from './served-table.ts'
 
 /** Roughly what an engine adds to each value. */
@@ -129,7 +136,7 @@ export class LocalService implements Service {
     const { settings, rows, stateAfter } = admitUpload(options, previous(), chunks, this.pool)
     const location = this.#store.stage()
     try {
-      await stageTable(location, settings, rows)
+      await stageTable(location, settings, whileFitting(this.#host, name, settings, rows))
       return await this.#turns.take(name, async () => {
         const state = stateAfter(previous())
         const build = await buildTable(this.#host, { name, location, state })

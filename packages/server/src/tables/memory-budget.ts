@@ -1,12 +1,7 @@
-import { freemem, platform, totalmem } from 'node:os'
+import { freemem, platform } from 'node:os'
 import { BlindKvError } from '@blindkv/shared'
 import { mebibytes } from '../errors.ts'
 import type { Plan } from '../native/addon-types.ts'
-
-/** The machine's memory, or the container's if that is less. */
-export function machineMemory(): number {
-  return Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY)
-}
 
 /** What a table keeps, and what it needs while it is built. */
 export type MemoryNeeds = Pick<Plan, 'memoryBytes' | 'buildBytes'>

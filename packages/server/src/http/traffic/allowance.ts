@@ -1,4 +1,4 @@
-/** Of what the other clients leave. The longest lookup, half of an allowance, must fit in it. */
+/** Of what the other clients leave. */
 const SHARE = 2 / 3
 
 /** A request that holds part of an allowance. */
@@ -11,12 +11,20 @@ export interface Holder {
 /** Bytes or slots for one kind of request. No client can take them all. */
 export class Allowance {
   readonly #capacity: number
+  readonly #takenElsewhere: () => number
   readonly #byHolder = new Map<Holder, number>()
   readonly #byClient = new Map<string, number>()
   #used = 0
 
-  constructor(capacity: number) {
+  /** `takenElsewhere` is how much of the capacity other kinds of request have taken. */
+  constructor(capacity: number, takenElsewhere = (): number => 0) {
     this.#capacity = capacity
+    this.#takenElsewhere = takenElsewhere
+  }
+
+  /** Whether `holder` could take this much more if it were alone. */
+  couldEverTake(holder: Holder, amount: number): boolean {
+    return (this.#byHolder.get(holder) ?? 0) + amount <= Math.ceil(SHARE * this.#capacity)
   }
 
   get used(): number {
@@ -44,7 +52,8 @@ export class Allowance {
 
   #fits({ client }: Holder, amount: number): boolean {
     const own = this.#byClient.get(client) ?? 0
-    return own + amount <= Math.ceil(SHARE * (this.#capacity - (this.#used - own)))
+    const left = this.#capacity - this.#takenElsewhere() - (this.#used - own)
+    return own + amount <= Math.ceil(SHARE * left)
   }
 
   #add(holder: Holder, amount: number): void {

@@ -1,13 +1,13 @@
 import type { IncomingMessage } from 'node:http'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { sum } from '@blindkv/shared'
 import type { FastifyInstance, FastifyReply } from 'fastify'
 import { shuttingDown } from '../../errors.ts'
+import { memoryShares } from '../../memory-shares.ts'
 import { Allowance } from './allowance.ts'
 import { Pace, type PaceRules, Watchdog } from './pace.ts'
 import { Transfer } from './transfer.ts'
 
-/** For each kind of request, so that a flood of one kind leaves room for the others. */
-const BYTES_IN_FLIGHT = 256 * 2 ** 20
 /** An import holds a thread, and an export an old version of its table. */
 const TABLES_IN_FLIGHT = 8
 const POLL_MILLISECONDS = 250
@@ -16,6 +16,7 @@ const POLL_MILLISECONDS = 250
 export class Traffic {
   /** By kind of request. */
   readonly memories = new Map<string, Allowance>()
+  readonly #shares = memoryShares()
   readonly #slots = {
     import: new Allowance(TABLES_IN_FLIGHT),
     export: new Allowance(TABLES_IN_FLIGHT),
@@ -53,7 +54,13 @@ export class Traffic {
   }
 
   memory(kind: string): Allowance {
-    const allowance = this.memories.get(kind) ?? new Allowance(BYTES_IN_FLIGHT)
+    const { requests, requestsOfAKind } = this.#shares
+    const takenElsewhere = (): number => {
+      const others = sum([...this.memories.values()].map(({ used }) => used)) - allowance.used
+      return Math.max(0, others - (requests - requestsOfAKind))
+    }
+    const allowance: Allowance =
+      this.memories.get(kind) ?? new Allowance(requestsOfAKind, takenElsewhere)
     this.memories.set(kind, allowance)
     return allowance
   }

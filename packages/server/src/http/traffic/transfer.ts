@@ -16,9 +16,6 @@ export interface BodyRules {
   readonly tooLarge?: BlindKvError
 }
 
-const noRoom = (): BlindKvError =>
-  new TryLater('BUSY', 'too many large requests are under way', 1000)
-
 /** One request's bytes, in and out: their deadlines, and the room that they hold until it ends. */
 export class Transfer implements Holder {
   readonly client: string
@@ -51,7 +48,7 @@ export class Transfer implements Holder {
   }
 
   charge(allowance: Allowance, bytes: number): void {
-    if (!this.take(allowance, bytes)) throw noRoom()
+    if (!this.take(allowance, bytes)) throw this.#noRoom(allowance, bytes)
   }
 
   giveWay(): void {
@@ -70,7 +67,7 @@ export class Transfer implements Holder {
       throw tooLarge ?? new BlindKvError('BODY_TOO_LARGE', message)
     }
     checkLength(declared)
-    if (!allowance.makeRoom(this, declared)) throw noRoom()
+    if (!allowance.makeRoom(this, declared)) throw this.#noRoom(allowance, declared)
     let whole = Buffer.allocUnsafeSlow(declared)
     let length = 0
     for await (const piece of this.body.pieces()) {
@@ -101,6 +98,12 @@ export class Transfer implements Holder {
     if (this.#streaming) return
     const known = typeof payload === 'string' || payload instanceof Uint8Array
     this.#awaitReader(known ? payload.length : 0)
+  }
+
+  #noRoom(allowance: Allowance, bytes: number): BlindKvError {
+    return allowance.couldEverTake(this, bytes)
+      ? new TryLater('BUSY', 'too many large requests are under way', 1000)
+      : new BlindKvError('BODY_TOO_LARGE', 'the server has too little memory for this: split it')
   }
 
   async *#paced(

@@ -44,7 +44,12 @@ pub struct Answers<'env> {
 #[napi(catch_unwind)]
 pub fn load_keys(preset: String, upload: &[u8]) -> Result<Handle> {
     let engine = engine(&preset)?;
-    Ok(handles::insert(Pool::Maintenance.run(|| engine.load_keys(upload)).map_err(coded)?))
+    let keys = Pool::Maintenance.run(|| engine.load_keys(upload)).map_err(coded)?;
+    // Large keys take the place of others, whose memory would otherwise stay with the process.
+    if upload.len() > 1 << 24 {
+        crate::memory::trim();
+    }
+    Ok(handles::insert(keys))
 }
 
 #[napi]

@@ -18,4 +18,11 @@ pub fn trim() {
     let collect = || mimalloc::collect(true);
     Pool::Maintenance.on_each_thread(collect);
     collect();
+    // The rows came through Node's buffers and LMDB's pages, which are glibc's.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[allow(unsafe_code)]
+    // SAFETY: it takes no pointer, and any thread may call it at any time.
+    unsafe {
+        libc::malloc_trim(0);
+    }
 }

@@ -14,6 +14,7 @@ const BESIDE_ERROR =
   /^(?:(?:status|error)?_?code|status|title|type|instance|success|ok|timestamp|path|request_?id|documentation_url)$/i
 
 function isErrorObject(text: string): boolean {
+  if (!text.startsWith('{')) return false
   try {
     const names = Object.keys(JSON.parse(text)).filter((name) => !BESIDE_ERROR.test(name))
     return names.length > 0 && names.every((name) => ERROR_MEMBER.test(name))

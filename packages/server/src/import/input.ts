@@ -14,6 +14,8 @@ const WORKBOOKS = ['xlsx', 'xlsm', 'xltx', 'ods', 'cfb']
 
 export interface InputOptions {
   readonly encoding?: string
+  /** If it is known. A million small files should not each get a large buffer. */
+  readonly size?: number
   /** Called with the size of each piece, before unzipping. */
   readonly onBytes?: (bytes: number) => void
 }
@@ -45,8 +47,8 @@ async function peek<Piece extends { length: number }>(
 }
 
 export async function* readBytes(file: string, options: InputOptions): AsyncGenerator<Buffer> {
-  const stream =
-    file === '-' ? process.stdin : createReadStream(file, { highWaterMark: PIECE_BYTES })
+  const highWaterMark = Math.min(options.size || PIECE_BYTES, PIECE_BYTES)
+  const stream = file === '-' ? process.stdin : createReadStream(file, { highWaterMark })
   for await (const piece of stream) {
     options.onBytes?.(piece.length)
     yield piece

@@ -96,8 +96,8 @@ export async function openSource(
     },
   }
   const readOptions = { ...options, key: options.key ?? options.usualKey }
-  const open = async (file: string): Promise<Input> => {
-    const input = await openInput(file, inputOptions)
+  const open = async ({ file, size }: Entry): Promise<Input> => {
+    const input = await openInput(file, { ...inputOptions, size })
     if (options.mayBeBlank || !input.isShort || isFilled(input.start)) return input
     throw new BlindKvError(
       'BAD_FILE',
@@ -105,16 +105,20 @@ export async function openSource(
     )
   }
 
-  const first = named === 'files' ? undefined : await open(files[0].file)
+  const first = named === 'files' ? undefined : await open(files[0])
   const format = named ?? chooseFormat(first as Input, readOptions)
   checkFlags(format, options)
 
   async function readEntry(entry: Entry, reading: Reading): Promise<void> {
     if (entry.skip) return reading.skipped(0, entry.skip)
     if (format === 'files') {
-      return reading.row(0, entry.name, await readValue(entry.file, inputOptions))
+      return reading.row(
+        0,
+        entry.name,
+        await readValue(entry.file, { ...inputOptions, size: entry.size }),
+      )
     }
-    const input = entry === files[0] ? (first as Input) : await open(entry.file)
+    const input = entry === files[0] ? (first as Input) : await open(entry)
     const own = named ?? chooseFormat(input, readOptions)
     if (own !== format) {
       throw new BlindKvError('BAD_FILE', `it is ${own}, and ${nameOf(files[0].file)} is ${format}`)

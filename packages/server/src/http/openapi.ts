@@ -1,4 +1,4 @@
-import { PROTOCOL_VERSION } from '@blindkv/shared'
+import { PROTOCOL_NUMBER } from '@blindkv/shared'
 import swagger from '@fastify/swagger'
 import type { FastifyInstance } from 'fastify'
 
@@ -6,7 +6,7 @@ import type { FastifyInstance } from 'fastify'
 export async function describeRoutes(app: FastifyInstance): Promise<void> {
   await app.register(swagger, {
     openapi: {
-      info: { title: 'blindkv', version: String(PROTOCOL_VERSION) },
+      info: { title: 'blindkv', version: String(PROTOCOL_NUMBER) },
       components: { securitySchemes: { adminToken: { type: 'http', scheme: 'bearer' } } },
     },
     transform: ({ url, route }) => ({

@@ -68,7 +68,7 @@ export const OPERATIONS = {
   manifest: operation(
     "Get a table's manifest",
     object({
-      protocol: INTEGER,
+      protocol: TEXT,
       ignoreCase: BOOLEAN,
       content: CONTENT,
       access: OPEN_OBJECT,

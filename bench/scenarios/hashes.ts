@@ -1,7 +1,7 @@
 import { createHash, randomInt } from 'node:crypto'
 import { join } from 'node:path'
 import { checkPassword } from '@blindkv/client-wasm'
-import { findTables } from '../../packages/server/src/store/index.ts'
+import { findTables } from '../../packages/server/src/disk/store.ts'
 import { runImport, serve, summaryOf } from '../support/blindkv.ts'
 import { type Context, recordInR, type Scenario } from '../support/context.ts'
 import { Meter } from '../support/meter.ts'

@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
-import { findTables, withSnapshot } from '../../packages/server/src/store/index.ts'
+import { withSnapshot } from '../../packages/server/src/disk/snapshot.ts'
+import { findTables } from '../../packages/server/src/disk/store.ts'
 import { runImport, serve } from '../support/blindkv.ts'
 import { type Context, type Scenario, timed } from '../support/context.ts'
 import { Meter } from '../support/meter.ts'

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto'
 import { Readable } from 'node:stream'
 import { fileURLToPath } from 'node:url'
 import { type AdminBody, adminRequest } from '../../packages/server/src/cli/admin-client.ts'
-import type { TableSummary } from '../../packages/server/src/service.ts'
+import type { TableSummary } from '../../packages/server/src/tables/service.ts'
 import { Program } from './processes.ts'
 
 export const inRoot = (path: string): string =>

@@ -1,6 +1,7 @@
 import { mkdir, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { findTables, withSnapshot } from '../../packages/server/src/store/index.ts'
+import { withSnapshot } from '../../packages/server/src/disk/snapshot.ts'
+import { findTables } from '../../packages/server/src/disk/store.ts'
 import { installNatsServer, natsServer } from '../../scripts/nats-server.ts'
 import { admin, blindkv, type Server, serve } from './blindkv.ts'
 import { Program } from './processes.ts'

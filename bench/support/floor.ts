@@ -1,5 +1,5 @@
 import { type Grid, gridShape, sum } from '@blindkv/shared'
-import type { TableSummary } from '../../packages/server/src/service.ts'
+import type { TableSummary } from '../../packages/server/src/tables/service.ts'
 import type { Yardsticks } from './context.ts'
 
 /** For one key switch, and equally for one fold. */

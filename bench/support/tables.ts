@@ -4,11 +4,9 @@ import { existsSync } from 'node:fs'
 import { rename, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Engine } from '@blindkv/shared'
-import {
-  type AccessMode,
-  createTableWriter,
-  openStore,
-} from '../../packages/server/src/store/index.ts'
+import { openStore } from '../../packages/server/src/disk/store.ts'
+import { createTableWriter } from '../../packages/server/src/disk/table-writer.ts'
+import type { AccessMode } from '../../packages/server/src/disk/types.ts'
 import type { Context } from './context.ts'
 
 const NOISE_CHARACTERS = 2 ** 20

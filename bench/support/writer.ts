@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { encodeRows } from '../../packages/server/src/store/index.ts'
+import { encodeRows } from '../../packages/server/src/rows/chunk.ts'
 import { admin, type Server } from './blindkv.ts'
 import type { Meter } from './meter.ts'
 import { keyOf, nameOf, type Shape, valueFor } from './tables.ts'

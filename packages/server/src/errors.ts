@@ -1,4 +1,5 @@
 import { BlindKvError, type ErrorCode, isErrorCode } from '@blindkv/shared'
+import * as v from 'valibot'
 
 /** A refusal that tells the client when to come back. */
 export class TryLater extends BlindKvError {
@@ -29,4 +30,17 @@ export function codedError(thrown: unknown): BlindKvError {
 
 export function mebibytes(bytes: number): string {
   return `${Math.ceil(bytes / 2 ** 20).toLocaleString('en')} MiB`
+}
+
+/** Checks what a caller sent. `subject` names it in the message. */
+export function parseRequest<T>(
+  schema: v.GenericSchema<unknown, T>,
+  input: unknown,
+  subject: string,
+): T {
+  const result = v.safeParse(schema, input, { abortEarly: true })
+  if (result.success) return result.output
+  const [issue] = result.issues
+  const place = [subject, v.getDotPath(issue)].filter(Boolean).join(', ')
+  throw new BlindKvError('BAD_REQUEST', `${place}: ${issue.message}`.slice(0, 300))
 }

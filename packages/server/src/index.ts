@@ -6,11 +6,11 @@ export type {
   NewEpoch,
   Revoked,
   TableGrants,
-} from './grants/table-grants.ts'
+} from './access/grants.ts'
 export type { BlindKv, WritableTable } from './node-api.ts'
 export type { Authenticate, BlindKvOptions, Intent } from './options.ts'
 export { blindkv, blindkv as default } from './plugin.ts'
+export type { Put, Value, Write } from './rows/writes.ts'
 export { createServer, type ServerOptions } from './server.ts'
-export type { TableSummary } from './service.ts'
 export type { ReplaceOptions } from './tables/replacement.ts'
-export type { Put, Value, Write } from './tables/writes.ts'
+export type { TableSummary } from './tables/service.ts'

@@ -1,13 +1,13 @@
 import type { Registry } from 'prom-client'
-import type { Epochs } from './grants/epochs.ts'
-import { type TableGrants, tableGrants } from './grants/table-grants.ts'
-import type { Service, TableSummary } from './service.ts'
-import { chunkRows } from './tables/chunks.ts'
+import type { Epochs } from './access/epochs.ts'
+import { type TableGrants, tableGrants } from './access/grants.ts'
+import { chunkRows } from './rows/streams.ts'
+import { encodeWrites, type Put, rowsOf, type Value, type Write } from './rows/writes.ts'
 import type { ReplaceOptions } from './tables/replacement.ts'
 import { parseReplaceOptions } from './tables/replacement.ts'
 import type { Replacements } from './tables/replacements-under-way.ts'
 import { checkBatchSize } from './tables/rows.ts'
-import { encodeWrites, type Put, rowsOf, type Value, type Write } from './tables/writes.ts'
+import type { Service, TableSummary } from './tables/service.ts'
 
 /** Each write resolves to the table's new version, once it is on disk and lookups see it. */
 export interface WritableTable extends TableGrants {

@@ -2,9 +2,8 @@ import { availableParallelism } from 'node:os'
 import { BlindKvError, FORMAT } from '@blindkv/shared'
 import type { FastifyRequest } from 'fastify'
 import * as v from 'valibot'
+import { BACKENDS, type Backend } from './addon/load.ts'
 import { memoryShares } from './memory-shares.ts'
-import { BACKENDS, type Backend } from './native/addon.ts'
-import { type NatsOptions, natsSchema } from './nats-options.ts'
 
 export interface Intent {
   /** `read` is a manifest, a key upload or a lookup. `write` is any admin route. */
@@ -13,6 +12,18 @@ export interface Intent {
 }
 
 export type Authenticate = (request: FastifyRequest, intent: Intent) => boolean | Promise<boolean>
+
+export interface NatsOptions {
+  /** One or more, with commas between. May hold `user:password@` or `token@`. */
+  readonly url: string
+  /** A `.creds` file. */
+  readonly credentialsFile?: string
+  readonly caFile?: string
+  readonly certFile?: string
+  readonly keyFile?: string
+  /** Copies that JetStream keeps of the data. Read when the streams are first created. */
+  readonly replicas?: number
+}
 
 /** Explained in docs/operating.md. */
 export interface BlindKvOptions {
@@ -57,6 +68,20 @@ const origin = v.pipe(
     'give an origin such as https://example.com, or *',
   ),
   v.transform((text) => (text === '*' ? text : new URL(text).origin)),
+)
+
+const path = v.optional(v.string())
+
+const natsSchema = v.object(
+  {
+    url: v.string(),
+    credentialsFile: path,
+    caFile: path,
+    certFile: path,
+    keyFile: path,
+    replicas: v.optional(v.picklist([1, 2, 3, 4, 5])),
+  },
+  'give an object with a url',
 )
 
 const schema = v.object({

@@ -7,13 +7,13 @@ const SOURCE = fileURLToPath(new URL('../src', import.meta.url))
 
 /** Lowest first. A file imports from its own part and from earlier lines, and nowhere else. */
 const LAYERS = [
-  ['errors.ts', 'memory-shares.ts', 'nats-options.ts', 'package-files.ts', 'parse-request.ts'],
-  ['native/', 'lookup/'],
-  ['pool/', 'store/'],
-  ['access/', 'keys/', 'import/'],
+  ['errors.ts', 'memory-shares.ts', 'package-files.ts'],
+  ['rows/', 'engines/'],
+  ['addon/', 'kinds/'],
+  ['options.ts', 'lookups/', 'disk/'],
+  ['access/encoding.ts', 'access/state.ts', 'import/'],
   ['tables/'],
-  ['options.ts', 'service.ts'],
-  ['grants/', 'local/', 'cluster/nats/'],
+  ['access/', 'local/', 'cluster/nats/'],
   ['cluster/storage/', 'node-api.ts', 'http/'],
   ['cluster/shard-calls.ts'],
   ['cluster/coordinator/', 'cluster/worker/'],

@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto'
 import { BlindKvError, LAST_EPOCH } from '@blindkv/shared'
-import type { Census, GroupSummary } from '../native/access-types.ts'
-import { loadAddon } from '../native/addon.ts'
-import type { AccessMode } from '../store/types.ts'
+import type { Census, GroupSummary } from '../addon/access-types.ts'
+import { loadAddon } from '../addon/load.ts'
+import type { AccessMode } from '../disk/types.ts'
+import type { LengthHistogram } from '../rows/histogram.ts'
 
 const SEED_BYTES = 32
 
@@ -44,7 +45,7 @@ export function accessStateFor(mode: AccessMode, previous?: AccessState): Access
 }
 
 /** The state for a new build, whose rows may differ from the last one's. */
-export function nextAccessState(state: AccessState, storedLengths: number[][]): AccessState {
+export function nextAccessState(state: AccessState, storedLengths: LengthHistogram): AccessState {
   if (state.mode !== 'grants') return state
   if (state.epoch === LAST_EPOCH) {
     throw new BlindKvError('INTERNAL', 'the table has used its last epoch: export and drop it')

@@ -1,5 +1,5 @@
-import { bufferOf } from '../store/row-chunk.ts'
-import type { StateChanges, TableReader } from '../store/types.ts'
+import type { StateChanges, TableReader } from '../disk/types.ts'
+import { bufferOf } from '../rows/chunk.ts'
 import { type AccessState, accessStateFor } from './state.ts'
 
 const ACCESS_RECORD = 'access'

@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http'
 import { Readable } from 'node:stream'
 import { json as readJson } from 'node:stream/consumers'
 import { BlindKvError, isErrorCode } from '@blindkv/shared'
-import { checkTableName } from '../store/limits.ts'
+import { checkTableName } from '../rows/limits.ts'
 
 export interface AdminBody {
   readonly json?: unknown

@@ -1,11 +1,11 @@
 import { isUtf8 } from 'node:buffer'
 import { evaluationKeyBytes, queryBytes, replyBytes } from '@blindkv/shared'
+import type { AccessMode, Snapshot } from '../disk/types.ts'
 import type { Account } from '../import/reading.ts'
 import type { Staged } from '../import/stage.ts'
 import { quote } from '../import/text.ts'
 import type { Format } from '../import/types.ts'
-import { bufferOf, decodeRows, type Row } from '../store/row-chunk.ts'
-import type { AccessMode, Snapshot } from '../store/types.ts'
+import { bufferOf, decodeRows, type Row } from '../rows/chunk.ts'
 import type { LookupCost } from './targets/target.ts'
 import { counted, formatBytes, formatCount } from './units.ts'
 

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander'
-import type { NatsOptions } from '../nats-options.ts'
+import type { NatsOptions } from '../options.ts'
 import { integer } from './options.ts'
 
 export interface NatsFlags {

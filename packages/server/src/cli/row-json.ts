@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer'
-import { bufferOf } from '../store/row-chunk.ts'
+import { bufferOf } from '../rows/chunk.ts'
 
 /** One line of JSON Lines, as `import` and `batch` read it. An absent value is null. */
 export function rowJson(key: string, value: Uint8Array | undefined): string {

@@ -1,6 +1,7 @@
 import { BlindKvError } from '@blindkv/shared'
 import { TryLater } from '../errors.ts'
-import type { RowChunk } from '../native/addon-types.ts'
+import type { RowChunk } from '../rows/chunk.ts'
+import type { LengthHistogram } from '../rows/histogram.ts'
 import type { Offer } from './nats/offers.ts'
 import type { Definition } from './storage/definition.ts'
 import type { LogEnd } from './storage/table-log.ts'
@@ -46,7 +47,7 @@ export interface ShardCalls {
     lookup?: ShardLookup
   }): ShardAnswer
   /** Throws if the table could not be built with this many more rows of these stored lengths. */
-  checkRoom(request: { table: string; lengths: number[][] }): void
+  checkRoom(request: { table: string; lengths: LengthHistogram }): void
   /** Whether these stored rows would fit the layout after this version. Changes nothing. */
   tryWrite(request: { table: string; manifestId: string; end: LogEnd; rows: RowChunk }): boolean
   /** Builds a proposed definition beside the one that serves. False if the rows do not fit. */

@@ -1,6 +1,6 @@
 import { BlindKvError, ELEMENT_BYTES, MAX_KEYS_PER_LOOKUP } from '@blindkv/shared'
 import type { FastifyInstance } from 'fastify'
-import { bufferOf } from '../store/row-chunk.ts'
+import { bufferOf } from '../rows/chunk.ts'
 import { ACCESS_OPERATIONS } from './access-operations.ts'
 import { BINARY, type RouteContext, type TableRoute } from './context.ts'
 

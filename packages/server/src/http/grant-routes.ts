@@ -1,10 +1,5 @@
 import type { FastifyInstance, FastifyReply } from 'fastify'
-import {
-  type Audiences,
-  type GroupEdit,
-  type TableGrants,
-  tableGrants,
-} from '../grants/table-grants.ts'
+import { type Audiences, type GroupEdit, type TableGrants, tableGrants } from '../access/grants.ts'
 import { LONGEST_BATCH_BYTES } from '../tables/rows.ts'
 import { ACCESS_OPERATIONS } from './access-operations.ts'
 import type { RouteContext, TableRoute } from './context.ts'

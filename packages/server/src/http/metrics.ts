@@ -1,5 +1,5 @@
 import { Counter, exponentialBuckets, Gauge, Histogram, Registry } from 'prom-client'
-import type { Service } from '../service.ts'
+import type { Service } from '../tables/service.ts'
 import type { Traffic } from './traffic/traffic.ts'
 
 /** Counts, sizes and times. None depends on what a query holds, or on who sent it. */

@@ -1,6 +1,6 @@
 import { CONTENTS, ERRORS, PRESET_NAMES } from '@blindkv/shared'
 import type { FastifySchema } from 'fastify'
-import { ACCESS_MODES, ENGINES } from '../store/types.ts'
+import { ACCESS_MODES, ENGINES } from '../disk/types.ts'
 import { BINARY } from './context.ts'
 
 type Schema = Record<string, unknown>

@@ -1,6 +1,6 @@
 /** Compares the columns of a live table with those of its replacement. */
-import type { RowChunk } from '../native/addon-types.ts'
-import { bufferOf, decodeRows } from '../store/row-chunk.ts'
+import type { RowChunk } from '../rows/chunk.ts'
+import { bufferOf, decodeRows } from '../rows/chunk.ts'
 import { listNames } from './columns.ts'
 
 const SAMPLE_ROWS = 1000

@@ -1,20 +1,14 @@
 import { isDeepStrictEqual } from 'node:util'
-import { openEdition } from '../access/edition.ts'
+import { encodingFor } from '../access/encoding.ts'
 import { type AccessState, nextAccessState } from '../access/state.ts'
 import { accessRecord, storedAccessState } from '../access/stored-state.ts'
-import { type Backend, presetOf } from '../native/addon.ts'
-import type { RowChunk } from '../native/addon-types.ts'
-import { withSnapshot } from '../store/snapshot.ts'
-import type { Batch, Table, TableLocation, TableSettings } from '../store/types.ts'
-import type { Chunks } from '../tables/chunks.ts'
-import {
-  addLengths,
-  countLengths,
-  findLayout,
-  lengthsOf,
-  planLayout,
-  sortedLengths,
-} from '../tables/layouts.ts'
+import { type Backend, presetOf } from '../addon/load.ts'
+import { withSnapshot } from '../disk/snapshot.ts'
+import type { Batch, Table, TableLocation, TableSettings } from '../disk/types.ts'
+import type { RowChunk } from '../rows/chunk.ts'
+import { addLengths, countLengths, lengthsOf, sortedLengths } from '../rows/histogram.ts'
+import type { Chunks } from '../rows/streams.ts'
+import { findLayout, planLayout } from '../tables/layouts.ts'
 import type { MemoryNeeds } from '../tables/memory-budget.ts'
 import { type Host, ResidentTable } from '../tables/resident-table.ts'
 
@@ -44,8 +38,8 @@ export interface Build {
 }
 
 /** Only a table that has epochs must always be able to be built beside itself. */
-export function lastingNeeds({ edition, plan }: ResidentTable): MemoryNeeds {
-  return { memoryBytes: plan.memoryBytes, buildBytes: edition.frozen ? plan.buildBytes : 0 }
+export function lastingNeeds({ encoding, plan }: ResidentTable): MemoryNeeds {
+  return { memoryBytes: plan.memoryBytes, buildBytes: encoding.frozen ? plan.buildBytes : 0 }
 }
 
 /** Reads a stored table into the addon, in the first layout that it fits. */
@@ -57,13 +51,13 @@ export function buildTable(host: LocalHost, request: BuildRequest): Promise<Buil
       ? addLengths(snapshot.lengths(), lengthsOf(pending))
       : snapshot.lengths()
     const state = nextAccessState(request.state, lengths)
-    const edition = openEdition(state, host.pool)
+    const encoding = encodingFor(state, host.pool)
     const preset = presetOf(engine, host.backend)
-    const shape = { preset, shards: 1, lengths: edition.lengths(lengths) }
+    const shape = { preset, shards: 1, lengths: encoding.lengths(lengths) }
     // A new epoch needs a new salt, or rows could be followed from one to the next.
-    const saved = request.reuseLayout && !edition.frozen ? layout : undefined
+    const saved = request.reuseLayout && !encoding.frozen ? layout : undefined
     const resident = await findLayout(host.pool, shape, saved, (plan) => {
-      const blueprint = { name, settings: snapshot.info, edition, plan, shard: 0, pending }
+      const blueprint = { name, settings: snapshot.info, encoding, plan, shard: 0, pending }
       return ResidentTable.build(host, blueprint, snapshot.chunks())
     })
     const batch: Batch = { layout: resident.manifest.layout, state: accessRecord(state) }

@@ -2,24 +2,20 @@ import { join } from 'node:path'
 import type { PresetName } from '@blindkv/shared'
 import type { FastifyBaseLogger } from 'fastify'
 import type { AccessState } from '../access/state.ts'
+import { Pool } from '../addon/pool.ts'
+import { openSnapshot } from '../disk/snapshot.ts'
+import { stageTable } from '../disk/staging.ts'
+import { openStore, unknownTable } from '../disk/store.ts'
+import type { Store, Table } from '../disk/types.ts'
 import { TryLater } from '../errors.ts'
-import { KeyCache } from '../keys/key-cache.ts'
-import { KeyFolder } from '../keys/key-folder.ts'
-import type { Answerer } from '../lookup/answerer.ts'
-import { Scheduler } from '../lookup/scheduler.ts'
-import type { RowChunk } from '../native/addon-types.ts'
+import type { Answerer } from '../lookups/answerer.ts'
+import { KeyCache } from '../lookups/key-cache.ts'
+import { KeyFolder } from '../lookups/key-folder.ts'
+import { Scheduler } from '../lookups/scheduler.ts'
 import type { Settings } from '../options.ts'
-import { Pool } from '../pool/pool.ts'
-import type { AccessChange, Service, TableSummary } from '../service.ts'
-import {
-  checkTableName,
-  openSnapshot,
-  openStore,
-  type Store,
-  type Table,
-  unknownTable,
-} from '../store/index.ts'
-import { type Chunks, mapChunks } from '../tables/chunks.ts'
+import type { RowChunk } from '../rows/chunk.ts'
+import { checkTableName } from '../rows/limits.ts'
+import { type Chunks, mapChunks } from '../rows/streams.ts'
 import { MemoryBudget } from '../tables/memory-budget.ts'
 import {
   admitUpload,
@@ -27,7 +23,7 @@ import {
   type Predecessor,
   type ReplaceOptions,
 } from '../tables/replacement.ts'
-import { stageTable } from '../tables/staging.ts'
+import type { AccessChange, Service, TableSummary } from '../tables/service.ts'
 import { Turns } from '../tables/turns.ts'
 import {
   buildTable,
@@ -152,12 +148,12 @@ export class LocalService implements Service {
   }
 
   async *export(name: string): AsyncGenerator<RowChunk> {
-    const { snapshot, edition } = await this.#turns.take(name, async () => {
+    const { snapshot, encoding } = await this.#turns.take(name, async () => {
       const { stored, resident } = this.#table(name)
-      return { snapshot: openSnapshot(stored.location), edition: resident.edition }
+      return { snapshot: openSnapshot(stored.location), encoding: resident.encoding }
     })
     try {
-      yield* mapChunks(snapshot.chunks(), (chunk) => edition.reveal(chunk))
+      yield* mapChunks(snapshot.chunks(), (chunk) => encoding.reveal(chunk))
     } finally {
       await snapshot.close()
     }
@@ -166,7 +162,7 @@ export class LocalService implements Service {
   drop(name: string): Promise<void> {
     return this.#turns.take(name, async () => {
       await this.#store.drop(name)
-      this.#tables.get(name)?.resident.letGo()
+      this.#tables.get(name)?.resident.release()
       this.#tables.delete(name)
     })
   }
@@ -186,7 +182,7 @@ export class LocalService implements Service {
   async close(): Promise<void> {
     await Promise.allSettled([this.loaded])
     await this.#turns.finish()
-    for (const { resident } of this.#tables.values()) resident.letGo()
+    for (const { resident } of this.#tables.values()) resident.release()
     this.#tables.clear()
     this.#host.keys.close()
     this.#keyFolder.close()
@@ -202,7 +198,7 @@ export class LocalService implements Service {
 
   #serve(table: ServedTable): TableSummary {
     const { summary } = table
-    this.#tables.get(summary.name)?.resident.letGo()
+    this.#tables.get(summary.name)?.resident.release()
     this.#tables.set(summary.name, table)
     const { name, engine, rows, memoryBytes } = summary
     this.#log.info({ table: name, engine, rows, memoryBytes }, 'table loaded')

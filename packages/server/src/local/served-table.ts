@@ -1,12 +1,13 @@
 import type { AccessState } from '../access/state.ts'
-import type { RowChunk } from '../native/addon-types.ts'
-import type { TableSummary } from '../service.ts'
-import { decodeRows, encodeRows } from '../store/row-chunk.ts'
-import type { Table, TableSettings } from '../store/types.ts'
-import { addLengths, lengthsOf, planLayout } from '../tables/layouts.ts'
+import type { Table, TableSettings } from '../disk/types.ts'
+import type { RowChunk } from '../rows/chunk.ts'
+import { decodeRows, encodeRows } from '../rows/chunk.ts'
+import { addLengths, lengthsOf } from '../rows/histogram.ts'
+import { planLayout } from '../tables/layouts.ts'
 import type { MemoryNeeds } from '../tables/memory-budget.ts'
 import type { ResidentTable } from '../tables/resident-table.ts'
 import { admitRows } from '../tables/rows.ts'
+import type { TableSummary } from '../tables/service.ts'
 import {
   type Build,
   buildTable,
@@ -72,9 +73,9 @@ export class ServedTable {
   }
 
   async write(given: RowChunk): Promise<number> {
-    const { edition } = this.resident
-    const rows = await admitRows(given, this.stored.info, edition)
-    if (edition.frozen) await this.#storeForNextBuild(rows)
+    const { encoding } = this.resident
+    const rows = await admitRows(given, this.stored.info, encoding)
+    if (encoding.frozen) await this.#storeForNextBuild(rows)
     else if (!(await this.#writeInPlace(rows))) await this.rebuild(this.state, rows)
     return this.stored.info.version
   }
@@ -93,7 +94,7 @@ export class ServedTable {
   }
 
   #switchTo(build: Build): void {
-    this.resident.letGo()
+    this.resident.release()
     this.#build = build
     this.#nextPlan = undefined
     this.#fence = new WriteFence(build.resident)
@@ -125,8 +126,8 @@ export class ServedTable {
   }
 
   async #storeForNextBuild(rows: RowChunk): Promise<void> {
-    const { edition, manifest } = this.resident
-    const lengths = edition.lengths(addLengths(this.stored.lengths(), lengthsOf(rows)))
+    const { encoding, manifest } = this.resident
+    const lengths = encoding.lengths(addLengths(this.stored.lengths(), lengthsOf(rows)))
     const shape = { preset: manifest.layout.preset, shards: 1, lengths }
     const plan = await planLayout(this.#host.pool, shape)
     if (plan.memoryBytes > this.needs.memoryBytes) this.#host.checkLasting(this.stored.name, plan)

@@ -1,9 +1,9 @@
 import type { BlindKvError, PresetName } from '@blindkv/shared'
+import type { Pool } from '../addon/pool.ts'
+import type { Handle, Lookup } from '../addon/types.ts'
 import { codedError } from '../errors.ts'
-import type { KeyCache } from '../keys/key-cache.ts'
-import type { PendingLookup } from '../lookup/answerer.ts'
-import type { Handle, Lookup } from '../native/addon-types.ts'
-import type { Pool } from '../pool/pool.ts'
+import type { PendingLookup } from '../lookups/answerer.ts'
+import type { KeyCache } from '../lookups/key-cache.ts'
 
 interface Answered {
   /** What the lookups without a pin have seen. */
@@ -20,7 +20,7 @@ export async function answerJob(
 ): Promise<Answered> {
   const addon = pool.addon(preset)
   const held = await Promise.all(
-    lookups.map(({ keyId }) => keys.hold(preset, keyId).catch(codedError)),
+    lookups.map(({ keyId }) => keys.retain(preset, keyId).catch(codedError)),
   )
   const calls: Lookup[] = []
   const cleanUps: (() => void)[] = []
@@ -35,7 +35,7 @@ export async function answerJob(
     cleanUps.push(() => {
       signal.removeEventListener('abort', abandon)
       if (!signal.aborted) abandon()
-      resource.letGo()
+      resource.release()
     })
   }
   try {

@@ -1,9 +1,8 @@
 import { randomBytes } from 'node:crypto'
 import { BlindKvError, FORMAT, type Layout, type PresetName } from '@blindkv/shared'
-import type { Runner } from '../access/edition.ts'
-import type { Plan, RowChunk } from '../native/addon-types.ts'
-import type { Pool } from '../pool/pool.ts'
-import { decodeRows } from '../store/row-chunk.ts'
+import type { Pool, Runner } from '../addon/pool.ts'
+import type { Plan } from '../addon/types.ts'
+import type { LengthHistogram } from '../rows/histogram.ts'
 
 const MOST_ATTEMPTS = 12
 
@@ -11,7 +10,7 @@ const MOST_ATTEMPTS = 12
 interface Shape {
   readonly preset: PresetName
   readonly shards: number
-  readonly lengths: number[][]
+  readonly lengths: LengthHistogram
 }
 
 export function planLayout(pool: Runner, shape: Shape, attempt = 0): Promise<Plan> {
@@ -19,7 +18,11 @@ export function planLayout(pool: Runner, shape: Shape, attempt = 0): Promise<Pla
   return pool.callFor(shape.preset, 'planLayout', [{ ...shape, salt, attempt }])
 }
 
-export function describeLayout(pool: Pool, layout: Layout, lengths: number[][]): Promise<Plan> {
+export function describeLayout(
+  pool: Pool,
+  layout: Layout,
+  lengths: LengthHistogram,
+): Promise<Plan> {
   return pool.callFor(layout.preset, 'describeLayout', [JSON.stringify(layout), lengths])
 }
 
@@ -39,28 +42,4 @@ export async function findLayout<T>(
     if (result) return result
   }
   throw new BlindKvError('TABLE_TOO_LARGE', `the rows fit none of ${MOST_ATTEMPTS} layouts`)
-}
-
-/** Adds the puts among `rows` to a histogram of value lengths. */
-export function countLengths(counts: Map<number, number>, rows: RowChunk): void {
-  for (const { value } of decodeRows(rows)) {
-    if (value) counts.set(value.length, (counts.get(value.length) ?? 0) + 1)
-  }
-}
-
-export function sortedLengths(counts: Map<number, number>): number[][] {
-  return [...counts].sort(([a], [b]) => a - b)
-}
-
-export function lengthsOf(rows: RowChunk): number[][] {
-  const counts = new Map<number, number>()
-  countLengths(counts, rows)
-  return sortedLengths(counts)
-}
-
-/** With a batch's lengths, an upper bound: as if none of its puts replaced a row. */
-export function addLengths(first: number[][], second: number[][]): number[][] {
-  const counts = new Map(first as [number, number][])
-  for (const [length, rows] of second) counts.set(length, (counts.get(length) ?? 0) + rows)
-  return sortedLengths(counts)
 }

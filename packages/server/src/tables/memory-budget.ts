@@ -1,7 +1,7 @@
 import { freemem, platform } from 'node:os'
 import { BlindKvError } from '@blindkv/shared'
+import type { Plan } from '../addon/types.ts'
 import { mebibytes } from '../errors.ts'
-import type { Plan } from '../native/addon-types.ts'
 
 /** What a table keeps, and what it needs while it is built. */
 export type MemoryNeeds = Pick<Plan, 'memoryBytes' | 'buildBytes'>

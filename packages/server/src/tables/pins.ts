@@ -1,7 +1,7 @@
 import { EventEmitter, once } from 'node:events'
-import type { Pin } from '../lookup/answerer.ts'
-import type { Addon } from '../native/addon-types.ts'
-import type { Resource } from '../native/resource.ts'
+import type { Resource } from '../addon/pool.ts'
+import type { Addon } from '../addon/types.ts'
+import type { Pin } from '../lookups/answerer.ts'
 
 /** What a table's pinned versions may keep, beside the oldest, which keeps at most one copy. */
 const MOST_SURPLUS_BYTES = 64 * 2 ** 20
@@ -17,13 +17,13 @@ export class Pins {
     this.#table = table
   }
 
-  /** The caller holds the table now, and the pin goes on holding it. */
+  /** The caller has the table retained, and the pin retains it too. */
   open(): Pin {
     const { handle, version } = this.#addon.pinVersion(this.#table.handle)
-    this.#table.hold()
+    this.#table.retain()
     const release = (): void => {
       this.#addon.release(handle)
-      this.#table.letGo()
+      this.#table.release()
       this.#events.emit('released')
     }
     return { handle, version, release }

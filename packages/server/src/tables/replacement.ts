@@ -1,16 +1,17 @@
 /** What replacing a whole table means, on one machine and in a cluster. */
 import { BlindKvError, type Content, type Engine } from '@blindkv/shared'
 import * as v from 'valibot'
-import { openEdition, type Runner } from '../access/edition.ts'
+import { encodingFor } from '../access/encoding.ts'
 import { type AccessState, accessStateFor, type GrantsState } from '../access/state.ts'
-import { parseRequest } from '../parse-request.ts'
+import type { Runner } from '../addon/pool.ts'
 import {
   type AccessMode,
   type DamagedTable,
   settingsSchema,
   type TableSettings,
-} from '../store/types.ts'
-import { type Chunks, mapChunks } from './chunks.ts'
+} from '../disk/types.ts'
+import { parseRequest } from '../errors.ts'
+import { type Chunks, mapChunks } from '../rows/streams.ts'
 import { admitRows } from './rows.ts'
 
 /** Each is by default what the table had, so that a daily import changes nothing but the rows. */
@@ -87,11 +88,11 @@ export function admitUpload(
 ): Upload {
   const settings = settingsFor(options, previous?.settings)
   const admitting = stateFor(settings, previous)
-  const edition = openEdition(admitting, runner)
+  const encoding = encodingFor(admitting, runner)
   return {
     settings,
-    rows: mapChunks(chunks, (chunk) => admitRows(chunk, settings, edition)),
+    rows: mapChunks(chunks, (chunk) => admitRows(chunk, settings, encoding)),
     // Epochs and revocations go on during an upload. A known-keys seed is in the rows already.
-    stateAfter: (current) => (edition.frozen ? stateFor(settings, current) : admitting),
+    stateAfter: (current) => (encoding.frozen ? stateFor(settings, current) : admitting),
   }
 }

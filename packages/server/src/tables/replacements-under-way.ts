@@ -1,6 +1,6 @@
 import { shuttingDown } from '../errors.ts'
-import type { RowChunk } from '../native/addon-types.ts'
-import type { Chunks } from './chunks.ts'
+import type { RowChunk } from '../rows/chunk.ts'
+import type { Chunks } from '../rows/streams.ts'
 
 /** Replacements whose rows come from Node code. One left open would keep the process alive. */
 export class Replacements {

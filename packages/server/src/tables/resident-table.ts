@@ -5,17 +5,17 @@ import {
   manifestId,
   PROTOCOL_VERSION,
 } from '@blindkv/shared'
-import type { Edition } from '../access/edition.ts'
+import type { RowEncoding } from '../access/encoding.ts'
+import { bufferToMove } from '../addon/job.ts'
+import type { Pool, Resource } from '../addon/pool.ts'
+import type { Plan } from '../addon/types.ts'
+import type { TableSettings } from '../disk/types.ts'
 import { codedError } from '../errors.ts'
-import type { KeyCache } from '../keys/key-cache.ts'
-import type { Answerer, PendingLookup, Pin } from '../lookup/answerer.ts'
-import type { Plan, RowChunk } from '../native/addon-types.ts'
-import type { Resource } from '../native/resource.ts'
-import { bufferToMove } from '../pool/job.ts'
-import type { Pool } from '../pool/pool.ts'
-import type { TableSettings } from '../store/types.ts'
+import type { Answerer, PendingLookup, Pin } from '../lookups/answerer.ts'
+import type { KeyCache } from '../lookups/key-cache.ts'
+import type { RowChunk } from '../rows/chunk.ts'
+import { type Chunks, forEachChunk, mapChunks } from '../rows/streams.ts'
 import { answerJob } from './answer-job.ts'
-import { type Chunks, forEachChunk, mapChunks } from './chunks.ts'
 import type { MemoryBudget } from './memory-budget.ts'
 import { Pins } from './pins.ts'
 
@@ -29,7 +29,7 @@ export interface Host {
 interface Blueprint {
   readonly name: string
   readonly settings: TableSettings
-  readonly edition: Edition
+  readonly encoding: RowEncoding
   readonly plan: Plan
   readonly shard: number
   /** Stored puts and deletes that apply on top of the rows. */
@@ -42,16 +42,20 @@ export interface Draft {
   drop(): void
 }
 
-export function manifestOf(settings: TableSettings, edition: Edition, layout: Layout): Manifest {
+export function manifestOf(
+  settings: TableSettings,
+  encoding: RowEncoding,
+  layout: Layout,
+): Manifest {
   const { ignoreCase, content } = settings
-  return { protocol: PROTOCOL_VERSION, ignoreCase, content, access: edition.access, layout }
+  return { protocol: PROTOCOL_VERSION, ignoreCase, content, access: encoding.access, layout }
 }
 
 /** One build of a table, or of a shard, in this process's memory. */
 export class ResidentTable implements Answerer {
   readonly manifest: Manifest
   readonly manifestId: string
-  readonly edition: Edition
+  readonly encoding: RowEncoding
   readonly plan: Plan
   /** Lets the owner hold back replies from a version, or refuse them by throwing. */
   confirm?: (version: number) => Promise<void>
@@ -60,15 +64,15 @@ export class ResidentTable implements Answerer {
   readonly #pins: Pins
   #countedBytes = 0
 
-  private constructor(host: Host, { settings, edition, plan, shard }: Blueprint) {
+  private constructor(host: Host, { settings, encoding, plan, shard }: Blueprint) {
     const layout: Layout = JSON.parse(plan.layout)
-    this.manifest = manifestOf(settings, edition, layout)
+    this.manifest = manifestOf(settings, encoding, layout)
     this.manifestId = manifestId(this.manifest)
-    this.edition = edition
+    this.encoding = encoding
     this.plan = plan
     this.#host = host
     const addon = host.pool.addon(layout.preset)
-    const handle = addon.beginTable(plan.layout, shard, edition.buildSeed())
+    const handle = addon.beginTable(plan.layout, shard, encoding.buildSeed())
     this.#table = host.pool.own(layout.preset, handle, () => this.#count(0))
     this.#pins = new Pins(addon, this.#table)
     this.#count(plan.buildBytes)
@@ -98,7 +102,7 @@ export class ResidentTable implements Answerer {
     const { handle } = this.#table
     const add = (rows: RowChunk): Promise<void> =>
       pool.callFor(preset, 'addRows', [handle, rows], bufferToMove(rows))
-    const encoder = await this.edition.beginBuild({ shard, shards })
+    const encoder = await this.encoding.beginBuild({ shard, shards })
     try {
       await forEachChunk(mapChunks(chunks, encoder.encode), add)
       await add(await encoder.finish())
@@ -106,7 +110,7 @@ export class ResidentTable implements Answerer {
       encoder.close()
     }
     if (pending)
-      await pool.callFor(preset, 'amendRows', [handle, await this.edition.encode(pending)])
+      await pool.callFor(preset, 'amendRows', [handle, await this.encoding.encode(pending)])
     return pool.callFor(preset, 'finishTable', [handle, 0])
   }
 
@@ -115,13 +119,13 @@ export class ResidentTable implements Answerer {
     const { pool } = this.#host
     const { preset } = this.manifest.layout
     const table = this.#table.handle
-    const encoded = await this.edition.encode(rows)
+    const encoded = await this.encoding.encode(rows)
     // The table may be replaced while a worker tries a write.
-    if (!this.hold()) return undefined
+    if (!this.retain()) return undefined
     const handle = await this.#pins
       .awaitRoom()
       .then(() => pool.callFor(preset, 'draftRows', [table, encoded]))
-      .finally(() => this.letGo())
+      .finally(() => this.release())
     if (handle === null) return undefined
     const drop = (): void => pool.addon(preset).release(handle)
     return {
@@ -133,7 +137,7 @@ export class ResidentTable implements Answerer {
 
   /** Takes stored rows. False, with nothing changed, if they do not fit the layout. */
   async write(rows: RowChunk, version = 0): Promise<boolean> {
-    const encoded = await this.edition.encode(rows)
+    const encoded = await this.encoding.encode(rows)
     const { preset } = this.manifest.layout
     await this.#pins.awaitRoom()
     return this.#host.pool.callFor(preset, 'writeRows', [this.#table.handle, encoded, version])
@@ -154,18 +158,18 @@ export class ResidentTable implements Answerer {
     return Promise.all(confirmed.map((outcome) => outcome.catch(codedError)))
   }
 
-  hold(): boolean {
-    return this.#table.hold()
+  retain(): boolean {
+    return this.#table.retain()
   }
 
-  letGo(): void {
-    this.#table.letGo()
+  release(): void {
+    this.#table.release()
   }
 
-  /** Lets go, and counts its memory as free at once, for the build that takes its place. */
+  /** Releases it, and counts its memory as free at once, for the build that takes its place. */
   discard(): void {
     this.#count(0)
-    this.letGo()
+    this.release()
   }
 
   #count(bytes: number): void {

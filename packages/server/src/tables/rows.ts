@@ -1,11 +1,11 @@
 import { isAscii, isUtf8 } from 'node:buffer'
 import { BlindKvError, normalizeKey } from '@blindkv/shared'
-import type { Edition } from '../access/edition.ts'
-import type { RowChunk } from '../native/addon-types.ts'
-import { checkContent } from '../store/content.ts'
-import { checkRowSize } from '../store/limits.ts'
-import { bufferOf, decodeRows, encodeRows } from '../store/row-chunk.ts'
-import type { TableSettings } from '../store/types.ts'
+import type { RowEncoding } from '../access/encoding.ts'
+import type { TableSettings } from '../disk/types.ts'
+import { checkContent } from '../kinds/index.ts'
+import type { RowChunk } from '../rows/chunk.ts'
+import { bufferOf, decodeRows, encodeRows } from '../rows/chunk.ts'
+import { checkRowSize } from '../rows/limits.ts'
 
 export const LONGEST_BATCH_BYTES = 32 * 2 ** 20
 export const MOST_BATCH_WRITES = 100_000
@@ -24,7 +24,7 @@ export function checkBatchSize(rows: RowChunk): void {
 export function admitRows(
   chunk: RowChunk,
   settings: TableSettings,
-  edition: Edition,
+  encoding: RowEncoding,
 ): Promise<RowChunk> {
   let changed = false
   const rows = Array.from(decodeRows(chunk), ({ key: given, value }) => {
@@ -34,7 +34,7 @@ export function admitRows(
     if (value) checkContent(settings, key, value)
     return { key, value }
   })
-  return edition.admit(changed ? encodeRows(rows) : chunk)
+  return encoding.admit(changed ? encodeRows(rows) : chunk)
 }
 
 function normalized(key: Uint8Array, ignoreCase: boolean): Uint8Array {

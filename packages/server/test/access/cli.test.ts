@@ -4,7 +4,7 @@ import { checkCredentials, connect } from '@blindkv/client-wasm'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
 import vectors from '../../../shared/test/vectors/access.json' with { type: 'json' }
 import { storedAccessState } from '../../src/access/stored-state.ts'
-import { openStore } from '../../src/store/index.ts'
+import { openStore } from '../../src/disk/store.ts'
 import {
   ADMIN_TOKEN,
   removeFolder,

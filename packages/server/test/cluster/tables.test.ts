@@ -4,7 +4,7 @@ import { connect } from '@nats-io/transport-node'
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest'
 import { connectNats } from '../../src/cluster/nats/connection.ts'
 import { TableLog } from '../../src/cluster/storage/table-log.ts'
-import { decodeRows } from '../../src/store/row-chunk.ts'
+import { decodeRows } from '../../src/rows/chunk.ts'
 import {
   adminOf,
   numberedRows,

@@ -1,7 +1,7 @@
 // A process of its own, because the addon picks its kernel once.
 import { readFileSync } from 'node:fs'
 import { deserialize, serialize } from 'node:v8'
-import { loadAddon } from '../../src/native/addon.ts'
+import { loadAddon } from '../../src/addon/load.ts'
 
 const [file] = process.argv.slice(2)
 const { layout, rows, upload, queries } = deserialize(readFileSync(file))

@@ -3,8 +3,8 @@ import { readFileSync } from 'node:fs'
 import type { Layout, PresetName } from '@blindkv/shared'
 import { loadCryptography } from '../../../client-wasm/src/crypto/index.ts'
 import { Secret } from '../../../client-wasm/src/crypto/secret.ts'
-import { loadAddon } from '../../src/native/addon.ts'
-import { encodeRows } from '../../src/store/row-chunk.ts'
+import { loadAddon } from '../../src/addon/load.ts'
+import { encodeRows } from '../../src/rows/chunk.ts'
 
 export type Rows = { key: Uint8Array; value?: Uint8Array }[]
 

@@ -8,7 +8,7 @@ import { concatBytes } from '@noble/hashes/utils.js'
 import fc from 'fast-check'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { checksumOf } from '../../../client-wasm/src/crypto/checks.ts'
-import { encodeRows } from '../../src/store/row-chunk.ts'
+import { encodeRows } from '../../src/rows/chunk.ts'
 import { cryptography, directClient, type Rows, text } from './direct.ts'
 
 const ROWS = Array.from({ length: 2000 }, (_, row) => ({

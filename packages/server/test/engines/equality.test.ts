@@ -1,6 +1,6 @@
 import { type EqualityLayout, FORMAT, hashKey, shardOf } from '@blindkv/shared'
 import { describe, expect, test } from 'vitest'
-import { encodeRows } from '../../src/store/row-chunk.ts'
+import { encodeRows } from '../../src/rows/chunk.ts'
 import { decryptedDuring, directClient, type Rows, SALT, SEED, text } from './direct.ts'
 
 const CYCLE = 16384

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { expect, test } from 'vitest'
-import { loadAddon } from '../../src/native/addon.ts'
-import { Resource } from '../../src/native/resource.ts'
+import { loadAddon } from '../../src/addon/load.ts'
+import { Resource } from '../../src/addon/pool.ts'
 import { Pins } from '../../src/tables/pins.ts'
 import { directClient, text } from './direct.ts'
 

@@ -10,8 +10,8 @@ import {
 import fc from 'fast-check'
 import * as v from 'valibot'
 import { describe, expect, test } from 'vitest'
-import { loadAddon } from '../../src/native/addon.ts'
-import { encodeRows } from '../../src/store/row-chunk.ts'
+import { loadAddon } from '../../src/addon/load.ts'
+import { encodeRows } from '../../src/rows/chunk.ts'
 import { SALT, text } from './direct.ts'
 
 const addon = loadAddon()

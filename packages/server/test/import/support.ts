@@ -1,9 +1,11 @@
 import { mkdir, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
+import { withSnapshot } from '../../src/disk/snapshot.ts'
+import type { TableSettings } from '../../src/disk/types.ts'
 import { openSource, type SourceOptions } from '../../src/import/source.ts'
 import { stage } from '../../src/import/stage.ts'
 import type { DuplicateRule } from '../../src/import/types.ts'
-import { decodeRows, type TableSettings, withSnapshot } from '../../src/store/index.ts'
+import { decodeRows } from '../../src/rows/chunk.ts'
 import { removeFolder, temporaryFolder } from '../support/server.ts'
 
 type Options = SourceOptions & Partial<TableSettings> & { onDuplicate?: DuplicateRule }

@@ -1,8 +1,8 @@
 // The order of work, on tables that only take time, by a clock that the test moves.
 import { afterEach, beforeEach, expect, test, vi } from 'vitest'
-import type { PendingLookup } from '../../src/lookup/answerer.ts'
-import { RelayLane } from '../../src/lookup/relay-lane.ts'
-import { Scheduler } from '../../src/lookup/scheduler.ts'
+import type { PendingLookup } from '../../src/lookups/answerer.ts'
+import { RelayLane } from '../../src/lookups/relay-lane.ts'
+import { Scheduler } from '../../src/lookups/scheduler.ts'
 
 beforeEach(() => void vi.useFakeTimers({ toFake: ['setTimeout', 'performance'] }))
 afterEach(() => void vi.useRealTimers())
@@ -14,8 +14,8 @@ function echoTable(millisecondsPerQuery = 10) {
     jobs: [] as string[],
     holds: 0,
     hold: () => ++table.holds > 0,
-    letGo: () => void table.holds--,
-    pin: () => table.hold() && { release: table.letGo },
+    release: () => void table.holds--,
+    pin: () => table.retain() && { release: table.release },
     async answer(lookups: PendingLookup[]) {
       const job = lookups.map(({ client, count }) => client[0].repeat(count)).join('')
       table.jobs.push(job)

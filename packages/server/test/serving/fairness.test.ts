@@ -1,7 +1,7 @@
 // Progress is counted in the requests that a flood gets answered meanwhile, and never in time.
 import { LOOKUP_HEADER_BYTES } from '@blindkv/shared'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
-import { Scheduler } from '../../src/lookup/scheduler.ts'
+import { Scheduler } from '../../src/lookups/scheduler.ts'
 import {
   numberedRows,
   post,

@@ -2,7 +2,7 @@ import { readdir } from 'node:fs/promises'
 import { join } from 'node:path'
 import { evaluationKeyBytes, LOOKUP_HEADER_BYTES } from '@blindkv/shared'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { Pool } from '../../src/pool/pool.ts'
+import { Pool } from '../../src/addon/pool.ts'
 import {
   metric,
   numberedRows,

@@ -1,5 +1,5 @@
 import { connect } from '@blindkv/client-wasm'
-import { decodeRows, encodeRows } from '../../src/store/row-chunk.ts'
+import { decodeRows, encodeRows } from '../../src/rows/chunk.ts'
 import { ADMIN_TOKEN } from './server.ts'
 
 export const BINARY = { 'content-type': 'application/octet-stream' }

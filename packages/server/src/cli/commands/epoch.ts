@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import type { NewEpoch } from '../../grants/table-grants.ts'
+import type { NewEpoch } from '../../access/grants.ts'
 import { tableRequest } from '../audiences.ts'
 import { urlOption } from '../options.ts'
 

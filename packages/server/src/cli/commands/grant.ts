@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import type { Granted } from '../../grants/table-grants.ts'
+import type { Granted } from '../../access/grants.ts'
 import { type AudienceFlags, addAudienceArguments, sendAudiences } from '../audiences.ts'
 
 export function registerGrant(program: Command): void {

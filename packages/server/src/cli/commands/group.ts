@@ -1,8 +1,8 @@
 import { BlindKvError } from '@blindkv/shared'
 import { type Command, Option } from 'commander'
-import { checkGroupName } from '../../grants/group-name.ts'
-import type { NewEpoch } from '../../grants/table-grants.ts'
-import type { GroupSummary } from '../../native/access-types.ts'
+import type { NewEpoch } from '../../access/grants.ts'
+import { checkGroupName } from '../../access/grants.ts'
+import type { GroupSummary } from '../../addon/access-types.ts'
 import { type KeyFlags, keysFromOption, listedKeys, tableRequest } from '../audiences.ts'
 import { urlOption } from '../options.ts'
 

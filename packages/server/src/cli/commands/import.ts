@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander'
+import { ACCESS_MODES, ENGINES } from '../../disk/types.ts'
 import { DUPLICATE_RULES } from '../../import/types.ts'
-import { ACCESS_MODES, ENGINES } from '../../store/types.ts'
 import { dataOption, optionalUrlOption } from '../options.ts'
 import { addReadingOptions } from '../reading-options.ts'
 import type { ImportFlags } from '../run-import.ts'

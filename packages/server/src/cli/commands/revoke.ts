@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import type { Revoked } from '../../grants/table-grants.ts'
+import type { Revoked } from '../../access/grants.ts'
 import { type AudienceFlags, addAudienceArguments, sendAudiences } from '../audiences.ts'
 
 function report({ epoch, notGranted, openGroups }: Revoked): void {

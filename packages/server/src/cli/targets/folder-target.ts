@@ -1,20 +1,15 @@
-import { type Edition, openEdition, type Runner } from '../../access/edition.ts'
+import { encodingFor, type RowEncoding } from '../../access/encoding.ts'
 import { nextAccessState } from '../../access/state.ts'
 import { accessRecord, storedAccessState } from '../../access/stored-state.ts'
-import { loadAddon, presetOf } from '../../native/addon.ts'
-import type { RowChunk } from '../../native/addon-types.ts'
-import {
-  createTableWriter,
-  findTables,
-  openSnapshot,
-  openStore,
-  type Store,
-  type TableLocation,
-  type TableSettings,
-  unknownTable,
-  withSnapshot,
-} from '../../store/index.ts'
-import { inspect } from '../../store/inspection.ts'
+import { loadAddon, presetOf } from '../../addon/load.ts'
+import type { Runner } from '../../addon/pool.ts'
+import { inspect } from '../../disk/inspection.ts'
+import { openSnapshot, withSnapshot } from '../../disk/snapshot.ts'
+import { findTables, openStore, unknownTable } from '../../disk/store.ts'
+import { createTableWriter } from '../../disk/table-writer.ts'
+import type { Store, TableLocation, TableSettings } from '../../disk/types.ts'
+import type { RowChunk } from '../../rows/chunk.ts'
+import type { LengthHistogram } from '../../rows/histogram.ts'
 import { planLayout } from '../../tables/layouts.ts'
 import {
   damagedPredecessor,
@@ -30,7 +25,7 @@ const onThisThread: Runner = {
 }
 
 /** Throws `TABLE_TOO_LARGE` if no layout could hold the table. */
-async function planCost({ engine }: TableSettings, lengths: number[][]): Promise<LookupCost> {
+async function planCost({ engine }: TableSettings, lengths: LengthHistogram): Promise<LookupCost> {
   const plan = await planLayout(onThisThread, {
     preset: presetOf(engine, 'simd'),
     shards: 1,
@@ -41,13 +36,13 @@ async function planCost({ engine }: TableSettings, lengths: number[][]): Promise
 
 async function admitAll(
   chunks: Iterable<RowChunk>,
-  edition: Edition,
+  encoding: RowEncoding,
   location: TableLocation,
   settings: TableSettings,
 ): Promise<void> {
   const writer = createTableWriter(location, settings)
   try {
-    for (const chunk of chunks) writer.addChunk(await edition.admit(chunk))
+    for (const chunk of chunks) writer.addChunk(await encoding.admit(chunk))
     await writer.finish()
   } finally {
     await writer.abandon()
@@ -71,13 +66,13 @@ function replacement(store: Store, name: string, options: ReplaceOptions): Repla
     location,
     async commit(track) {
       if (admitted !== location) {
-        const edition = openEdition(state, onThisThread)
+        const encoding = encodingFor(state, onThisThread)
         await withSnapshot(location, (plain) =>
-          admitAll(track('Sealing', plain), edition, admitted, settings),
+          admitAll(track('Sealing', plain), encoding, admitted, settings),
         )
       }
       const lengths = await withSnapshot(admitted, (snapshot) => snapshot.lengths())
-      const served = openEdition(nextAccessState(state, lengths), onThisThread)
+      const served = encodingFor(nextAccessState(state, lengths), onThisThread)
       const cost = await planCost(settings, served.lengths(lengths))
       await store.install(name, admitted, { state: accessRecord(state) })
       return cost
@@ -115,8 +110,8 @@ export function folderTarget(directory: string): Target {
       if (finding instanceof Error) throw finding
       const snapshot = openSnapshot(location)
       try {
-        const edition = openEdition(storedAccessState(snapshot), onThisThread)
-        for (const chunk of snapshot.chunks()) yield await edition.reveal(chunk)
+        const encoding = encodingFor(storedAccessState(snapshot), onThisThread)
+        for (const chunk of snapshot.chunks()) yield await encoding.reveal(chunk)
       } finally {
         await snapshot.close()
       }

@@ -1,10 +1,10 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { constants, tmpdir } from 'node:os'
 import { join } from 'node:path'
-import type { TableSummary } from '../../service.ts'
-import { checkTableName } from '../../store/limits.ts'
-import { wholeChunks } from '../../store/row-chunk.ts'
+import { wholeChunks } from '../../rows/chunk.ts'
+import { checkTableName } from '../../rows/limits.ts'
 import { type ReplaceOptions, settingsFor } from '../../tables/replacement.ts'
+import type { TableSummary } from '../../tables/service.ts'
 import { adminRequest, tablePath } from '../admin-client.ts'
 import type { Replacement, Target } from './target.ts'
 
@@ -45,7 +45,7 @@ async function beginReplacement(
     tableExists: previous !== undefined,
     location,
     async commit(track) {
-      const { withSnapshot } = await import('../../store/snapshot.ts')
+      const { withSnapshot } = await import('../../disk/snapshot.ts')
       return withSnapshot(location, async (snapshot) => {
         const body = track('Sending', snapshot)
         const response = await adminRequest(url, 'PUT', `${tablePath(name)}?${query}`, { body })

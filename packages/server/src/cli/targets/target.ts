@@ -1,8 +1,8 @@
 import type { Layout } from '@blindkv/shared'
-import type { RowChunk } from '../../native/addon-types.ts'
-import type { TableSummary } from '../../service.ts'
-import type { Snapshot, TableLocation, TableSettings } from '../../store/types.ts'
+import type { Snapshot, TableLocation, TableSettings } from '../../disk/types.ts'
+import type { RowChunk } from '../../rows/chunk.ts'
 import type { ReplaceOptions } from '../../tables/replacement.ts'
+import type { TableSummary } from '../../tables/service.ts'
 
 export interface TargetFlags {
   readonly data: string

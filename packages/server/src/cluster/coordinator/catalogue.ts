@@ -1,8 +1,9 @@
 import { manifestId } from '@blindkv/shared'
-import { type Edition, openEdition } from '../../access/edition.ts'
-import type { TableSummary } from '../../service.ts'
-import { unknownTable } from '../../store/store.ts'
-import { countLengths, describeLayout, sortedLengths } from '../../tables/layouts.ts'
+import { encodingFor, type RowEncoding } from '../../access/encoding.ts'
+import { unknownTable } from '../../disk/store.ts'
+import { countLengths, sortedLengths } from '../../rows/histogram.ts'
+import { describeLayout } from '../../tables/layouts.ts'
+import type { TableSummary } from '../../tables/service.ts'
 import { whileSuperseded } from '../storage/blobs.ts'
 import { type Definition, type Details, readDetails } from '../storage/definition.ts'
 import { mergeTable } from '../storage/merge.ts'
@@ -14,7 +15,7 @@ interface Entry {
 }
 
 export interface OpenEntry extends Entry, Details {
-  readonly edition: Edition
+  readonly encoding: RowEncoding
 }
 
 /** Reads tables' definitions from the log. What it remembers only saves work. */
@@ -56,7 +57,7 @@ export class Catalogue {
       const known = this.#opened.get(name)
       if (known?.definition.details.id === entry.definition.details.id) return known
       const details = await readDetails(log.blobs, entry.definition)
-      const opened = { ...entry, ...details, edition: openEdition(details.state, pool) }
+      const opened = { ...entry, ...details, encoding: encodingFor(details.state, pool) }
       this.#opened.set(name, opened)
       return opened
     })
@@ -69,7 +70,7 @@ export class Catalogue {
 
   async #summarize(name: string): Promise<TableSummary> {
     const { log, pool } = this.#cluster
-    const { definition, edition, lengths: ofSnapshot } = await this.open(name)
+    const { definition, encoding, lengths: ofSnapshot } = await this.open(name)
     const version = await log.latestVersion()
     const merge = await mergeTable(log, definition, version)
     const counts = new Map<number, number>()
@@ -79,7 +80,7 @@ export class Catalogue {
     const { memoryBytes, lookupMilliseconds } = await describeLayout(
       pool,
       layout,
-      edition.lengths(lengths, layout.shards),
+      encoding.lengths(lengths, layout.shards),
     )
     const rows = lengths.reduce((total, [, count]) => total + count, 0)
     return { name, ...definition.settings, rows, version, layout, memoryBytes, lookupMilliseconds }

@@ -5,24 +5,26 @@ import { join } from 'node:path'
 import type { PresetName } from '@blindkv/shared'
 import type { FastifyBaseLogger } from 'fastify'
 import type { AccessState } from '../../access/state.ts'
+import { presetOf } from '../../addon/load.ts'
+import { Pool } from '../../addon/pool.ts'
+import { storageError } from '../../disk/database.ts'
+import { openSnapshot } from '../../disk/snapshot.ts'
+import { stageTable } from '../../disk/staging.ts'
+import type { TableSettings } from '../../disk/types.ts'
+import { ENGINES } from '../../disk/types.ts'
 import { hasCode, TryLater } from '../../errors.ts'
-import { newKeyId } from '../../keys/key-archive.ts'
-import type { Answerer } from '../../lookup/answerer.ts'
-import { RelayLane } from '../../lookup/relay-lane.ts'
-import { Scheduler } from '../../lookup/scheduler.ts'
-import { presetOf } from '../../native/addon.ts'
-import type { RowChunk } from '../../native/addon-types.ts'
-import type { NatsOptions } from '../../nats-options.ts'
-import type { Settings } from '../../options.ts'
-import { Pool } from '../../pool/pool.ts'
-import type { AccessChange, Peers, Service, TableSummary } from '../../service.ts'
-import { inferContent } from '../../store/content.ts'
-import { storageError } from '../../store/database.ts'
-import { checkTableName, ENGINES, openSnapshot, type TableSettings } from '../../store/index.ts'
-import { CHUNK_BYTES, decodeRows, type Row, wholeChunks } from '../../store/row-chunk.ts'
-import { type Chunks, mapChunks } from '../../tables/chunks.ts'
+import { inferContent } from '../../kinds/index.ts'
+import type { Answerer } from '../../lookups/answerer.ts'
+import { newKeyId } from '../../lookups/key-archive.ts'
+import { RelayLane } from '../../lookups/relay-lane.ts'
+import { Scheduler } from '../../lookups/scheduler.ts'
+import type { NatsOptions, Settings } from '../../options.ts'
+import type { RowChunk } from '../../rows/chunk.ts'
+import { CHUNK_BYTES, decodeRows, type Row, wholeChunks } from '../../rows/chunk.ts'
+import { checkTableName } from '../../rows/limits.ts'
+import { type Chunks, mapChunks } from '../../rows/streams.ts'
 import { admitUpload, type ReplaceOptions } from '../../tables/replacement.ts'
-import { stageTable } from '../../tables/staging.ts'
+import type { AccessChange, Peers, Service, TableSummary } from '../../tables/service.ts'
 import { connectNats, type Nats } from '../nats/connection.ts'
 import { whileSuperseded } from '../storage/blobs.ts'
 import { type Definition, isOutdated } from '../storage/definition.ts'
@@ -31,11 +33,10 @@ import { mergeTable } from '../storage/merge.ts'
 import { TableLog } from '../storage/table-log.ts'
 import { Catalogue } from './catalogue.ts'
 import { natsPeers } from './peers.ts'
-import { type Contents, Publisher } from './publisher.ts'
+import { type Contents, Publisher, sweepBlobs } from './publisher.ts'
 import type { Cluster } from './remote-table.ts'
 import { Revisions } from './revisions.ts'
 import { Shards } from './shards.ts'
-import { sweepBlobs } from './sweep.ts'
 import { Writer } from './writer.ts'
 
 /** A coordinator: the tables are in JetStream and on the workers, and nothing is kept here. */
@@ -137,7 +138,7 @@ export class ClusterService implements Service {
   async registerKeys(preset: PresetName, upload: Uint8Array): Promise<string> {
     // Expanded here only to be checked, so that a bad upload is refused as on one machine.
     const { result, lent } = await this.pool.loadKeys(preset, upload)
-    this.pool.own(preset, result).letGo()
+    this.pool.own(preset, result).release()
     const keyId = newKeyId()
     await this.#keys.put(preset, keyId, lent)
     return keyId
@@ -191,14 +192,14 @@ export class ClusterService implements Service {
     const scratch = await mkdtemp(join(tmpdir(), 'blindkv-export-'))
     try {
       const file = join(scratch, 'rows')
-      const edition = await whileSuperseded(async () => {
-        const { definition, edition } = await this.#catalogue.open(name)
+      const encoding = await whileSuperseded(async () => {
+        const { definition, encoding } = await this.#catalogue.open(name)
         const merge = await mergeTable(log, definition, await log.latestVersion())
         await writeFile(file, merge.chunks()).catch((error) => Promise.reject(storageError(error)))
-        return edition
+        return encoding
       })
       const copy = wholeChunks(createReadStream(file, { highWaterMark: CHUNK_BYTES }))
-      yield* mapChunks(copy, (chunk) => edition.reveal(chunk))
+      yield* mapChunks(copy, (chunk) => encoding.reveal(chunk))
     } finally {
       await rm(scratch, { recursive: true, force: true })
     }

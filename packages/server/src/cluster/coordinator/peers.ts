@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import type { NatsConnection } from '@nats-io/transport-node'
-import type { Peers } from '../../service.ts'
+import type { Peers } from '../../tables/service.ts'
 
 const HOLDS = 'blindkv.holds'
 

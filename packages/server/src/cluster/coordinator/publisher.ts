@@ -1,15 +1,18 @@
 import { randomUUID } from 'node:crypto'
 import type { Layout, PresetName } from '@blindkv/shared'
-import { openEdition } from '../../access/edition.ts'
+import { encodingFor } from '../../access/encoding.ts'
 import { type AccessState, nextAccessState } from '../../access/state.ts'
-import type { RowChunk } from '../../native/addon-types.ts'
-import type { Pool } from '../../pool/pool.ts'
-import type { TableSettings } from '../../store/types.ts'
-import { type Chunks, mapChunks } from '../../tables/chunks.ts'
-import { addLengths, countLengths, findLayout, sortedLengths } from '../../tables/layouts.ts'
+import type { Pool } from '../../addon/pool.ts'
+import type { TableSettings } from '../../disk/types.ts'
+import type { RowChunk } from '../../rows/chunk.ts'
+import type { LengthHistogram } from '../../rows/histogram.ts'
+import { addLengths, countLengths, sortedLengths } from '../../rows/histogram.ts'
+import { type Chunks, mapChunks } from '../../rows/streams.ts'
+import { findLayout } from '../../tables/layouts.ts'
 import { tooLarge } from '../../tables/memory-budget.ts'
 import { manifestOf } from '../../tables/resident-table.ts'
 import type { Blob } from '../storage/blobs.ts'
+import { createdAt } from '../storage/blobs.ts'
 import { blobsOf, type Definition, type Head, ownerOf, putDetails } from '../storage/definition.ts'
 import { mergeTable } from '../storage/merge.ts'
 import type { TableLog } from '../storage/table-log.ts'
@@ -21,14 +24,14 @@ export interface Contents
     Definition,
     'name' | 'generation' | 'settings' | 'snapshot' | 'snapshotVersion' | 'logStart' | 'retired'
   > {
-  readonly lengths: number[][]
+  readonly lengths: LengthHistogram
 }
 
 export interface Arrangement {
   readonly preset: PresetName
   readonly shards: number
   /** Stored lengths to leave room for, beyond the snapshot's. */
-  readonly room?: number[][]
+  readonly room?: LengthHistogram
   /** The manifest that can answer no longer, whose memory workers may free first. */
   readonly outgrown?: string
 }
@@ -61,7 +64,7 @@ export class Publisher {
   }
 
   /** Folds the log into a new snapshot. With no writes to fold, the old one serves again. */
-  async fold(definition: Definition, lengths: number[][]): Promise<Contents> {
+  async fold(definition: Definition, lengths: LengthHistogram): Promise<Contents> {
     const version = await this.#log.latestVersion()
     const merge = await mergeTable(this.#log, definition, version)
     if (!merge.changed) return { ...definition, lengths }
@@ -83,13 +86,13 @@ export class Publisher {
     const { preset, shards, room = [], outgrown } = arrangement
     const { lengths, ...rest } = contents
     const state = nextAccessState(earlier, lengths)
-    const edition = openEdition(state, this.#pool)
+    const encoding = encodingFor(state, this.#pool)
     const details = await putDetails(this.#log.blobs, contents, { state, lengths })
-    const shape = { preset, shards, lengths: edition.lengths(addLengths(lengths, room), shards) }
+    const shape = { preset, shards, lengths: encoding.lengths(addLengths(lengths, room), shards) }
     try {
       const definition = await findLayout(this.#pool, shape, undefined, async (plan) => {
         const layout: Layout = JSON.parse(plan.layout)
-        const manifest = manifestOf(contents.settings, edition, layout)
+        const manifest = manifestOf(contents.settings, encoding, layout)
         const definition = { ...rest, manifest, details, memoryBytes: plan.memoryBytes }
         const fits = await this.#shards.askReplicas(shards, 'prepare', { definition, outgrown })
         for (const [shard, answers] of fits.entries()) {
@@ -143,7 +146,7 @@ export class Publisher {
   async #putSnapshot(
     table: Pick<Definition, 'name' | 'generation'>,
     chunks: Chunks,
-  ): Promise<{ snapshot: Blob; lengths: number[][] }> {
+  ): Promise<{ snapshot: Blob; lengths: LengthHistogram }> {
     const counts = new Map<number, number>()
     const counted = mapChunks(chunks, async (rows: RowChunk) => {
       countLengths(counts, rows)
@@ -152,4 +155,20 @@ export class Publisher {
     const snapshot = await this.#log.blobs.put(ownerOf(table, 'table'), counted)
     return { snapshot, lengths: sortedLengths(counts) }
   }
+}
+
+/** A younger blob may belong to an import that is still going on. */
+const ABANDONED_MILLISECONDS = 24 * 3_600_000
+
+/** Deletes the blobs that crashed coordinators left behind. */
+export async function sweepBlobs(log: TableLog, definitions: readonly Definition[]): Promise<void> {
+  const needed = new Set(definitions.flatMap(blobsOf))
+  const writers = definitions.map((definition) => `${ownerOf(definition, 'write')}.`)
+  const abandoned = (await log.blobs.list()).filter(
+    (id) =>
+      Date.now() - createdAt(id) > ABANDONED_MILLISECONDS &&
+      !needed.has(id) &&
+      !writers.some((owner) => id.startsWith(owner)),
+  )
+  await log.blobs.remove(abandoned)
 }

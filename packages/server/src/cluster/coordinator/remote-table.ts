@@ -1,9 +1,9 @@
 import { BlindKvError, type Manifest, manifestId } from '@blindkv/shared'
 import type { NatsConnection } from '@nats-io/transport-node'
+import { ownedBuffers } from '../../addon/job.ts'
+import type { Pool } from '../../addon/pool.ts'
 import { codedError } from '../../errors.ts'
-import type { Answerer, PendingLookup } from '../../lookup/answerer.ts'
-import { ownedBuffers } from '../../pool/job.ts'
-import type { Pool } from '../../pool/pool.ts'
+import type { Answerer, PendingLookup } from '../../lookups/answerer.ts'
 import { whileOffering } from '../nats/offers.ts'
 import { isOvertaken, overtaken, type ShardAnswer, type ShardLookup } from '../shard-calls.ts'
 import type { TableLog } from '../storage/table-log.ts'
@@ -38,11 +38,11 @@ export class RemoteTable implements Answerer {
   }
 
   /** There is nothing here to keep: the workers refuse a layout that has been replaced. */
-  hold(): boolean {
+  retain(): boolean {
     return true
   }
 
-  letGo(): void {}
+  release(): void {}
 
   answer(lookups: readonly PendingLookup[]): Promise<(Uint8Array | BlindKvError)[]> {
     return Promise.all(lookups.map((lookup) => this.#lookUp(lookup).catch(codedError)))

@@ -1,10 +1,10 @@
 import { manifestId } from '@blindkv/shared'
 import type { AccessState } from '../../access/state.ts'
+import { unknownTable } from '../../disk/store.ts'
+import type { TableSettings } from '../../disk/types.ts'
 import { TryLater } from '../../errors.ts'
-import type { AccessChange } from '../../service.ts'
-import { unknownTable } from '../../store/store.ts'
-import type { TableSettings } from '../../store/types.ts'
 import type { Upload } from '../../tables/replacement.ts'
+import type { AccessChange } from '../../tables/service.ts'
 import { Turns } from '../../tables/turns.ts'
 import { isSuperseded } from '../storage/blobs.ts'
 import {

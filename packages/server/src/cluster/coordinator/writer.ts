@@ -1,7 +1,7 @@
 import type { FastifyBaseLogger } from 'fastify'
 import { hasCode } from '../../errors.ts'
-import type { RowChunk } from '../../native/addon-types.ts'
-import { lengthsOf } from '../../tables/layouts.ts'
+import type { RowChunk } from '../../rows/chunk.ts'
+import { lengthsOf } from '../../rows/histogram.ts'
 import { admitRows } from '../../tables/rows.ts'
 import type { Backlog } from '../shard-calls.ts'
 import type { Definition } from '../storage/definition.ts'
@@ -29,15 +29,15 @@ export class Writer {
   async write(table: string, given: RowChunk): Promise<number> {
     const { log, shards } = this.#cluster
     const entry = await this.#catalogue.open(table)
-    const { definition, edition } = entry
+    const { definition, encoding } = entry
     const { layout } = definition.manifest
-    const rows = await admitRows(given, definition.settings, edition)
+    const rows = await admitRows(given, definition.settings, encoding)
     await shards.askAll(layout.shards, 'checkRoom', { table, lengths: lengthsOf(rows) })
     // An equality build has room only for the rows that it is given, so it cannot grow ahead.
-    if (!edition.frozen && layout.engine === 'bucket') await this.#growFor(entry, rows)
+    if (!encoding.frozen && layout.engine === 'bucket') await this.#growFor(entry, rows)
     const version = await log.append(definition, rows)
     // The write is durable and every lookup will ask for it, whatever fails from here on.
-    if (!edition.frozen) await this.#followUp(table).catch((error) => this.#report(table, error))
+    if (!encoding.frozen) await this.#followUp(table).catch((error) => this.#report(table, error))
     return version
   }
 
@@ -58,7 +58,7 @@ export class Writer {
   async #followUp(table: string): Promise<void> {
     const { definition, remote } = await this.#catalogue.read(table)
     const [{ backlog }] = await remote.scatter()
-    const due = dueness(definition, backlog)
+    const due = backlogRatio(definition, backlog)
     if (due < 1) return
     const compaction =
       this.#compactions.get(table) ??
@@ -77,7 +77,7 @@ export class Writer {
 }
 
 /** 1 when a snapshot is due. Each rewrites the table, so a larger table waits for a longer log. */
-function dueness({ snapshot }: Definition, { writes, bytes }: Backlog): number {
+function backlogRatio({ snapshot }: Definition, { writes, bytes }: Backlog): number {
   const limit = Math.min(Math.max(snapshot.bytes / 4, 4 * MEBIBYTE), 64 * MEBIBYTE)
   return Math.max(writes / MOST_WRITES, bytes / limit)
 }

@@ -13,7 +13,7 @@ import {
   type NatsConnection,
 } from '@nats-io/transport-node'
 import type { FastifyBaseLogger } from 'fastify'
-import type { NatsOptions } from '../../nats-options.ts'
+import type { NatsOptions } from '../../options.ts'
 
 /** NATS's default. Anything longer travels in pieces. */
 const SMALLEST_PAYLOAD_LIMIT = 2 ** 20

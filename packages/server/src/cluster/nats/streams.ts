@@ -22,7 +22,7 @@ export const isApiError = (error: unknown, ...codes: number[]): boolean =>
   error instanceof JetStreamApiError && codes.includes(error.code)
 
 /** Repeats a JetStream call that is safe to repeat, and gives its last failure a code. */
-export async function patiently<T>(call: () => Promise<T>): Promise<T> {
+export async function withRetries<T>(call: () => Promise<T>): Promise<T> {
   const deadline = Date.now() + PATIENCE_MILLISECONDS
   for (;;) {
     try {
@@ -50,7 +50,7 @@ export function store(
 ): Promise<number> {
   // JetStream drops a repeat of a message's identifier.
   const once = { ...options, msgID: randomUUID() }
-  return patiently(async () => {
+  return withRetries(async () => {
     const { seq } = await nats.stream.publish(subject, payload, once)
     // NATS 2.10 can call a retry a duplicate, with no number, before it has committed the first.
     if (seq === 0) throw new Error('the message is not committed')
@@ -64,7 +64,7 @@ export function ensureStream(
   config: Partial<StreamConfig> & { name: string },
 ): Promise<unknown> {
   const { streams } = nats.manager
-  return patiently(() =>
+  return withRetries(() =>
     streams.info(config.name).catch((error) => {
       if (!isApiError(error, STREAM_NOT_FOUND)) throw error
       return streams.add({ ...config, num_replicas: nats.replicas })
@@ -73,7 +73,9 @@ export function ensureStream(
 }
 
 export async function listSubjects(nats: Nats, stream: string, filter: string): Promise<string[]> {
-  const info = await patiently(() => nats.manager.streams.info(stream, { subjects_filter: filter }))
+  const info = await withRetries(() =>
+    nats.manager.streams.info(stream, { subjects_filter: filter }),
+  )
   return Object.keys(info.state.subjects ?? {})
 }
 

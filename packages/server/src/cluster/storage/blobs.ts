@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { BlindKvError } from '@blindkv/shared'
 import type { Nats } from '../nats/connection.ts'
-import { ensureStream, listSubjects, patiently, store } from '../nats/streams.ts'
+import { ensureStream, listSubjects, store, withRetries } from '../nats/streams.ts'
 
 const STREAM = 'BLINDKV_BLOBS'
 const PREFIX = 'blindkv.blob'
@@ -87,7 +87,7 @@ export class Blobs {
     for (let count = 0; count < pieces; count += 1) {
       const query = { seq, next_by_subj: `${PREFIX}.${id}` }
       // A direct read is quicker, but may reach a replica that lags. The leader has the last word.
-      const message = await patiently(
+      const message = await withRetries(
         async () => (await direct.getMessage(STREAM, query)) ?? streams.getMessage(STREAM, query),
       )
       if (!message) throw superseded()

@@ -1,6 +1,7 @@
 import { type Manifest, PROTOCOL_VERSION } from '@blindkv/shared'
 import type { AccessState } from '../../access/state.ts'
-import type { TableSettings } from '../../store/types.ts'
+import type { TableSettings } from '../../disk/types.ts'
+import type { LengthHistogram } from '../../rows/histogram.ts'
 import { tokenOf } from '../nats/streams.ts'
 import type { Blob, Blobs } from './blobs.ts'
 
@@ -29,7 +30,7 @@ export interface Definition {
 export interface Details {
   readonly state: AccessState
   /** `[value length, rows]` of the snapshot. */
-  readonly lengths: number[][]
+  readonly lengths: LengthHistogram
 }
 
 /** The latest word on a table's name. It has no definition before an import or after a drop. */

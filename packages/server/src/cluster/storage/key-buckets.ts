@@ -2,9 +2,9 @@ import { evaluationKeyBytes, type PresetName } from '@blindkv/shared'
 import { DiscardPolicy } from '@nats-io/jetstream'
 import { type ObjectStore, Objm } from '@nats-io/obj'
 import { deadline, nanos } from '@nats-io/transport-node'
-import type { ArchivedKeys, KeyArchive, KeyLimits } from '../../keys/key-archive.ts'
+import type { ArchivedKeys, KeyArchive, KeyLimits } from '../../lookups/key-archive.ts'
 import type { Nats } from '../nats/connection.ts'
-import { isApiError, patiently, STORAGE_FULL } from '../nats/streams.ts'
+import { isApiError, STORAGE_FULL, withRetries } from '../nats/streams.ts'
 import { PIECE_BYTES } from './blobs.ts'
 
 /** The object store's reader waits for ever on an object that is evicted under it. */
@@ -30,7 +30,7 @@ export class KeyBuckets implements KeyArchive {
   /** Makes a preset's bucket, or brings its limits up to date. */
   create(preset: PresetName): Promise<void> {
     const lifetime = nanos(this.#limits.keyLifetimeSeconds * 1000)
-    return patiently(async () => {
+    return withRetries(async () => {
       const bucket = await this.#objects.create(bucketOf(preset), { replicas: this.#nats.replicas })
       const { config } = (await bucket.status()).streamInfo
       const limitTo = (bytes: number): Promise<unknown> =>
@@ -57,12 +57,12 @@ export class KeyBuckets implements KeyArchive {
   async put(preset: PresetName, keyId: string, upload: Uint8Array): Promise<void> {
     const metadata = { [EXPIRES]: String(Date.now() + this.#limits.keyLifetimeSeconds * 1000) }
     const meta = { name: keyId, metadata, options: { max_chunk_size: PIECE_BYTES } }
-    await patiently(async () => (await this.#open(preset)).putBlob(meta, upload))
+    await withRetries(async () => (await this.#open(preset)).putBlob(meta, upload))
   }
 
   async get(preset: PresetName, keyId: string): Promise<ArchivedKeys | undefined> {
     const bucket = await this.#open(preset)
-    const info = await patiently(() => bucket.info(keyId))
+    const info = await withRetries(() => bucket.info(keyId))
     if (!info) return undefined
     // Keys that cannot be read whole count as expired, and their client uploads them again.
     const upload = await deadline(bucket.getBlob(keyId), READ_MILLISECONDS).catch(() => undefined)

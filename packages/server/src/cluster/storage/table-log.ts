@@ -1,18 +1,18 @@
 import { BlindKvError } from '@blindkv/shared'
 import type { StoredMsg } from '@nats-io/jetstream'
 import { headers } from '@nats-io/transport-node'
-import type { RowChunk } from '../../native/addon-types.ts'
-import { checkTableName } from '../../store/limits.ts'
+import type { RowChunk } from '../../rows/chunk.ts'
+import { checkTableName } from '../../rows/limits.ts'
 import type { Nats } from '../nats/connection.ts'
 import {
   ensureStream,
   isApiError,
   listSubjects,
-  patiently,
   store,
   tableOf,
   tokenOf,
   WRONG_LAST_SEQUENCE,
+  withRetries,
 } from '../nats/streams.ts'
 import { type Blob, Blobs, PIECE_BYTES, superseded } from './blobs.ts'
 import { blobsOf, CLUSTER_FORMAT, type Definition, type Head, ownerOf } from './definition.ts'
@@ -61,7 +61,7 @@ export class TableLog {
 
   /** No acknowledged change comes after this. */
   async end(): Promise<LogEnd> {
-    const { state } = await patiently(() => this.#nats.manager.streams.info(STREAM))
+    const { state } = await withRetries(() => this.#nats.manager.streams.info(STREAM))
     return { version: state.last_seq, stamp: `${state.last_seq} ${state.last_ts}` }
   }
 
@@ -115,7 +115,7 @@ export class TableLog {
     for (let sequence = after; sequence < through; ) {
       const query = { seq: sequence + 1, next_by_subj: subject }
       let attempts = 0
-      const message = await patiently(() => {
+      const message = await withRetries(() => {
         // The log that comes back may have lost the writes that were read so far.
         if (++attempts > 1 && sequence > after) throw superseded()
         return this.#nats.manager.streams.getMessage(STREAM, query)
@@ -170,6 +170,6 @@ export class TableLog {
 
   /** The stream's leader answers, so the result is never stale. */
   #get(query: { last_by_subj: string } | { seq: number }): Promise<StoredMsg | null> {
-    return patiently(() => this.#nats.manager.streams.getMessage(STREAM, query))
+    return withRetries(() => this.#nats.manager.streams.getMessage(STREAM, query))
   }
 }

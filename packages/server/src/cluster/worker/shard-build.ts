@@ -1,10 +1,12 @@
 import { manifestId } from '@blindkv/shared'
 import type { NatsConnection } from '@nats-io/transport-node'
 import type { FastifyBaseLogger } from 'fastify'
-import { type Edition, openEdition } from '../../access/edition.ts'
-import type { Scheduler } from '../../lookup/scheduler.ts'
-import type { RowChunk } from '../../native/addon-types.ts'
-import { addLengths, describeLayout, lengthsOf, planLayout } from '../../tables/layouts.ts'
+import { encodingFor, type RowEncoding } from '../../access/encoding.ts'
+import type { Scheduler } from '../../lookups/scheduler.ts'
+import type { RowChunk } from '../../rows/chunk.ts'
+import type { LengthHistogram } from '../../rows/histogram.ts'
+import { addLengths, lengthsOf } from '../../rows/histogram.ts'
+import { describeLayout, planLayout } from '../../tables/layouts.ts'
 import { type Host, ResidentTable } from '../../tables/resident-table.ts'
 import type { Backlog } from '../shard-calls.ts'
 import { superseded } from '../storage/blobs.ts'
@@ -34,28 +36,28 @@ export class ShardBuild {
   /** The last write that the rows hold. */
   applied: number
   readonly #host: WorkerHost
-  readonly #edition: Edition
+  readonly #encoding: RowEncoding
   readonly #writer = new ShardWriter()
   #definition: Definition
-  #lengths: number[][]
+  #lengths: LengthHistogram
   /** The definition whose snapshot was loaded, and the last write that was read after it. */
   readonly #loaded: Definition
   #last?: WriteMark
   #stamp?: string
   /** The log has lost writes that were read, or trimmed some that were not. */
   #adrift = false
-  #unfolded: { sequence: number; bytes: number; lengths: number[][] }[] = []
+  #unfolded: { sequence: number; bytes: number; lengths: LengthHistogram }[] = []
 
   private constructor(
     host: WorkerHost,
     definition: Definition,
-    edition: Edition,
-    lengths: number[][],
+    encoding: RowEncoding,
+    lengths: LengthHistogram,
   ) {
     this.manifestId = manifestId(definition.manifest)
     this.applied = definition.snapshotVersion
     this.#host = host
-    this.#edition = edition
+    this.#encoding = encoding
     this.#definition = definition
     this.#lengths = lengths
     this.#loaded = definition
@@ -64,14 +66,14 @@ export class ShardBuild {
   static async load(host: WorkerHost, definition: Definition): Promise<ShardBuild> {
     const { name, settings, manifest } = definition
     const { state, lengths } = await readDetails(host.log.blobs, definition)
-    const edition = openEdition(state, host.pool)
-    const build = new ShardBuild(host, definition, edition, lengths)
+    const encoding = encodingFor(state, host.pool)
+    const build = new ShardBuild(host, definition, encoding, lengths)
     const plan = await describeLayout(
       host.pool,
       manifest.layout,
-      edition.lengths(lengths, manifest.layout.shards),
+      encoding.lengths(lengths, manifest.layout.shards),
     )
-    const blueprint = { name, settings, edition, plan, shard: host.shard }
+    const blueprint = { name, settings, encoding, plan, shard: host.shard }
     build.resident = await ResidentTable.build(host, blueprint, host.snapshots.chunks(definition))
     return build
   }
@@ -118,7 +120,7 @@ export class ShardBuild {
   }
 
   async #apply(resident: ResidentTable, run: LoggedWrite[]): Promise<void> {
-    if (!this.#edition.frozen) {
+    if (!this.#encoding.frozen) {
       const rows = Buffer.concat(run.map((write) => write.rows))
       if (!(await this.#writer.write(resident, rows))) this.close()
       this.applied = run[run.length - 1].sequence
@@ -135,12 +137,12 @@ export class ShardBuild {
   }
 
   /** An outgrown build is freed before the next is made, so its own memory counts as free. */
-  async checkRoom(more: number[][]): Promise<void> {
+  async checkRoom(more: LengthHistogram): Promise<void> {
     const { preset, shards } = this.#definition.manifest.layout
     const logged = this.#unfolded.flatMap((write) => write.lengths)
-    const lengths = this.#edition.lengths(addLengths(this.#lengths, [...logged, ...more]), shards)
+    const lengths = this.#encoding.lengths(addLengths(this.#lengths, [...logged, ...more]), shards)
     const plan = await planLayout(this.#host.pool, { preset, shards, lengths })
-    const own = this.#edition.frozen ? 0 : (this.resident?.plan.memoryBytes ?? 0)
+    const own = this.#encoding.frozen ? 0 : (this.resident?.plan.memoryBytes ?? 0)
     this.#host.memory.check(this.#definition.name, plan, own)
   }
 

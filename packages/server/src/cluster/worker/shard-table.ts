@@ -1,5 +1,6 @@
 import { BlindKvError, manifestId } from '@blindkv/shared'
 import { Mutex } from 'async-mutex'
+import type { LengthHistogram } from '../../rows/histogram.ts'
 import type { ResidentTable } from '../../tables/resident-table.ts'
 import { takeOffer } from '../nats/offers.ts'
 import { overtaken, type RequestOf, type ShardAnswer, type ShardLookup } from '../shard-calls.ts'
@@ -47,7 +48,7 @@ export class ShardTable {
     return answer
   }
 
-  async checkRoom(lengths: number[][]): Promise<void> {
+  async checkRoom(lengths: LengthHistogram): Promise<void> {
     if (!this.#current) await this.catchUp()
     await this.#current?.checkRoom(lengths)
   }

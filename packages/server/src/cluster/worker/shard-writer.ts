@@ -1,5 +1,5 @@
 import { Mutex } from 'async-mutex'
-import type { RowChunk } from '../../native/addon-types.ts'
+import type { RowChunk } from '../../rows/chunk.ts'
 import type { Draft, ResidentTable } from '../../tables/resident-table.ts'
 
 /** A write is tried before it is logged. This keeps that work for when the log brings it. */

@@ -1,0 +1,8 @@
+import { runJob } from './job.ts'
+import { loadAddon } from './load.ts'
+import type { AddonJob } from './pool.ts'
+
+export default function run({ preset, name, args, lent }: AddonJob): Promise<unknown> {
+  const addon = loadAddon(preset)
+  return runJob(() => ({ result: Reflect.apply(addon[name], addon, args), lent }))
+}

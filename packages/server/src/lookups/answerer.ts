@@ -1,0 +1,35 @@
+import type { BlindKvError, Manifest } from '@blindkv/shared'
+
+/** Keeps one version of a table readable, whatever is written, until it is released. */
+export interface Pin {
+  readonly handle: number
+  readonly version: number
+  release(): void
+}
+
+/** One request's queries, checked for length, or a slice of them. */
+export interface PendingLookup {
+  /** Who asks. The queue is fair between clients. */
+  readonly client: string
+  readonly keyId: string
+  /** The answerer may move their buffer to another thread. */
+  readonly queries: Uint8Array
+  readonly count: number
+  /** Aborts when the client has gone. */
+  readonly signal: AbortSignal
+  /** The version to answer from, if not the latest. */
+  readonly pin?: Pin
+}
+
+/** One layout of one table, in this process's threads or in a cluster's shards. */
+export interface Answerer {
+  readonly manifest: Manifest
+  readonly manifestId: string
+  /** Keeps it answering, even if the table moves to another layout. False if that is too late. */
+  retain(): boolean
+  release(): void
+  /** The latest version. Only a table in this process has it, and is asked in slices. */
+  pin?(): Pin
+  /** Each lookup's replies, all from one version of the table. */
+  answer(lookups: readonly PendingLookup[]): Promise<(Uint8Array | BlindKvError)[]>
+}

@@ -1,8 +1,0 @@
-import { loadAddon } from '../native/addon.ts'
-import { runJob } from './job.ts'
-import type { AddonJob } from './pool.ts'
-
-export default function run({ preset, name, args, lent }: AddonJob): Promise<unknown> {
-  const addon = loadAddon(preset)
-  return runJob(() => ({ result: Reflect.apply(addon[name], addon, args), lent }))
-}

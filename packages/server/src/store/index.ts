@@ -1,6 +1,0 @@
-export { checkTableName, LONGEST_KEY } from './limits.ts'
-export { decodeRows, encodeRows, wholeChunks } from './row-chunk.ts'
-export { openSnapshot, withSnapshot } from './snapshot.ts'
-export { findTables, openStore, unknownTable } from './store.ts'
-export { createTableWriter } from './table-writer.ts'
-export * from './types.ts'

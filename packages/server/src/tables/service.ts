@@ -1,0 +1,63 @@
+import type { Layout, PresetName } from '@blindkv/shared'
+import type { AccessState } from '../access/state.ts'
+import type { Pool } from '../addon/pool.ts'
+import type { TableSettings } from '../disk/types.ts'
+import type { Answerer } from '../lookups/answerer.ts'
+import type { Scheduler } from '../lookups/scheduler.ts'
+import type { RowChunk } from '../rows/chunk.ts'
+import type { Chunks } from '../rows/streams.ts'
+import type { ReplaceOptions } from './replacement.ts'
+
+export interface TableSummary extends TableSettings {
+  readonly name: string
+  readonly rows: number
+  /** Rises with each write and each replacement. */
+  readonly version: number
+  readonly layout: Layout
+  /** Held by each shard. */
+  readonly memoryBytes: number
+  /** A rough time for one lookup on one thread. */
+  readonly lookupMilliseconds: number
+}
+
+export type AccessChange = (state: AccessState) => AccessState | Promise<AccessState>
+
+/** The other coordinators of a cluster, each of which starts epochs. */
+export interface Peers {
+  askToHold(table: string, seconds: number): void
+  onHold(listener: (table: string, seconds: number) => void): void
+}
+
+/** All that the routes and the Node API need, from one machine or from a cluster. */
+export interface Service {
+  readonly pool: Pool
+  readonly scheduler: Scheduler
+  readonly peers?: Peers
+  /** Settles when the tables are loaded. Only then may they be read or changed. */
+  readonly loaded: Promise<void>
+  /** Throws if a lookup could not be answered now. */
+  checkReady(): Promise<void>
+  /** Bytes in this process, by what they hold. */
+  memoryUse(): Record<string, number>
+
+  /** The table's present layout. One that passes `suffices` may come from a cache instead. */
+  answerer(table: string, suffices?: (cached: Answerer) => boolean): Promise<Answerer>
+  registerKeys(preset: PresetName, upload: Uint8Array): Promise<string>
+
+  tableNames(): Promise<string[]>
+  /** In a cluster this reads every table that has writes since its snapshot. */
+  tables(): Promise<TableSummary[]>
+  /** Resolves to the new version, once it is durable and the next lookup will see it. */
+  write(table: string, rows: RowChunk): Promise<number>
+  /** Creates the table or replaces it whole. If it fails, the old table stays. */
+  replace(table: string, options: ReplaceOptions, rows: Chunks): Promise<TableSummary>
+  /** One version of the table. */
+  export(table: string): AsyncIterable<RowChunk>
+  drop(table: string): Promise<void>
+
+  accessState(table: string): Promise<AccessState>
+  /** Builds the table anew. `change` may run twice. Resolves to the state that lookups now use. */
+  rebuild(table: string, change: AccessChange): Promise<AccessState>
+
+  close(): Promise<void>
+}

@@ -3,10 +3,9 @@ import { createHash } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { rename, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import type { Engine } from '@blindkv/shared'
+import type { AccessMode, Engine } from '@blindkv/shared'
 import { openStore } from '../../packages/server/src/disk/store.ts'
 import { createTableWriter } from '../../packages/server/src/disk/table-writer.ts'
-import type { AccessMode } from '../../packages/server/src/disk/types.ts'
 import type { Context } from './context.ts'
 
 const NOISE_CHARACTERS = 2 ** 20
@@ -63,10 +62,16 @@ export async function folderWith(context: Context, ...shapes: Shape[]): Promise<
   const names = createHash('sha256').update(shapes.map(nameOf).join()).digest('hex')
   const data = join(context.folder, `${nameOf(shapes[0])}-${names.slice(0, 8)}`)
   const store = await openStore(data)
+  await store.load()
   for (const shape of shapes.filter((shape) => !store.table(nameOf(shape)))) {
     const { engine = 'bucket', access = 'public' } = shape
     const staged = store.stage()
-    const writer = createTableWriter(staged, { engine, access, ignoreCase: false, content: 'rows' })
+    const writer = createTableWriter(staged, {
+      engine,
+      access,
+      ignoreCase: false,
+      kind: { name: 'values' },
+    })
     for (let index = 0; index < shape.rows; index++) {
       writer.add(Buffer.from(keyOf(index)), Buffer.from(valueFor(shape, index)))
     }

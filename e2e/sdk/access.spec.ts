@@ -8,7 +8,7 @@ test('a page uses grants and checks credentials', async ({ page, site }) => {
     const { username, password, key } = vectors.credentials
     await server
       .table('leaks')
-      .replace([{ key, value: '' }], { access: 'known-keys', content: 'credentials' })
+      .replace([{ key, value: '' }], { access: 'known-keys', kind: { name: 'credentials' } })
     await server.table('prices').replace([{ key: 'AAPL', value: '10' }], { access: 'grants' })
     const [grant] = (await server.table('prices').grant({ keys: ['AAPL'] })).grants
     await page.goto(site.url)

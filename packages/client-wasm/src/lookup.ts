@@ -1,6 +1,6 @@
 // One lookup, from keys to values. Every branch before `decrypt` turns on what the server said in
 // the clear, and nothing after it sends a request or changes what a later one holds.
-import { BlindKvError, type Content, keyBytes, maxKeysPerLookup, replyBytes } from '@blindkv/shared'
+import { BlindKvError, type Kind, keyBytes, maxKeysPerLookup, replyBytes } from '@blindkv/shared'
 import { locateRows } from './access/index.ts'
 import { type Body, bodyBytes, copyIfSmall } from './body.ts'
 import type { Connection } from './connection.ts'
@@ -15,7 +15,7 @@ import type { Values } from './values.ts'
 /** Does all that a lookup needs and that does not depend on its key. */
 export function warmUp(connection: Connection, caller: Caller): Promise<void> {
   return withManifest(connection, caller, async ({ manifest }) => {
-    const { key, counted } = await connection.keyRings[manifest.layout.preset].take(0, caller)
+    const { key, counted } = await connection.keyRings[manifest.parts.rows.preset].take(0, caller)
     await Promise.all([connection.worker.call('prepareQuery', key), counted])
   })
 }
@@ -24,11 +24,11 @@ export function warmUp(connection: Connection, caller: Caller): Promise<void> {
 export async function lookUp(
   connection: Connection,
   caller: Caller,
-  keysFor: (content: Content) => Promise<readonly string[]>,
+  keysFor: (kind: Kind) => Promise<readonly string[]>,
   options: LookupOptions,
 ): Promise<Values> {
   const read = await withManifest(connection, caller, async (named) =>
-    ask(connection, caller, named, await keysFor(named.manifest.content), options),
+    ask(connection, caller, named, await keysFor(named.manifest.kind), options),
   )
   return duringStage('decrypt', [caller], read)
 }
@@ -42,7 +42,8 @@ async function ask(
   { grant }: LookupOptions,
 ): Promise<() => Promise<Values>> {
   const { table, signal } = caller
-  const { layout, ignoreCase } = manifest
+  const { ignoreCase } = manifest
+  const layout = manifest.parts.rows
   const limit = maxKeysPerLookup(layout)
   if (keys.length > limit) {
     const message = `"${table}" takes at most ${limit} keys in one lookup, not ${keys.length}`

@@ -9,7 +9,7 @@ const MOST_STALE_RETRIES = 8
 const MOST_LOST_KEY_RETRIES = 2
 
 /** These follow from a manifest that the server has had no chance to call stale. */
-const REFUSALS: readonly ErrorCode[] = ['TOO_MANY_KEYS', 'WRONG_CONTENT', 'BAD_EVALUATION_KEYS']
+const REFUSALS: readonly ErrorCode[] = ['TOO_MANY_KEYS', 'WRONG_KIND', 'BAD_EVALUATION_KEYS']
 
 /** A second stale manifest means that epochs pass faster than a round trip. */
 function holdSeconds(staleRetries: number): number {
@@ -43,7 +43,7 @@ export async function withManifest<Result>(
     }
     // An upload may take longer than any hold, so keys that are due go first.
     if (holdSeconds(staleRetries) > 0) {
-      await connection.keyRings[named.manifest.layout.preset].take(0, caller)
+      await connection.keyRings[named.manifest.parts.rows.preset].take(0, caller)
     }
   }
 }

@@ -1,4 +1,4 @@
-import { BlindKvError, type Content, normalizeKey } from '@blindkv/shared'
+import { BlindKvError, type Kind, normalizeKey } from '@blindkv/shared'
 import type { Connection } from './connection.ts'
 import { lookUp, warmUp } from './lookup.ts'
 import type { LookupOptions } from './options.ts'
@@ -18,22 +18,22 @@ export interface Table {
 }
 
 /** Makes a key to suit what a table holds, or refuses the table. */
-type KeyMaker = (content: Content) => Promise<string>
+type KeyMaker = (kind: Kind) => Promise<string>
 
 /** A property, so that it survives the copies and proxies that frameworks make of a table. */
-const GET_BY_CONTENT = Symbol('getByContent')
+const GET_BY_KIND = Symbol('getByKind')
 
 interface OpenTable extends Table {
-  [GET_BY_CONTENT](keyFor: KeyMaker, options: LookupOptions): Promise<Values>
+  [GET_BY_KIND](keyFor: KeyMaker, options: LookupOptions): Promise<Values>
 }
 
 /** Like `get`, with a key that is made for the very version of the table that answers. */
-export async function getByContent(
+export async function getByKind(
   table: Table,
   keyFor: KeyMaker,
   options: LookupOptions = {},
 ): Promise<Uint8Array | undefined> {
-  const get = (table as OpenTable | undefined)?.[GET_BY_CONTENT]
+  const get = (table as OpenTable | undefined)?.[GET_BY_KIND]
   if (!get) throw new BlindKvError('BAD_OPTION', 'the table must come from client.table(name)')
   return (await get(keyFor, options))[0]
 }
@@ -72,9 +72,9 @@ export function openTable(connection: Connection, name: string): Table {
       )
     },
 
-    [GET_BY_CONTENT]: (keyFor, options) =>
+    [GET_BY_KIND]: (keyFor, options) =>
       connection.call(name, options, (caller) =>
-        lookUp(connection, caller, async (content) => [await keyFor(content)], options),
+        lookUp(connection, caller, async (kind) => [await keyFor(kind)], options),
       ),
 
     get: async (key, options) => (await table.getMany([key], options))[0],

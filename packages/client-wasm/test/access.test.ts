@@ -80,7 +80,7 @@ describe('the ratchet', () => {
       const manifest = {
         protocol: PROTOCOL_VERSION,
         ignoreCase: false,
-        content: 'rows',
+        kind: { name: 'values' },
         access: { mode: 'grants', epoch },
       }
       expect(() => parseManifest(manifest)).toThrow(/^access\.epoch/)

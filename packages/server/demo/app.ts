@@ -21,5 +21,5 @@ export async function addDemo(app: FastifyInstance): Promise<void> {
   })
   await app.register(fastifyStatic, { root: fileURLToPath(new URL('dist', import.meta.url)) })
   const passwords = app.blindkv.table(PASSWORD_TABLE)
-  await Promise.all([openMarket(app), passwords.replace(commonPasswords(), { content: 'sha1' })])
+  await Promise.all([openMarket(app), passwords.replace(commonPasswords(), { kind: 'passwords' })])
 }

@@ -12,7 +12,7 @@ export class TryLater extends BlindKvError {
 }
 
 export const shuttingDown = (): BlindKvError =>
-  new TryLater('BUSY', 'the server is shutting down', 0)
+  new BlindKvError('SHUTTING_DOWN', 'the server is shutting down')
 
 export function hasCode(error: unknown, code: ErrorCode): boolean {
   return error instanceof BlindKvError && error.code === code

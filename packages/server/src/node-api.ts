@@ -3,10 +3,10 @@ import type { Epochs } from './access/epochs.ts'
 import { type TableGrants, tableGrants } from './access/grants.ts'
 import { chunkRows } from './rows/streams.ts'
 import { encodeWrites, type Put, rowsOf, type Value, type Write } from './rows/writes.ts'
+import { checkBatchSize } from './tables/admit.ts'
 import type { ReplaceOptions } from './tables/replacement.ts'
 import { parseReplaceOptions } from './tables/replacement.ts'
 import type { Replacements } from './tables/replacements-under-way.ts'
-import { checkBatchSize } from './tables/rows.ts'
 import type { Service, TableSummary } from './tables/service.ts'
 
 /** Each write resolves to the table's new version, once it is on disk and lookups see it. */

@@ -2,7 +2,8 @@ import { availableParallelism } from 'node:os'
 import { BlindKvError, FORMAT } from '@blindkv/shared'
 import type { FastifyRequest } from 'fastify'
 import * as v from 'valibot'
-import { BACKENDS, type Backend } from './addon/load.ts'
+import type { Backend } from './engines/index.ts'
+import { BACKENDS } from './engines/index.ts'
 import { memoryShares } from './memory-shares.ts'
 
 export interface Intent {

@@ -4,7 +4,8 @@ import { BlindKvError } from '@blindkv/shared'
 import type { FastifyBaseLogger, FastifyInstance, FastifyPluginAsync } from 'fastify'
 import fastifyPlugin from 'fastify-plugin'
 import { Epochs } from './access/epochs.ts'
-import { loadAddon, presetOf } from './addon/load.ts'
+import { loadAddon } from './addon/load.ts'
+import { presetsOf } from './engines/index.ts'
 import type { RouteContext } from './http/context.ts'
 import { createGuards } from './http/guards.ts'
 import { Metrics } from './http/metrics.ts'
@@ -25,8 +26,7 @@ declare module 'fastify' {
 
 async function openService(settings: Settings, log: FastifyBaseLogger): Promise<Service> {
   // A missing addon is reported before anything is opened.
-  loadAddon('bucket')
-  loadAddon(presetOf('equality', settings.backend))
+  presetsOf(settings.backend).forEach(loadAddon)
   if (!settings.nats) {
     if (settings.shards > 1) {
       throw new BlindKvError('BAD_OPTION', 'more than one shard needs a cluster: give --nats too')

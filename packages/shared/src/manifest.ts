@@ -2,9 +2,9 @@ import { blake3 } from '@noble/hashes/blake3.js'
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js'
 import * as v from 'valibot'
 import { accessSchema } from './access/modes.ts'
-import { CONTENTS } from './content.ts'
+import { layoutSchema } from './engines/index.ts'
 import { BlindKvError } from './errors/index.ts'
-import { layoutSchema } from './layout.ts'
+import { kindSchema } from './kinds/index.ts'
 
 export const PROTOCOL_NUMBER = 2
 
@@ -14,12 +14,13 @@ export const PROTOCOL_VERSION = `${PROTOCOL_NUMBER}, so upgrade any older blindk
 /** The longest that a client may ask a `grants` table to stay in the epoch of a manifest. */
 export const LONGEST_HOLD_SECONDS = 8
 
-const manifestSchema = v.object({
+export const manifestSchema = v.object({
   protocol: v.literal(PROTOCOL_VERSION),
+  kind: kindSchema,
   ignoreCase: v.boolean(),
-  content: v.picklist(CONTENTS),
   access: accessSchema,
-  layout: layoutSchema,
+  /** Every table has its `rows`. Its kind may derive more parts from them. */
+  parts: v.objectWithRest({ rows: layoutSchema }, layoutSchema),
 })
 
 /** What `GET /v1/tables/:table` returns. */

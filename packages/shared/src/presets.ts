@@ -1,7 +1,6 @@
 import presets from './presets.json' with { type: 'json' }
 
 export type PresetName = keyof typeof presets
-export type Engine = 'bucket' | 'equality'
 
 /** One key-switching key of an upload. It lives under the first primes of each list. */
 export interface KeySpec {

@@ -1,6 +1,4 @@
-import { gridShape } from './bucket/shape.ts'
 import { FORMAT } from './format.ts'
-import type { Layout } from './layout.ts'
 import { type KeySpec, PRESETS, type Preset, type PresetName } from './presets.ts'
 
 export const sum = (numbers: readonly number[]): number => numbers.reduce((a, b) => a + b, 0)
@@ -38,33 +36,4 @@ export function evaluationKeyBytes(name: PresetName): number {
       (key) => keyDigits(preset, key) * seededBytes(preset.degree, keyPrimes(preset, key)),
     ),
   )
-}
-
-/** The exact length of the query for one key. */
-export function queryBytes(layout: Layout): number {
-  const { degree, primes } = PRESETS[layout.preset]
-  const ciphertexts =
-    layout.engine === 'equality'
-      ? 1
-      : sum(layout.grids.map((grid) => gridShape(grid, layout.shards).queryCiphertexts))
-  return ciphertexts * seededBytes(degree, primes)
-}
-
-/** The exact length of the reply to one query. */
-export function replyBytes(layout: Layout): number {
-  const { degree, primes } = PRESETS[layout.preset]
-  const ciphertextBytes =
-    layout.engine === 'equality'
-      ? layout.planes * 2 * polynomialBytes(degree, [primes[0]])
-      : sum(layout.grids.map((grid) => gridShape(grid, layout.shards).replyBytes))
-  return ciphertextBytes + FORMAT.checksumBytes
-}
-
-export const MAX_KEYS_PER_LOOKUP = 256
-export const MAX_LOOKUP_BYTES = 128 * 2 ** 20
-
-/** How many keys one request may ask for. */
-export function maxKeysPerLookup(layout: Layout): number {
-  const fitting = Math.floor(MAX_LOOKUP_BYTES / (queryBytes(layout) + replyBytes(layout)))
-  return Math.max(1, Math.min(MAX_KEYS_PER_LOOKUP, fitting))
 }

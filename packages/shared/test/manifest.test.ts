@@ -9,14 +9,14 @@ const parse = (layout) =>
   parseManifest({
     protocol: PROTOCOL_VERSION,
     ignoreCase: false,
-    content: 'rows',
+    kind: { name: 'values' },
     access: { mode: 'public' },
-    layout,
+    parts: { rows: layout },
   })
 
 test('takes no lattice parameters from the server', () => {
-  expect(parse({ ...bucket, degree: 16, primes: [97] }).layout).toEqual(bucket)
-  expect(parse({ ...equality, plainModulus: 2 }).layout).toEqual(equality)
+  expect(parse({ ...bucket, degree: 16, primes: [97] }).parts.rows).toEqual(bucket)
+  expect(parse({ ...equality, plainModulus: 2 }).parts.rows).toEqual(equality)
 })
 
 test.each(

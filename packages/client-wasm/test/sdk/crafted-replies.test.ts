@@ -22,7 +22,7 @@ async function victim(layout, options = {}, manifest = {}) {
     Response.json({
       ...(await (await pass()).json()),
       ...manifest,
-      layout: { salt: SALT, shards: 1, ...layout },
+      parts: { rows: { salt: SALT, shards: 1, ...layout } },
     }),
   )
   if (layout.preset === 'equality-simd') {

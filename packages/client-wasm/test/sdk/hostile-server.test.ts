@@ -86,7 +86,10 @@ test('nonsense in place of a manifest or a receipt is refused', async () => {
   const { fruit, tamper } = await watchedClient(server.url)
   const withPreset = async (pass) => {
     const manifest = await (await pass()).json()
-    return Response.json({ ...manifest, layout: { ...manifest.layout, preset: 'weak' } })
+    return Response.json({
+      ...manifest,
+      parts: { rows: { ...manifest.parts.rows, preset: 'weak' } },
+    })
   }
   const page = () => new Response('<p>Hello', { headers: { 'content-type': 'text/html' } })
   for (const [kind, answer, code] of [

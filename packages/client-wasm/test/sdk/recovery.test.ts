@@ -8,7 +8,7 @@ const server = useServer()
 const stale = () => refusal(409, 'STALE_MANIFEST')
 const withLayout = (layout) => async (pass) => {
   const manifest = await (await pass()).json()
-  return Response.json({ ...manifest, layout: { ...manifest.layout, ...layout } })
+  return Response.json({ ...manifest, parts: { rows: { ...manifest.parts.rows, ...layout } } })
 }
 /** Each request's kind, with the hold that it asked for. */
 const described = (requests) => requests.map(({ kind, url }) => kind + new URL(url).search)
@@ -16,8 +16,8 @@ const described = (requests) => requests.map(({ kind, url }) => kind + new URL(u
 test("a replaced table's key limit is not kept", async () => {
   const wide = server.app.blindkv.table('wide')
   await wide.replace(rowsOf({ apple: new Uint8Array(2 ** 20) }))
-  const { layout } = await (await fetch(`${server.url}/v1/tables/wide`)).json()
-  const keys = Array(maxKeysPerLookup(layout) + 1).fill('apple')
+  const { parts } = await (await fetch(`${server.url}/v1/tables/wide`)).json()
+  const keys = Array(maxKeysPerLookup(parts.rows) + 1).fill('apple')
   const table = (await watchedClient(server.url)).client.table('wide')
   await expect(table.getMany(keys)).rejects.toMatchObject(coded('TOO_MANY_KEYS'))
   await wide.replace(rowsOf(FRUIT))

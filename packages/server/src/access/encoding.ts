@@ -15,11 +15,15 @@ export interface BuildEncoder {
   close(): void
 }
 
-/** How one build of a table presents its stored rows to the engine. */
+/** When lookups see a write to a part. */
+export type Writes = 'in place' | 'at the next build'
+
+/** How an access mode turns users' rows into stored rows, and those into the engine's. */
 export interface RowEncoding {
   readonly access: Manifest['access']
-  /** Writes are stored, but lookups see them only in the next build. */
-  readonly frozen: boolean
+  readonly writes: Writes
+  /** Whether `admit` changes nothing. */
+  readonly storesRowsAsGiven: boolean
   /** The engine's value lengths, from the stored ones. */
   lengths(stored: LengthHistogram, shards?: number): LengthHistogram
   /** Uploaded rows to stored rows. */
@@ -38,18 +42,19 @@ const unchanged = async (rows: RowChunk): Promise<RowChunk> => rows
 /** For tables whose rows are encoded alike in a build and in a live write. */
 function rowByRow(
   encode: RowEncoding['encode'],
-): Pick<RowEncoding, 'frozen' | 'encode' | 'buildSeed' | 'beginBuild'> {
+): Pick<RowEncoding, 'writes' | 'encode' | 'buildSeed' | 'beginBuild'> {
   return {
-    frozen: false,
+    writes: 'in place',
     encode,
     buildSeed: newSeed,
     beginBuild: async () => ({ encode, finish: async () => new Uint8Array(), close() {} }),
   }
 }
 
-const PLAIN_ENCODING: RowEncoding = {
+export const PLAIN_ENCODING: RowEncoding = {
   access: { mode: 'public' },
   lengths: (stored) => stored,
+  storesRowsAsGiven: true,
   admit: unchanged,
   reveal: unchanged,
   ...rowByRow(unchanged),
@@ -61,6 +66,7 @@ function knownKeysEncoding(state: KnownKeysState, runner: Runner): RowEncoding {
   return {
     access: { mode: state.mode, publicKey },
     lengths: (stored) => loadAddon().knownKeysLengths(stored),
+    storesRowsAsGiven: false,
     admit: (rows) => runner.call('admitKnownKeys', seed, rows),
     reveal: (rows) => runner.call('revealKnownKeys', rows),
     ...rowByRow((rows) => runner.call('sealKnownKeys', seed, rows)),
@@ -69,12 +75,12 @@ function knownKeysEncoding(state: KnownKeysState, runner: Runner): RowEncoding {
 
 function grantsEncoding(state: GrantsState, runner: Runner): RowEncoding {
   const { mode, epoch, widths, rules, census, epochSeed } = state
-  // Builds of a format-1 epoch cannot be made alike. They serve only until the next one starts.
-  const seed = epochSeed ? Buffer.from(epochSeed, 'hex') : newSeed()
+  const seed = Buffer.from(epochSeed ?? '', 'hex')
   return {
     access: { mode, epoch },
-    frozen: true,
+    writes: 'at the next build',
     lengths: (stored, shards = 1) => loadAddon().grantsLengths(census, widths, stored, shards),
+    storesRowsAsGiven: true,
     admit: unchanged,
     reveal: unchanged,
     encode: () => Promise.reject(new Error('a write within an epoch would show which row changed')),

@@ -85,7 +85,7 @@ export class Epochs {
     if (seconds === 0) return
     const report = (error: unknown): void => log.error({ err: error }, 'an epoch did not start')
     const renew = async (table: string): Promise<void> => {
-      const { manifest } = await this.#service.answerer(table)
+      const { manifest } = await this.#service.build(table)
       if (manifest.access.mode === 'grants' && this.#timer) await this.start(table)
     }
     const tick = async (): Promise<void> => {

@@ -78,7 +78,7 @@ function nothingRevoked([first, ...others]: string[], openGroups: string[]): Bli
 export function tableGrants(service: Service, epochs: Epochs, table: string): TableGrants {
   async function normalize(keys: string[]): Promise<string[]> {
     await service.loaded
-    const { ignoreCase } = (await service.answerer(table)).manifest
+    const { ignoreCase } = (await service.build(table)).manifest
     return keys.map((text) => {
       const key = normalizeKey(text, ignoreCase)
       checkRowSize(Buffer.byteLength(key), 0)

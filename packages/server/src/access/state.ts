@@ -1,8 +1,10 @@
 import { randomBytes } from 'node:crypto'
+import type { AccessMode } from '@blindkv/shared'
 import { BlindKvError, LAST_EPOCH } from '@blindkv/shared'
 import type { Census, GroupSummary } from '../addon/access-types.ts'
 import { loadAddon } from '../addon/load.ts'
-import type { AccessMode } from '../disk/types.ts'
+import type { StateChanges, TableReader } from '../disk/types.ts'
+import { bufferOf } from '../rows/chunk.ts'
 import type { LengthHistogram } from '../rows/histogram.ts'
 
 const SEED_BYTES = 32
@@ -21,7 +23,7 @@ export interface GrantsState {
   readonly epoch: number
   /**
    * Secret: all that looks random in this epoch comes from it, so that its builds are alike. Hex.
-   * Absent before the first epoch, and in data format 1.
+   * Absent until `nextAccessState` has begun an epoch in data format 2.
    */
   readonly epochSeed?: string
   /** The lengths to which this epoch pads values. */
@@ -58,4 +60,16 @@ export function nextAccessState(state: AccessState, storedLengths: LengthHistogr
 export function wrongMode(table: string, actual: AccessMode, needed: AccessMode): BlindKvError {
   const message = `the access of "${table}" is ${actual}; this needs \`import --access ${needed}\``
   return new BlindKvError('WRONG_ACCESS_MODE', message)
+}
+
+const ACCESS_RECORD = 'access'
+
+export function storedAccessState(table: TableReader): AccessState {
+  const record = table.getState(ACCESS_RECORD)
+  return record ? JSON.parse(bufferOf(record).toString()) : accessStateFor(table.info.access)
+}
+
+/** What a batch must hold to save a table's access state. */
+export function accessRecord(state: AccessState): StateChanges {
+  return [[ACCESS_RECORD, Buffer.from(JSON.stringify(state))]]
 }

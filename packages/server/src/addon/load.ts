@@ -1,18 +1,11 @@
 import { existsSync } from 'node:fs'
 import { createRequire } from 'node:module'
-import { BlindKvError, type Engine, type PresetName } from '@blindkv/shared'
+import { BlindKvError, type PresetName } from '@blindkv/shared'
 import { type AddonName, addonFile, platformName } from '../package-files.ts'
 import type { Addon } from './types.ts'
 
-export const BACKENDS = ['simd', 'seal'] as const
-export type Backend = (typeof BACKENDS)[number]
-
 const require = createRequire(import.meta.url)
 const loaded = new Map<AddonName, Addon>()
-
-export function presetOf(engine: Engine, backend: Backend): PresetName {
-  return engine === 'bucket' ? 'bucket' : `equality-${backend}`
-}
 
 /** The addon that serves a preset. Handles belong to the addon that made them. */
 export function loadAddon(preset: PresetName = 'bucket'): Addon {

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs'
 import { BlindKvError } from '@blindkv/shared'
 import { Piscina } from 'piscina'
-import { TryLater } from '../errors.ts'
 import { workerFile } from '../package-files.ts'
 import type { JobResult } from './job.ts'
 
@@ -34,7 +33,7 @@ export class Threads {
     const result: JobResult<T> = await this.piscina
       .run(job, { transferList: [...moved] as never })
       .catch((error: Error) => {
-        throw new TryLater('BUSY', `a worker thread failed: ${error.message}`, 0)
+        throw new BlindKvError('JOB_LOST', `a worker thread failed: ${error.message}`)
       })
     if (result.error) throw new BlindKvError(result.error.code, result.error.message)
     return result.value as T

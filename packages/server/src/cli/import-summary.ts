@@ -1,12 +1,13 @@
 import { isUtf8 } from 'node:buffer'
+import type { AccessMode } from '@blindkv/shared'
 import { evaluationKeyBytes, queryBytes, replyBytes } from '@blindkv/shared'
-import type { AccessMode, Snapshot } from '../disk/types.ts'
+import type { Snapshot } from '../disk/types.ts'
 import type { Account } from '../import/reading.ts'
 import type { Staged } from '../import/stage.ts'
 import { quote } from '../import/text.ts'
 import type { Format } from '../import/types.ts'
 import { bufferOf, decodeRows, type Row } from '../rows/chunk.ts'
-import type { LookupCost } from './targets/target.ts'
+import type { TableCost } from '../tables/blueprint.ts'
 import { counted, formatBytes, formatCount } from './units.ts'
 
 const ACCESS: Readonly<Record<AccessMode, string>> = {
@@ -33,7 +34,7 @@ interface Outcome {
   readonly rows: NotableRows
   /** What `--force` allowed. */
   readonly losses: readonly string[]
-  readonly cost: LookupCost
+  readonly cost: TableCost
 }
 
 function findRow(snapshot: Snapshot, fits: (row: Row) => boolean): Row | undefined {

@@ -1,36 +1,39 @@
+import type { TableSettings } from '@blindkv/shared'
 import { BlindKvError } from '@blindkv/shared'
 import { withSnapshot } from '../disk/snapshot.ts'
-import type { Snapshot, TableSettings } from '../disk/types.ts'
+import type { Snapshot } from '../disk/types.ts'
 import { columnsOf, lostColumns } from '../import/lost-columns.ts'
 import { openSource, type Source, type SourceOptions } from '../import/source.ts'
 import { stage } from '../import/stage.ts'
 import type { DuplicateRule } from '../import/types.ts'
 import { checkTableName } from '../rows/limits.ts'
-import type { ReplaceOptions } from '../tables/replacement.ts'
 import { importSummary, notableRows } from './import-summary.ts'
 import { Progress } from './progress.ts'
 import { openTarget } from './targets/open-target.ts'
 import type { ListedTable, Target, TargetFlags, Tracker } from './targets/target.ts'
 import { counted, formatCount } from './units.ts'
 
-export interface ImportFlags extends TargetFlags, ReplaceOptions, Omit<SourceOptions, 'data'> {
+export interface ImportFlags
+  extends TargetFlags,
+    Partial<TableSettings>,
+    Omit<SourceOptions, 'data'> {
   readonly onDuplicate?: DuplicateRule
   readonly force?: boolean
 }
 
 /** What is left undefined stays as the old table had it. */
-function replaceOptions({ format, content }: Source, flags: ImportFlags): ReplaceOptions {
+function replaceOptions({ format, kind }: Source, flags: ImportFlags): Partial<TableSettings> {
   const { engine, ignoreCase, access } = flags
   if (format === 'hosts') return { engine, ignoreCase: ignoreCase ?? true, access }
   if (format === 'hibp') {
-    if (ignoreCase !== false) return { engine, ignoreCase: true, content, access }
+    if (ignoreCase !== false) return { engine, ignoreCase: true, kind, access }
     throw new BlindKvError('BAD_USAGE', 'hashes are only stored with --ignore-case')
   }
   if (format !== 'credentials') return { engine, ignoreCase, access }
   if (access && access !== 'known-keys') {
     throw new BlindKvError('BAD_USAGE', 'credentials are only stored with --access known-keys')
   }
-  return { engine, ignoreCase, content, access: 'known-keys' }
+  return { engine, ignoreCase, kind, access: 'known-keys' }
 }
 
 function trackerFor(progress: Progress): Tracker {
@@ -74,7 +77,7 @@ async function replaceTable(
   const onProgress = (bytes: number, total?: number): void => progress.show('Reading', bytes, total)
   const source = await openSource(files, { ...flags, onProgress })
   const target = await openTarget(flags)
-  const replacement = await target.beginReplacement(table, replaceOptions(source, flags))
+  const replacement = await target.beginImport(table, replaceOptions(source, flags))
   const { location, settings, tableExists } = replacement
   const allow = (losses: string[]): string[] => {
     if (losses.length === 0 || flags.force) return losses

@@ -1,5 +1,3 @@
-import { BlindKvError } from '@blindkv/shared'
-import { TryLater } from '../errors.ts'
 import type { RowChunk } from '../rows/chunk.ts'
 import type { LengthHistogram } from '../rows/histogram.ts'
 import type { Offer } from './nats/offers.ts'
@@ -12,6 +10,7 @@ export const shardSubject = (shard: number): string => `blindkv.shard.${shard}`
 export const rollCallSubject = (shard: number): string => `blindkv.roll.${shard}`
 
 export interface ShardLookup {
+  readonly part: string
   readonly client: string
   readonly keyId: string
   /** The queries. While long ones were on their way, writes would overtake the call. */
@@ -26,20 +25,13 @@ export interface Backlog {
 }
 
 export type ShardAnswer =
-  | { status: 'answered'; part: Uint8Array; backlog: Backlog }
+  | { status: 'answered'; share: Uint8Array; backlog: Backlog }
   /** The rows no longer fit the layout. */
   | { status: 'outgrown' }
 
-const OVERTAKEN = 'writes keep overtaking this lookup'
-
-/** The replica has applied a later write. As an error, this stops the other shards' work at once. */
-export const overtaken = (): BlindKvError => new TryLater('BUSY', OVERTAKEN, 0)
-export const isOvertaken = (error: unknown): boolean =>
-  error instanceof BlindKvError && error.message === OVERTAKEN
-
 /** What coordinators ask of workers. */
 export interface ShardCalls {
-  /** This shard's part of the replies, at exactly this version. With no lookup, it only goes there. */
+  /** This shard's share of the replies at exactly this version, or `OVERTAKEN` if it is past that. */
   answer(request: {
     table: string
     manifestId: string

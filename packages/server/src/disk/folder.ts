@@ -1,4 +1,5 @@
 /** The names inside a data folder, its format version and its lock. */
+
 import { existsSync } from 'node:fs'
 import {
   type FileHandle,
@@ -7,13 +8,15 @@ import {
   readdir,
   readFile,
   rename,
+  rm,
   writeFile,
 } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
-import { BlindKvError } from '@blindkv/shared'
+import type { TableSettings } from '@blindkv/shared'
+import { BlindKvError, tableSettingsSchema } from '@blindkv/shared'
 import { tryLock } from 'fs-native-extensions'
 import * as v from 'valibot'
-import { settingsSchema, type TableLocation, type TableSettings } from './types.ts'
+import type { TableLocation } from './types.ts'
 
 const FORMAT_VERSION = 2
 const FORMAT_FILE = 'blindkv.json'
@@ -40,7 +43,7 @@ export const settingsFile = (location: TableLocation): string => join(location, 
 
 export function readSettings(location: TableLocation): Promise<TableSettings | undefined> {
   return readFile(settingsFile(location), 'utf8')
-    .then((text) => v.parse(settingsSchema, JSON.parse(text)))
+    .then((text) => v.parse(tableSettingsSchema, JSON.parse(text)))
     .catch(() => undefined)
 }
 
@@ -63,6 +66,8 @@ export async function listEntries(directory: string): Promise<TableEntry[]> {
 export function newestEntries(entries: readonly TableEntry[]): Map<string, TableLocation> {
   return new Map(entries.map(({ name, location }) => [name, location]))
 }
+
+export const remove = (path: string): Promise<void> => rm(path, { recursive: true, force: true })
 
 /** Puts a file's bytes, or a folder's names, on disk. */
 export async function syncPath(path: string): Promise<void> {

@@ -1,23 +1,21 @@
 import { promisify } from 'node:util'
 import { BlindKvError, toErrorBody } from '@blindkv/shared'
-import { inferContent } from '../kinds/index.ts'
-import { decodeRows } from '../rows/chunk.ts'
+import { inferKind } from '../kinds/index.ts'
 import { damaged } from './digest.ts'
 import type { Depth, Finding } from './inspection.ts'
 import { withSnapshot } from './snapshot.ts'
 import type { Snapshot, TableInfo, TableLocation } from './types.ts'
 
-/** Format 1 did not record a table's content, and its layouts are for protocol 1. */
-export function upgradedInfo(snapshot: Snapshot): TableInfo {
-  const { layout: _, ...info } = snapshot.info
-  const [first = new Uint8Array()] = snapshot.chunks()
-  return { ...info, content: inferContent(info, [...decodeRows(first)]) }
+/** Format 1 did not record a table's kind, and its layout is for protocol 1. */
+async function upgradedInfo(snapshot: Snapshot): Promise<TableInfo> {
+  const { layout: _, ...info }: TableInfo & { layout?: unknown } = snapshot.info
+  return { ...info, kind: await inferKind(info, snapshot.chunks()) }
 }
 
 function examine(location: TableLocation, depth: Depth): Promise<Finding> {
-  return withSnapshot(location, (snapshot) => ({
+  return withSnapshot(location, async (snapshot) => ({
     digest: depth === 'whole' ? snapshot.verify() : undefined,
-    info: snapshot.digest === undefined ? upgradedInfo(snapshot) : snapshot.info,
+    info: snapshot.digest === undefined ? await upgradedInfo(snapshot) : snapshot.info,
   }))
 }
 

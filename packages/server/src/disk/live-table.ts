@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { Mutex } from 'async-mutex'
-import { bufferOf, decodeRows, type Row } from '../rows/chunk.ts'
+import { decodeRows, latin1, type Row } from '../rows/chunk.ts'
 import { openDatabase, storageError } from './database.ts'
 import { Digest } from './digest.ts'
 import { Reader } from './reader.ts'
@@ -75,8 +75,8 @@ export class LiveTable extends Reader implements Table {
     for (const [name, value] of batch.state ?? []) change([stateKey(name), value])
     for (const [length, total] of counts) change(lengthChange(length, total))
     const version = batch.version ?? this.info.version + (batch.rows ? 1 : 0)
-    const layout = batch.layout ?? this.info.layout
-    const info = { ...this.info, version, rows, valueBytes, layout }
+    const layouts = batch.layouts ?? this.info.layouts
+    const info = { ...this.info, version, rows, valueBytes, layouts }
     change(infoChange(info))
 
     await this.#commit([...changes, digestChange(digest.sum)])
@@ -106,6 +106,6 @@ export class LiveTable extends Reader implements Table {
 
 function lastForEachKey(chunk: Uint8Array = new Uint8Array()): Iterable<Row> {
   const rows = new Map<string, Row>()
-  for (const row of decodeRows(chunk)) rows.set(bufferOf(row.key).toString('latin1'), row)
+  for (const row of decodeRows(chunk)) rows.set(latin1(row.key), row)
   return rows.values()
 }

@@ -1,13 +1,13 @@
 import { on } from 'node:events'
 import { Worker } from 'node:worker_threads'
+import type { TableSettings } from '@blindkv/shared'
 import { BlindKvError } from '@blindkv/shared'
 import { Semaphore } from 'async-mutex'
 import type { JobResult } from '../addon/job.ts'
-import { TryLater } from '../errors.ts'
 import { workerFile } from '../package-files.ts'
 import { type Chunks, forEachChunk } from '../rows/streams.ts'
 import type { StagingJob } from './staging.worker.ts'
-import type { TableLocation, TableSettings } from './types.ts'
+import type { TableLocation } from './types.ts'
 
 /** Bounds the threads. It is above the routes' own bound, so that Node code always has room. */
 const uploads = new Semaphore(10)
@@ -44,7 +44,7 @@ class StagingThread {
     this.#worker.postMessage(job)
     // A crash rejects one result, and leaves the later ones empty.
     const { value } = await this.#results.next().catch((cause: Error) => {
-      throw new TryLater('BUSY', `a worker thread failed: ${cause.message}`, 0)
+      throw new BlindKvError('JOB_LOST', `a worker thread failed: ${cause.message}`)
     })
     const { error }: JobResult = value?.[0] ?? {}
     if (error) throw new BlindKvError(error.code, error.message)

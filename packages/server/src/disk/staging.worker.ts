@@ -1,11 +1,12 @@
 import { on } from 'node:events'
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads'
+import type { TableSettings } from '@blindkv/shared'
 import { toErrorBody } from '@blindkv/shared'
 import type { JobResult } from '../addon/job.ts'
 import { codedError } from '../errors.ts'
 import type { RowChunk } from '../rows/chunk.ts'
 import { createTableWriter } from './table-writer.ts'
-import type { TableLocation, TableSettings, TableWriter } from './types.ts'
+import type { TableLocation, TableWriter } from './types.ts'
 
 export type StagingJob =
   | { step: 'begin'; location: TableLocation; settings: TableSettings }

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto'
 import { existsSync } from 'node:fs'
-import { type FileHandle, readdir, rename, rm } from 'node:fs/promises'
+import { type FileHandle, readdir, rename } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
-import { BlindKvError } from '@blindkv/shared'
+import { BlindKvError, settingsAmong } from '@blindkv/shared'
 import { Mutex } from 'async-mutex'
 import { checkTableName } from '../rows/limits.ts'
 import { storageError } from './database.ts'
@@ -12,6 +12,7 @@ import {
   listEntries,
   newestEntries,
   readSettings,
+  remove,
   STAGING,
   settingsFile,
   syncPath,
@@ -21,16 +22,7 @@ import {
 } from './folder.ts'
 import { inspect } from './inspection.ts'
 import { LiveTable } from './live-table.ts'
-import {
-  type Batch,
-  type DamagedTable,
-  type Store,
-  settingsAmong,
-  type Table,
-  type TableLocation,
-} from './types.ts'
-
-const remove = (path: string): Promise<void> => rm(path, { recursive: true, force: true })
+import type { Batch, DamagedTable, Store, Table, TableLocation } from './types.ts'
 
 export function unknownTable(name: string): BlindKvError {
   return new BlindKvError('UNKNOWN_TABLE', `there is no table named ${JSON.stringify(name)}`)
@@ -115,10 +107,6 @@ class FolderStore implements Store {
       if (oldLocation) await remove(oldLocation)
       return this.#tables.get(name) as Table
     })
-  }
-
-  discard(staged: TableLocation): Promise<void> {
-    return remove(staged)
   }
 
   drop(name: string): Promise<void> {

@@ -1,5 +1,6 @@
 import { mkdirSync, statfsSync } from 'node:fs'
-import { BlindKvError } from '@blindkv/shared'
+import type { TableSettings } from '@blindkv/shared'
+import { BlindKvError, settingsAmong } from '@blindkv/shared'
 import { ABORT } from 'lmdb'
 import type { RowChunk } from '../rows/chunk.ts'
 import { bufferOf, decodeRows } from '../rows/chunk.ts'
@@ -17,14 +18,7 @@ import {
   rowKey,
   rowValue,
 } from './records.ts'
-import {
-  type AddResult,
-  settingsAmong,
-  type TableInfo,
-  type TableLocation,
-  type TableSettings,
-  type TableWriter,
-} from './types.ts'
+import type { AddResult, TableInfo, TableLocation, TableWriter } from './types.ts'
 
 /** LMDB maps its lock file, and touching a mapped page that the disk cannot hold kills a process. */
 const ROOM_TO_OPEN = 2 ** 18

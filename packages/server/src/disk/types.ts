@@ -1,35 +1,6 @@
-import {
-  type BlindKvError,
-  CONTENTS,
-  type Content,
-  type Engine,
-  type Layout,
-} from '@blindkv/shared'
-import * as v from 'valibot'
+import type { BlindKvError, Manifest, TableSettings } from '@blindkv/shared'
 import type { RowChunk } from '../rows/chunk.ts'
 import type { LengthHistogram } from '../rows/histogram.ts'
-
-export const ENGINES = ['bucket', 'equality'] as const satisfies Engine[]
-export const ACCESS_MODES = ['public', 'known-keys', 'grants'] as const
-export type AccessMode = (typeof ACCESS_MODES)[number]
-
-/** Chosen at import, and fixed until the table is replaced. */
-export interface TableSettings {
-  readonly engine: Engine
-  readonly ignoreCase: boolean
-  readonly content: Content
-  readonly access: AccessMode
-}
-
-export const settingsSchema = v.object({
-  engine: v.picklist(ENGINES),
-  ignoreCase: v.boolean(),
-  content: v.picklist(CONTENTS),
-  access: v.picklist(ACCESS_MODES),
-})
-
-/** The settings alone, from something that holds more. */
-export const settingsAmong = (more: TableSettings): TableSettings => v.parse(settingsSchema, more)
 
 export interface TableInfo extends TableSettings {
   /** Rises with each write and each replacement. */
@@ -37,7 +8,7 @@ export interface TableInfo extends TableSettings {
   readonly rows: number
   readonly valueBytes: number
   /** Saved so that clients' manifests outlive a restart. */
-  readonly layout?: Layout
+  readonly layouts?: Manifest['parts']
 }
 
 /** Names one table's files. It may be sent to a worker thread, for `openSnapshot`. */
@@ -51,7 +22,7 @@ export interface Batch {
   /** Puts and deletes, in order. Keys are already normalised. */
   readonly rows?: RowChunk
   readonly state?: StateChanges
-  readonly layout?: Layout
+  readonly layouts?: Manifest['parts']
   /** The version afterwards. By default one more if there are `rows`, else unchanged. */
   readonly version?: number
 }
@@ -125,8 +96,6 @@ export interface Store {
    * Open snapshots of the old table stay readable; its `Table` throws `UNKNOWN_TABLE`.
    */
   install(name: string, staged: TableLocation, batch?: Batch): Promise<Table>
-  /** Deletes a staged table. Does nothing after `install`. */
-  discard(staged: TableLocation): Promise<void>
   /** Throws `UNKNOWN_TABLE` if there is none. */
   drop(name: string): Promise<void>
   close(): Promise<void>

@@ -1,12 +1,12 @@
 import { unescape as percentDecode } from 'node:querystring'
+import type { TableSettings } from '@blindkv/shared'
 import { BlindKvError, FORMAT } from '@blindkv/shared'
 import type { FastifyInstance, FastifyRequest } from 'fastify'
-import type { TableSettings } from '../disk/types.ts'
 import type { RowChunk } from '../rows/chunk.ts'
 import { wholeChunks } from '../rows/chunk.ts'
 import { encodeWrites } from '../rows/writes.ts'
+import { checkBatchSize, LONGEST_BATCH_BYTES } from '../tables/admit.ts'
 import { parseReplaceOptions } from '../tables/replacement.ts'
-import { checkBatchSize, LONGEST_BATCH_BYTES } from '../tables/rows.ts'
 import { BINARY, type RouteContext, type TableRoute } from './context.ts'
 import { parseJson } from './json-body.ts'
 import { OPERATIONS } from './operations.ts'
@@ -52,8 +52,8 @@ export async function adminRoutes(app: FastifyInstance, context: RouteContext): 
   })
 
   async function settingsOf(name: string): Promise<TableSettings & { name: string }> {
-    const { layout, ignoreCase, content, access } = (await service.answerer(name)).manifest
-    return { name, engine: layout.engine, ignoreCase, content, access: access.mode }
+    const { kind, parts, ignoreCase, access } = (await service.build(name)).manifest
+    return { name, kind, engine: parts.rows.engine, ignoreCase, access: access.mode }
   }
 
   app.get<QueryRoute>('/tables', OPERATIONS.tables, async ({ query }) => ({
@@ -69,8 +69,12 @@ export async function adminRoutes(app: FastifyInstance, context: RouteContext): 
         `send rows as ${BINARY}, or use \`blindkv import --url\``,
       )
     }
-    const { ignoreCase, ...rest } = request.query
-    const options = parseReplaceOptions({ ...rest, ignoreCase: FLAGS[ignoreCase] ?? ignoreCase })
+    const { ignoreCase, kind, ...rest } = request.query
+    const options = parseReplaceOptions({
+      ...rest,
+      ignoreCase: FLAGS[ignoreCase] ?? ignoreCase,
+      kind: kind?.[0] === '{' ? parseJson(Buffer.from(kind)) : kind,
+    })
     const { body } = await traffic.ofTable(reply, 'import')
     return service.replace(request.params.table, options, wholeChunks(body.pieces()))
   })

@@ -26,7 +26,8 @@ export function sendError(thrown: Error, request: FastifyRequest, reply: Fastify
     if (request.method !== 'GET') reply.header('connection', 'close')
   }
   // The details of a fault may name files, so they go to the log alone.
-  const message = status === 500 ? ERRORS.INTERNAL.meaning : error.message
+  const message =
+    status === 500 ? ERRORS[ERRORS[code].status ? code : 'INTERNAL'].meaning : error.message
   reply.code(status).type('application/json').send({ code, message })
 }
 

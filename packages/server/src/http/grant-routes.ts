@@ -1,6 +1,6 @@
 import type { FastifyInstance, FastifyReply } from 'fastify'
 import { type Audiences, type GroupEdit, type TableGrants, tableGrants } from '../access/grants.ts'
-import { LONGEST_BATCH_BYTES } from '../tables/rows.ts'
+import { LONGEST_BATCH_BYTES } from '../tables/admit.ts'
 import { ACCESS_OPERATIONS } from './access-operations.ts'
 import type { RouteContext, TableRoute } from './context.ts'
 import { parseJson } from './json-body.ts'

@@ -12,9 +12,9 @@ import {
 } from '@blindkv/shared'
 import type { FastifyInstance, FastifyReply } from 'fastify'
 import * as v from 'valibot'
-import { presetOf } from '../addon/load.ts'
+import { presetsOf } from '../engines/index.ts'
 import { parseRequest } from '../errors.ts'
-import type { Answerer } from '../lookups/answerer.ts'
+import type { Answerer, Build } from '../lookups/answerer.ts'
 import { bufferOf } from '../rows/chunk.ts'
 import { BINARY, type RouteContext, type TableRoute } from './context.ts'
 import { OPERATIONS } from './operations.ts'
@@ -29,20 +29,22 @@ const manifestQuery = v.object({
   ),
 })
 
+const lookupQuery = v.object({ part: v.optional(v.string(), 'rows') })
+
 /** The routes that the SDK calls. */
 export async function lookupRoutes(app: FastifyInstance, context: RouteContext): Promise<void> {
   const { service, epochs, settings, guards, limiter, traffic, metrics } = context
-  const presets = [presetOf('bucket', settings.backend), presetOf('equality', settings.backend)]
+  const presets = presetsOf(settings.backend)
   app.addHook('preHandler', guards.read)
 
   app.get<TableRoute>('/tables/:table', OPERATIONS.manifest, async (request, reply) => {
     const { table } = request.params
     await limiter.consume(request, 1, 'manifest')
     const { hold } = parseRequest(manifestQuery, request.query, 'query')
-    if (hold && (await service.answerer(table)).manifest.access.mode === 'grants') {
+    if (hold && (await service.build(table)).manifest.access.mode === 'grants') {
       await epochs.hold(table, hold)
     }
-    const { manifest } = await service.answerer(table)
+    const { manifest } = await service.build(table)
     return reply.header('cache-control', 'no-store').send(manifest)
   })
 
@@ -76,21 +78,33 @@ export async function lookupRoutes(app: FastifyInstance, context: RouteContext):
     },
   )
 
-  async function answererFor(table: string, manifestId: string): Promise<Answerer | undefined> {
-    const named = (answerer: Answerer): boolean => answerer.manifestId === manifestId
-    return [await service.answerer(table, named)].find(named)
+  /** Undefined if the table has moved on from that manifest. */
+  async function answererFor(
+    table: string,
+    part: string,
+    manifestId: string,
+  ): Promise<Answerer | undefined> {
+    const isNamed = (build: Build): boolean => build.manifestId === manifestId
+    const build = await service.build(table, isNamed)
+    if (!isNamed(build)) return undefined
+    if (build.parts.has(part)) return build.parts.get(part)
+    throw new BlindKvError(
+      'BAD_QUERY',
+      `the table's parts are ${[...build.parts.keys()].join(', ')}`,
+    )
   }
 
   app.post<TableRoute>('/tables/:table/lookup', OPERATIONS.lookup, async (request, reply) => {
     const { table } = request.params
+    const { part } = parseRequest(lookupQuery, request.query, 'query')
     const signal = abortOnDisconnect(reply)
     const transfer = traffic.of(reply)
     await limiter.consume(request, 1)
     // An unknown table is refused without waiting for a body.
-    await service.answerer(table, () => true)
+    await service.build(table, () => true)
     // The first bytes name the layout, and the layout bounds the rest.
     const { manifestId } = decodeLookupRequest(await transfer.body.peek(LOOKUP_HEADER_BYTES + 1))
-    const { layout } = (await answererFor(table, manifestId))?.manifest ?? {}
+    const { layout } = (await answererFor(table, part, manifestId)) ?? {}
     if (!layout) return refuseAsStale(transfer.body)
     const allowance = traffic.memory(`lookups ${layout.engine}`)
     const body = await transfer.read({ allowance, ...bodyLimit(layout) })
@@ -98,7 +112,7 @@ export async function lookupRoutes(app: FastifyInstance, context: RouteContext):
     const started = performance.now()
     const { keyId, queries } = decodeLookupRequest(body)
     // A revocation may have come while the body did.
-    const answerer = await answererFor(table, manifestId)
+    const answerer = await answererFor(table, part, manifestId)
     if (!answerer) throw new BlindKvError('STALE_MANIFEST')
     const count = countQueries(layout, queries.length)
     limiter.checkPossible(count)

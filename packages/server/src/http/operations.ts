@@ -1,6 +1,5 @@
-import { CONTENTS, ERRORS, PRESET_NAMES } from '@blindkv/shared'
+import { ACCESS_MODES, ENGINES, ERRORS, PRESET_NAMES } from '@blindkv/shared'
 import type { FastifySchema } from 'fastify'
-import { ACCESS_MODES, ENGINES } from '../disk/types.ts'
 import { BINARY } from './context.ts'
 
 type Schema = Record<string, unknown>
@@ -11,7 +10,6 @@ export const INTEGER = { type: 'integer' }
 const BOOLEAN = { type: 'boolean' }
 const ENGINE = { type: 'string', enum: ENGINES }
 const ACCESS = { type: 'string', enum: ACCESS_MODES }
-const CONTENT = { type: 'string', enum: CONTENTS }
 const OPEN_OBJECT = { type: 'object', additionalProperties: true }
 
 export const object = (properties: Schema, required = Object.keys(properties)): Schema => ({
@@ -41,7 +39,7 @@ const SUMMARY = object(
     name: TEXT,
     engine: ENGINE,
     ignoreCase: BOOLEAN,
-    content: CONTENT,
+    kind: OPEN_OBJECT,
     access: ACCESS,
     rows: INTEGER,
     version: INTEGER,
@@ -49,7 +47,7 @@ const SUMMARY = object(
     memoryBytes: { type: 'number' },
     lookupMilliseconds: { type: 'number' },
   },
-  ['name', 'engine', 'ignoreCase', 'content', 'access'],
+  ['name', 'engine', 'ignoreCase', 'kind', 'access'],
 )
 const WRITE = object({ key: TEXT, value: TEXT, valueBase64: TEXT, delete: BOOLEAN }, ['key'])
 const ROWS = binary('Rows end to end: u32le key length, u32le value length, key, value')
@@ -70,9 +68,9 @@ export const OPERATIONS = {
     object({
       protocol: TEXT,
       ignoreCase: BOOLEAN,
-      content: CONTENT,
+      kind: OPEN_OBJECT,
       access: OPEN_OBJECT,
-      layout: OPEN_OBJECT,
+      parts: OPEN_OBJECT,
     }),
     { querystring: object({ hold: INTEGER }, []) },
   ),
@@ -97,10 +95,7 @@ export const OPERATIONS = {
     querystring: object({ brief: BOOLEAN }, []),
   }),
   replace: adminOperation('Create a table, or replace it whole', SUMMARY, {
-    querystring: object(
-      { engine: ENGINE, ignoreCase: BOOLEAN, content: CONTENT, access: ACCESS },
-      [],
-    ),
+    querystring: object({ engine: ENGINE, ignoreCase: BOOLEAN, kind: TEXT, access: ACCESS }, []),
     body: ROWS,
   }),
   export: adminOperation("Download a table's rows", ROWS),

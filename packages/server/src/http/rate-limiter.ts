@@ -16,6 +16,11 @@ const REFUSALS: readonly ErrorCode[] = [
   'TOO_MANY_KEYS',
   'RATE_LIMITED',
   'BUSY',
+  'SHUTTING_DOWN',
+  'JOB_LOST',
+  'WRITE_UNDONE',
+  'SUPERSEDED',
+  'OVERTAKEN',
 ]
 
 interface Charge {

@@ -1,5 +1,6 @@
 /** The files and folders that a command names, as one run of rows. */
-import { BlindKvError, type Content, FORMAT } from '@blindkv/shared'
+import type { Kind } from '@blindkv/shared'
+import { BlindKvError, FORMAT } from '@blindkv/shared'
 import { chooseFormat } from './choose-format.ts'
 import { checkFlags, READERS } from './formats.ts'
 import { hashKind, isHashLine, RANGES, rangePrefix } from './hibp.ts'
@@ -24,7 +25,7 @@ export interface SourceOptions extends ReadOptions, Pick<InputOptions, 'encoding
 export interface Source {
   readonly format: Format
   /** Set if the format fixes it. */
-  readonly content?: Content
+  readonly kind?: Kind
   readonly isSingle: boolean
   read(reading: Reading): Promise<void>
 }
@@ -128,8 +129,12 @@ export async function openSource(
 
   return {
     format,
-    content:
-      format === 'hibp' ? hashKind(first as Input) : format === 'credentials' ? format : undefined,
+    kind:
+      format === 'hibp'
+        ? { name: 'passwords', hash: hashKind(first as Input) }
+        : format === 'credentials'
+          ? { name: format }
+          : undefined,
     isSingle: entries.length === 1 && !entries[0].inFolder,
     async read(reading) {
       const ranges = format === 'hibp' ? files.filter(({ file }) => rangePrefix(file)).length : 0

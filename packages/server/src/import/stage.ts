@@ -1,8 +1,8 @@
+import type { TableSettings } from '@blindkv/shared'
 import { BlindKvError, normalizeKey } from '@blindkv/shared'
 import { createTableWriter } from '../disk/table-writer.ts'
-import type { TableInfo, TableLocation, TableSettings } from '../disk/types.ts'
-import { checkContent } from '../kinds/index.ts'
-import { checkRowSize } from '../rows/limits.ts'
+import type { TableInfo, TableLocation } from '../disk/types.ts'
+import { checkRow } from '../kinds/index.ts'
 import { FirstPositions } from './first-positions.ts'
 import { Lists, listItem } from './lists.ts'
 import { type Account, Reading } from './reading.ts'
@@ -51,8 +51,7 @@ export async function stage(
   const reading: Reading = new Reading(source.isSingle, (written, content, line) => {
     const key = Buffer.from(normalizeKey(written, settings.ignoreCase))
     const value = bytesOf(onDuplicate === 'list' ? `[${listItem(content)}]` : content)
-    checkRowSize(key.length, value.length, settings.engine)
-    checkContent(settings, key, value)
+    checkRow({ key, value }, settings)
     const result = writer.add(key, value)
     if (result === 'added') {
       keyBytes += key.length

@@ -1,39 +1,29 @@
 import { join } from 'node:path'
-import type { PresetName } from '@blindkv/shared'
+import type { PresetName, TableSettings } from '@blindkv/shared'
+import { BlindKvError } from '@blindkv/shared'
 import type { FastifyBaseLogger } from 'fastify'
+import { PLAIN_ENCODING } from '../access/encoding.ts'
 import type { AccessState } from '../access/state.ts'
 import { Pool } from '../addon/pool.ts'
 import { openSnapshot } from '../disk/snapshot.ts'
-import { stageTable } from '../disk/staging.ts'
 import { openStore, unknownTable } from '../disk/store.ts'
 import type { Store, Table } from '../disk/types.ts'
-import { TryLater } from '../errors.ts'
-import type { Answerer } from '../lookups/answerer.ts'
+import { presetOf } from '../engines/index.ts'
+import type { Build } from '../lookups/answerer.ts'
 import { KeyCache } from '../lookups/key-cache.ts'
 import { KeyFolder } from '../lookups/key-folder.ts'
 import { Scheduler } from '../lookups/scheduler.ts'
 import type { Settings } from '../options.ts'
 import type { RowChunk } from '../rows/chunk.ts'
-import { checkTableName } from '../rows/limits.ts'
 import { type Chunks, mapChunks } from '../rows/streams.ts'
+import { planPart } from '../tables/blueprint.ts'
 import { MemoryBudget } from '../tables/memory-budget.ts'
-import {
-  admitUpload,
-  damagedPredecessor,
-  type Predecessor,
-  type ReplaceOptions,
-} from '../tables/replacement.ts'
+import type { Destination, Predecessor } from '../tables/replacement.ts'
+import { Replacement, storedPredecessor } from '../tables/replacement.ts'
 import type { AccessChange, Service, TableSummary } from '../tables/service.ts'
 import { Turns } from '../tables/turns.ts'
-import {
-  buildTable,
-  commitBuild,
-  type LocalHost,
-  lastingNeeds,
-  restoreTable,
-  whileFitting,
-} from './build.ts'
-import { ServedTable } from './served-table.ts'
+import type { LocalHost } from './served-table.ts'
+import { buildTable, restoreTable, ServedTable } from './served-table.ts'
 
 /** Roughly what an engine adds to each value. */
 const ENTRY_BYTES = 16
@@ -73,12 +63,7 @@ export class LocalService implements Service {
       keys: new KeyCache(this.pool, keyFolder, settings),
       memory: new MemoryBudget(settings.tableMemoryBytes),
       backend: settings.backend,
-      checkLasting: (name, needs) => {
-        const others = [...this.#tables].flatMap(([other, table]) =>
-          other === name ? [] : table.needs,
-        )
-        this.#host.memory.checkLasting(name, needs, others)
-      },
+      shard: 0,
     }
     this.loaded = this.#load()
   }
@@ -96,14 +81,14 @@ export class LocalService implements Service {
   }
 
   async checkReady(): Promise<void> {
-    if (!this.#ready) throw new TryLater('BUSY', 'the tables are not loaded', 0)
+    if (!this.#ready) throw new BlindKvError('NOT_READY', 'the tables are not loaded')
   }
 
   memoryUse(): Record<string, number> {
     return { tables: this.#host.memory.used, ...this.#host.keys.memoryUse() }
   }
 
-  async answerer(name: string): Promise<Answerer> {
+  async build(name: string): Promise<Build> {
     return this.#table(name).resident
   }
 
@@ -123,34 +108,37 @@ export class LocalService implements Service {
     return this.#turns.take(name, () => this.#table(name).write(rows))
   }
 
-  async replace(name: string, options: ReplaceOptions, chunks: Chunks): Promise<TableSummary> {
-    checkTableName(name)
-    const previous = (): Predecessor | undefined => {
-      const damaged = this.#store.damaged.get(name)
-      return damaged ? damagedPredecessor(damaged, options) : this.#tables.get(name)
+  async replace(
+    name: string,
+    named: Partial<TableSettings>,
+    chunks: Chunks,
+  ): Promise<TableSummary> {
+    const [host, store] = [this.#host, this.#store]
+    const previous = (): Predecessor | undefined => storedPredecessor(store, name, named)
+    const destination: Destination<TableSummary> = {
+      runner: this.pool,
+      stage: () => store.stage(),
+      async checkSize(engine, lengths) {
+        const part = { name, engine, lengths, encoding: PLAIN_ENCODING, chunks: () => [] }
+        const preset = presetOf(engine, host.backend)
+        host.memory.check(name, await planPart(host.pool, part, { preset, shards: 1 }))
+      },
+      install: (upload) =>
+        this.#turns.take(name, async () => {
+          const source = { ...upload, state: upload.stateAfter(previous()) }
+          const built = await buildTable(host, source, { mustLast: true }, (batch) =>
+            store.install(name, upload.location, batch),
+          )
+          return this.#serve(new ServedTable(host, store.table(name) as Table, built))
+        }),
     }
-    const { settings, rows, stateAfter } = admitUpload(options, previous(), chunks, this.pool)
-    const location = this.#store.stage()
-    try {
-      await stageTable(location, settings, whileFitting(this.#host, name, settings, rows))
-      return await this.#turns.take(name, async () => {
-        const state = stateAfter(previous())
-        const build = await buildTable(this.#host, { name, location, state })
-        const stored = await commitBuild(build, () => {
-          this.#host.checkLasting(name, lastingNeeds(build.resident))
-          return this.#store.install(name, location, build.batch)
-        })
-        return this.#serve(new ServedTable(this.#host, stored, build))
-      })
-    } finally {
-      await this.#store.discard(location)
-    }
+    return new Replacement(destination, name, named, previous()).from(chunks)
   }
 
   async *export(name: string): AsyncGenerator<RowChunk> {
     const { snapshot, encoding } = await this.#turns.take(name, async () => {
       const { stored, resident } = this.#table(name)
-      return { snapshot: openSnapshot(stored.location), encoding: resident.encoding }
+      return { snapshot: openSnapshot(stored.location), encoding: resident.rows.plan.encoding }
     })
     try {
       yield* mapChunks(snapshot.chunks(), (chunk) => encoding.reveal(chunk))
@@ -164,18 +152,19 @@ export class LocalService implements Service {
       await this.#store.drop(name)
       this.#tables.get(name)?.resident.release()
       this.#tables.delete(name)
+      this.#host.memory.reserve(name)
     })
   }
 
   async accessState(name: string): Promise<AccessState> {
-    return this.#table(name).state
+    return this.#table(name).resident.state
   }
 
   rebuild(name: string, change: AccessChange): Promise<AccessState> {
     return this.#turns.take(name, async () => {
       const table = this.#table(name)
-      await table.rebuild(await change(table.state))
-      return table.state
+      await table.rebuild(await change(table.resident.state))
+      return table.resident.state
     })
   }
 

@@ -1,22 +1,86 @@
+import { isDeepStrictEqual } from 'node:util'
+import { settingsAmong } from '@blindkv/shared'
 import type { AccessState } from '../access/state.ts'
-import type { Table, TableSettings } from '../disk/types.ts'
+import { accessRecord, storedAccessState } from '../access/state.ts'
+import { withSnapshot } from '../disk/snapshot.ts'
+import type { Batch, Table } from '../disk/types.ts'
+import type { Backend } from '../engines/index.ts'
 import type { RowChunk } from '../rows/chunk.ts'
 import { decodeRows, encodeRows } from '../rows/chunk.ts'
 import { addLengths, lengthsOf } from '../rows/histogram.ts'
-import { planLayout } from '../tables/layouts.ts'
-import type { MemoryNeeds } from '../tables/memory-budget.ts'
-import type { ResidentTable } from '../tables/resident-table.ts'
-import { admitRows } from '../tables/rows.ts'
+import { admitRows } from '../tables/admit.ts'
+import type { Placement, Source } from '../tables/blueprint.ts'
+import { costOf, planTable, takesWritesInPlace } from '../tables/blueprint.ts'
+import type { Host } from '../tables/resident-part.ts'
+import { ResidentTable, reserveRoom } from '../tables/resident-table.ts'
 import type { TableSummary } from '../tables/service.ts'
-import {
-  type Build,
-  buildTable,
-  commitBuild,
-  type LocalHost,
-  lastingNeeds,
-  restoreTable,
-} from './build.ts'
 import { WriteFence } from './write-fence.ts'
+
+export interface LocalHost extends Host {
+  readonly backend: Backend
+}
+
+interface BuildOptions extends Pick<Placement, 'saved'> {
+  /** A batch that is not stored yet, to be applied on top. */
+  readonly pending?: RowChunk
+  /** False for a build that nothing may stand in the way of, such as a revocation's. */
+  readonly mustLast: boolean
+}
+
+/** Builds a table in memory, and has `store` save what goes with it. If that fails, frees it. */
+export async function buildTable(
+  host: LocalHost,
+  source: Source,
+  { saved, pending, mustLast }: BuildOptions,
+  store: (batch: Batch, built: ResidentTable) => Promise<unknown>,
+): Promise<ResidentTable> {
+  const placement = { backend: host.backend, shards: 1, saved, room: pending && lengthsOf(pending) }
+  const built = await planTable(host.pool, source, placement, (blueprint) => {
+    if (mustLast) host.memory.checkLasting(source.name, blueprint.parts)
+    return ResidentTable.build(host, blueprint, pending)
+  })
+  try {
+    await store(
+      { layouts: built.manifest.parts, state: accessRecord(built.state), rows: pending },
+      built,
+    )
+  } catch (error) {
+    built.discard()
+    throw error
+  }
+  host.memory.reserve(source.name, built.plans)
+  return built
+}
+
+function buildAgain(
+  host: LocalHost,
+  stored: Table,
+  state: AccessState,
+  options: BuildOptions,
+): Promise<ResidentTable> {
+  return withSnapshot(stored.location, (snapshot) => {
+    const source = {
+      name: stored.name,
+      settings: stored.info,
+      state,
+      lengths: snapshot.lengths(),
+      chunks: () => snapshot.chunks(),
+    }
+    return buildTable(host, source, options, async (batch, built) => {
+      // So that a restart usually writes nothing, and works on a full disk.
+      const isSame = isDeepStrictEqual([batch.layouts, built.state], [options.saved, state])
+      if (!isSame) await stored.write(batch)
+    })
+  })
+}
+
+/** Builds a table as it is stored. */
+export function restoreTable(host: LocalHost, stored: Table): Promise<ResidentTable> {
+  return buildAgain(host, stored, storedAccessState(stored), {
+    saved: stored.info.layouts,
+    mustLast: false,
+  })
+}
 
 const grantedCopies = (state: AccessState): number =>
   state.mode === 'grants' ? state.census.keys + state.census.extraCopies : 0
@@ -24,91 +88,57 @@ const grantedCopies = (state: AccessState): number =>
 /** Keeps a stored table and its copy in memory alike. The caller makes one change at a time. */
 export class ServedTable {
   readonly stored: Table
+  resident: ResidentTable
   readonly #host: LocalHost
-  #build: Build
   #fence: WriteFence
-  /** For writes that wait for the next build. */
-  #nextPlan?: MemoryNeeds
 
-  constructor(host: LocalHost, stored: Table, build: Build) {
+  constructor(host: LocalHost, stored: Table, resident: ResidentTable) {
     this.#host = host
     this.stored = stored
-    this.#build = build
-    this.#fence = new WriteFence(build.resident)
-  }
-
-  get resident(): ResidentTable {
-    return this.#build.resident
-  }
-
-  get settings(): TableSettings {
-    return this.stored.info
-  }
-
-  get state(): AccessState {
-    return this.#build.state
-  }
-
-  get needs(): MemoryNeeds {
-    return this.#nextPlan ?? lastingNeeds(this.resident)
+    this.resident = resident
+    this.#fence = new WriteFence(resident.rows)
   }
 
   get summary(): TableSummary {
-    const { engine, ignoreCase, content, access, rows, version } = this.stored.info
-    const { memoryBytes, lookupMilliseconds } = this.resident.plan
-    const { layout } = this.resident.manifest
-    const { name } = this.stored
-    return {
-      name,
-      engine,
-      ignoreCase,
-      content,
-      access,
-      rows,
-      version,
-      layout,
-      memoryBytes,
-      lookupMilliseconds,
-    }
+    const { name, info } = this.stored
+    const { rows, version } = info
+    return { name, ...settingsAmong(info), rows, version, ...costOf(this.resident.plans) }
   }
 
   async write(given: RowChunk): Promise<number> {
-    const { encoding } = this.resident
-    const rows = await admitRows(given, this.stored.info, encoding)
-    if (encoding.frozen) await this.#storeForNextBuild(rows)
-    else if (!(await this.#writeInPlace(rows))) await this.rebuild(this.state, rows)
-    return this.stored.info.version
+    const { resident, stored } = this
+    const rows = await admitRows(given, stored.info, resident.rows.plan.encoding)
+    if (!takesWritesInPlace(resident.rows.plan)) {
+      const lengths = addLengths(stored.lengths(), lengthsOf(rows))
+      await reserveRoom(this.#host, stored.name, resident.plans, lengths)
+      await stored.write({ rows })
+    } else if (!(await this.#writeInPlace(rows))) await this.rebuild(resident.state, rows)
+    return stored.info.version
   }
 
   /** Builds beside the table that serves, and switches when the new one is stored. */
   async rebuild(state: AccessState, pending?: RowChunk): Promise<void> {
-    const { name, location } = this.stored
-    const build = await buildTable(this.#host, { name, location, state, pending })
-    await commitBuild(build, async () => {
-      // An epoch that adds nothing may be a revocation, which nothing must stand in the way of.
-      const grows = pending || grantedCopies(state) > grantedCopies(this.state)
-      if (grows) this.#host.checkLasting(name, lastingNeeds(build.resident))
-      await this.stored.write({ ...build.batch, rows: pending })
-    })
-    this.#switchTo(build)
+    const mustLast =
+      pending !== undefined || grantedCopies(state) > grantedCopies(this.resident.state)
+    this.#switchTo(await buildAgain(this.#host, this.stored, state, { pending, mustLast }))
   }
 
-  #switchTo(build: Build): void {
+  #switchTo(resident: ResidentTable): void {
     this.resident.release()
-    this.#build = build
-    this.#nextPlan = undefined
-    this.#fence = new WriteFence(build.resident)
+    this.resident = resident
+    this.#fence = new WriteFence(resident.rows)
   }
 
   /** False, with nothing changed, if the table must be built again to take the rows. */
   async #writeInPlace(rows: RowChunk): Promise<boolean> {
-    const draft = this.#fence.broken ? undefined : await this.resident.draft(rows)
+    const part = this.resident.rows
+    const draft = this.#fence.broken ? undefined : await part.draft(rows)
     if (!draft) return false
     try {
       await this.#fence.guard({
         commit: draft.commit,
         store: () => this.stored.write({ rows }),
-        repair: (version) => this.resident.write(this.#asStored(rows), version),
+        repair: (version) => part.write(this.#asStored(rows), version),
       })
       return true
     } finally {
@@ -123,15 +153,5 @@ export class ServedTable {
       ...deletes,
       ...deletes.map(({ key }) => ({ key, value: this.stored.get(key) })),
     ])
-  }
-
-  async #storeForNextBuild(rows: RowChunk): Promise<void> {
-    const { encoding, manifest } = this.resident
-    const lengths = encoding.lengths(addLengths(this.stored.lengths(), lengthsOf(rows)))
-    const shape = { preset: manifest.layout.preset, shards: 1, lengths }
-    const plan = await planLayout(this.#host.pool, shape)
-    if (plan.memoryBytes > this.needs.memoryBytes) this.#host.checkLasting(this.stored.name, plan)
-    await this.stored.write({ rows })
-    this.#nextPlan = plan
   }
 }

@@ -1,5 +1,5 @@
-import { TryLater } from '../errors.ts'
-import type { ResidentTable } from '../tables/resident-table.ts'
+import { BlindKvError } from '@blindkv/shared'
+import type { ResidentPart } from '../tables/resident-part.ts'
 
 interface WriteSteps {
   /** Changes the table in memory. */
@@ -20,12 +20,12 @@ export class WriteFence {
   #storing: Promise<unknown> = Promise.resolve()
   #lastRefused = -1
 
-  constructor(table: ResidentTable) {
+  constructor(table: ResidentPart) {
     table.confirm = async (version) => {
       if (version === this.#version) await this.#storing
       // Refusing earlier versions too is harmless, and needs no list of them.
       if (!this.broken && version > this.#lastRefused) return
-      throw new TryLater('BUSY', 'a write failed during this lookup', 0)
+      throw new BlindKvError('WRITE_UNDONE', 'a write failed during this lookup')
     }
   }
 

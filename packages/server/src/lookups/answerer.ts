@@ -1,4 +1,4 @@
-import type { BlindKvError, Manifest } from '@blindkv/shared'
+import type { BlindKvError, Layout, Manifest } from '@blindkv/shared'
 
 /** Keeps one version of a table readable, whatever is written, until it is released. */
 export interface Pin {
@@ -21,10 +21,9 @@ export interface PendingLookup {
   readonly pin?: Pin
 }
 
-/** One layout of one table, in this process's threads or in a cluster's shards. */
+/** One part of a table, in this process's threads or in a cluster's shards. */
 export interface Answerer {
-  readonly manifest: Manifest
-  readonly manifestId: string
+  readonly layout: Layout
   /** Keeps it answering, even if the table moves to another layout. False if that is too late. */
   retain(): boolean
   release(): void
@@ -32,4 +31,11 @@ export interface Answerer {
   pin?(): Pin
   /** Each lookup's replies, all from one version of the table. */
   answer(lookups: readonly PendingLookup[]): Promise<(Uint8Array | BlindKvError)[]>
+}
+
+/** A table under one manifest. */
+export interface Build {
+  readonly manifest: Manifest
+  readonly manifestId: string
+  readonly parts: ReadonlyMap<string, Answerer>
 }

@@ -3,9 +3,7 @@ import { Queue } from './queue.ts'
 import type { QueuedLookup } from './queued-lookup.ts'
 
 export interface LaneLimits {
-  /** Queries that share one pass over a table. */
   readonly queriesPerPass: number
-  /** The most that one job holds. A request with more is a long one. */
   readonly queriesPerJob: number
   readonly waitingRequests: number
 }

@@ -21,6 +21,9 @@ export function bufferOf(bytes: Uint8Array): Buffer {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength)
 }
 
+/** Bytes as text of one character each, to match or to use as a map's key. */
+export const latin1 = (bytes: Uint8Array): string => bufferOf(bytes).toString('latin1')
+
 /** Returns the offset after the row. */
 export function writeRow(chunk: Buffer, offset: number, { key, value }: Row): number {
   const valueStart = offset + ROW_HEADER_BYTES + key.length

@@ -14,9 +14,9 @@ export function sortedLengths(counts: Map<number, number>): LengthHistogram {
   return [...counts].sort(([a], [b]) => a - b)
 }
 
-export function lengthsOf(rows: RowChunk): LengthHistogram {
+export function lengthsOf(...chunks: RowChunk[]): LengthHistogram {
   const counts = new Map<number, number>()
-  countLengths(counts, rows)
+  for (const chunk of chunks) countLengths(counts, chunk)
   return sortedLengths(counts)
 }
 

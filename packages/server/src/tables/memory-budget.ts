@@ -1,10 +1,31 @@
 import { freemem, platform } from 'node:os'
-import { BlindKvError } from '@blindkv/shared'
-import type { Plan } from '../addon/types.ts'
+import { BlindKvError, sum } from '@blindkv/shared'
+import { ENGINE_TRAITS } from '../engines/index.ts'
 import { mebibytes } from '../errors.ts'
+import type { PlannedPart } from './blueprint.ts'
+import { takesWritesInPlace } from './blueprint.ts'
 
-/** What a table keeps, and what it needs while it is built. */
-export type MemoryNeeds = Pick<Plan, 'memoryBytes' | 'buildBytes'>
+/** What a table will need for good. */
+interface Reservation {
+  readonly memoryBytes: number
+  readonly buildBytes: number
+  /** A part that takes no writes in place is built again and again, beside itself. */
+  readonly rebuildBytes: number
+  readonly workingBytes: number
+}
+
+function reservationFor(parts: readonly PlannedPart[]): Reservation {
+  const buildBytes = sum(parts.map((part) => part.buildBytes))
+  return {
+    memoryBytes: sum(parts.map((part) => part.memoryBytes)),
+    buildBytes,
+    rebuildBytes: parts.every(takesWritesInPlace) ? 0 : buildBytes,
+    workingBytes: Math.max(...parts.map(({ engine }) => ENGINE_TRAITS[engine].workingBytes)),
+  }
+}
+
+// Elsewhere, `freemem` leaves out caches that the system would give up.
+const freeBytes = (): number => (platform() === 'linux' ? freemem() : Number.POSITIVE_INFINITY)
 
 export function tooLarge(
   table: string,
@@ -22,6 +43,7 @@ export function tooLarge(
 export class MemoryBudget {
   readonly limit: number
   used = 0
+  readonly #reservations = new Map<string, Reservation>()
   #starting = true
 
   constructor(limit: number) {
@@ -36,25 +58,35 @@ export class MemoryBudget {
     this.#starting = false
   }
 
-  /** Throws unless this build can start, once `freed` bytes are given back. */
-  check(table: string, { memoryBytes, buildBytes }: MemoryNeeds, freed = 0): void {
-    // Elsewhere, `freemem` leaves out caches that the system would give up.
-    const free = platform() === 'linux' ? freemem() : Number.POSITIVE_INFINITY
+  /** Throws unless this build can start now. */
+  check(table: string, { memoryBytes, buildBytes }: PlannedPart): void {
     const allowance = this.limit - this.used + (this.#starting ? buildBytes - memoryBytes : 0)
-    const room = Math.min(allowance, free) + freed
+    const room = Math.min(allowance, freeBytes())
     if (buildBytes > room) throw tooLarge(table, buildBytes, 'to build', room)
   }
 
   /**
-   * Throws unless the tables can all be held as they will be after their next builds, with room
-   * for any one of them to start an epoch. Otherwise a restart or a revocation could fail later.
+   * Throws if the table would grow to where the tables cannot all be held, with room for the next
+   * build of any one. Otherwise a restart or a revocation could fail later.
    */
-  checkLasting(table: string, own: MemoryNeeds, others: readonly MemoryNeeds[]): void {
-    const kept = others.reduce((total, { memoryBytes }) => total + memoryBytes, 0)
-    const epochBytes = Math.max(...[own, ...others].map(({ buildBytes }) => buildBytes))
-    const bytes = own.memoryBytes + epochBytes
-    if (bytes <= this.limit - kept) return
-    throw tooLarge(table, bytes, 'with room for the epochs of grants tables', this.limit - kept)
+  checkLasting(table: string, parts: readonly PlannedPart[]): void {
+    const [own, before] = [reservationFor(parts), this.#reservations.get(table)]
+    const grows = (need: keyof Reservation): boolean => own[need] > (before?.[need] ?? 0)
+    if (!(grows('buildBytes') || grows('rebuildBytes') || grows('workingBytes'))) return
+    const others = [...this.#reservations.values()].filter((each) => each !== before)
+    const most = (need: keyof Reservation): number =>
+      Math.max(...[own, ...others].map((each) => each[need]))
+    const bytes =
+      Math.max(own.buildBytes, own.memoryBytes + most('rebuildBytes')) + most('workingBytes')
+    const kept = sum(others.map(({ memoryBytes }) => memoryBytes))
+    const room = Math.min(this.limit - kept, freeBytes() + this.used - kept)
+    if (bytes > room) throw tooLarge(table, bytes, 'with room for lookups and rebuilds', room)
+  }
+
+  /** Without `parts`, the table is gone. */
+  reserve(table: string, parts?: readonly PlannedPart[]): void {
+    if (parts) this.#reservations.set(table, reservationFor(parts))
+    else this.#reservations.delete(table)
   }
 
   add(bytes: number): void {

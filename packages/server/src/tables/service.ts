@@ -1,23 +1,17 @@
-import type { Layout, PresetName } from '@blindkv/shared'
+import type { PresetName, TableSettings } from '@blindkv/shared'
 import type { AccessState } from '../access/state.ts'
 import type { Pool } from '../addon/pool.ts'
-import type { TableSettings } from '../disk/types.ts'
-import type { Answerer } from '../lookups/answerer.ts'
+import type { Build } from '../lookups/answerer.ts'
 import type { Scheduler } from '../lookups/scheduler.ts'
 import type { RowChunk } from '../rows/chunk.ts'
 import type { Chunks } from '../rows/streams.ts'
-import type { ReplaceOptions } from './replacement.ts'
+import type { TableCost } from './blueprint.ts'
 
-export interface TableSummary extends TableSettings {
+export interface TableSummary extends TableSettings, TableCost {
   readonly name: string
   readonly rows: number
   /** Rises with each write and each replacement. */
   readonly version: number
-  readonly layout: Layout
-  /** Held by each shard. */
-  readonly memoryBytes: number
-  /** A rough time for one lookup on one thread. */
-  readonly lookupMilliseconds: number
 }
 
 export type AccessChange = (state: AccessState) => AccessState | Promise<AccessState>
@@ -40,8 +34,8 @@ export interface Service {
   /** Bytes in this process, by what they hold. */
   memoryUse(): Record<string, number>
 
-  /** The table's present layout. One that passes `suffices` may come from a cache instead. */
-  answerer(table: string, suffices?: (cached: Answerer) => boolean): Promise<Answerer>
+  /** The table's present build. One that passes `suffices` may come from a cache instead. */
+  build(table: string, suffices?: (cached: Build) => boolean): Promise<Build>
   registerKeys(preset: PresetName, upload: Uint8Array): Promise<string>
 
   tableNames(): Promise<string[]>
@@ -50,7 +44,7 @@ export interface Service {
   /** Resolves to the new version, once it is durable and the next lookup will see it. */
   write(table: string, rows: RowChunk): Promise<number>
   /** Creates the table or replaces it whole. If it fails, the old table stays. */
-  replace(table: string, options: ReplaceOptions, rows: Chunks): Promise<TableSummary>
+  replace(table: string, options: Partial<TableSettings>, rows: Chunks): Promise<TableSummary>
   /** One version of the table. */
   export(table: string): AsyncIterable<RowChunk>
   drop(table: string): Promise<void>

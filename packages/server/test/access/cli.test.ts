@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { checkCredentials, connect } from '@blindkv/client-wasm'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
 import vectors from '../../../shared/test/vectors/access.json' with { type: 'json' }
-import { storedAccessState } from '../../src/access/stored-state.ts'
+import { storedAccessState } from '../../src/access/state.ts'
 import { openStore } from '../../src/disk/store.ts'
 import {
   ADMIN_TOKEN,

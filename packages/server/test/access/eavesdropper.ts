@@ -41,18 +41,18 @@ export async function eavesdropper(url: string, table: string, preset: PresetNam
   const manifest = async () =>
     parseManifest(await (await fetch(`${url}/v1/tables/${table}`)).json())
 
-  async function ask(locator: Uint8Array) {
+  async function ask(locator: Uint8Array, part = 'rows') {
     const current = await manifest()
-    const queries = session.encryptQueries(current.layout, [locator])
+    const queries = session.encryptQueries(current.parts[part], [locator])
     const request = encodeLookupRequest({ manifestId: manifestId(current), keyId, queries })
     async function send() {
-      const response = await post(`${url}/v1/tables/${table}/lookup`, request)
+      const response = await post(`${url}/v1/tables/${table}/lookup?part=${part}`, request)
       if (!response.ok) throw new Error(await response.text())
       return new Uint8Array(await response.arrayBuffer())
     }
     const reply = await send()
     const find = (wanted: Uint8Array) =>
-      session.decryptReplies(current.layout, [wanted], queries, reply)[0]
+      session.decryptReplies(current.parts[part], [wanted], queries, reply)[0]
     return { manifest: current, sealed: find(locator), find, reply, send }
   }
 
@@ -63,18 +63,18 @@ export async function eavesdropper(url: string, table: string, preset: PresetNam
     const locator = engineKey(key, epochRowKey(nodesOf(accomplice, epoch).at(-1), epoch, key))
     const { manifest: seen, sealed, find, reply, send } = await ask(locator)
     return {
-      layout: seen.layout,
+      layout: seen.parts.rows,
       locator,
       sealed,
       /** Whether the same request, sent again, gets the very same bytes. */
       repeats: async () => Buffer.from(reply).equals(await send()),
       /** How many bytes into its bucket the row lies, in a grid one polynomial deep. */
       offset() {
-        const range = 2 ** seen.layout.grids[0].plainBits
+        const range = 2 ** seen.parts.rows.grids[0].plainBits
         const round = (x: number) => Math.round((x * range) / PRESETS.bucket.plainModulus) % range
         const offsets = decryptedDuring('decryptCoefficients', () => find(locator))
-          .map((plain) => Buffer.from(pack(plain.map(round), seen.layout.grids[0].plainBits)))
-          .map((bucket) => bucket.indexOf(hashKey(seen.layout.salt, locator).tag))
+          .map((plain) => Buffer.from(pack(plain.map(round), seen.parts.rows.grids[0].plainBits)))
+          .map((bucket) => bucket.indexOf(hashKey(seen.parts.rows.salt, locator).tag))
         return Math.max(...offsets)
       },
       /** What any key from these tokens finds or opens in the reply. */

@@ -85,7 +85,7 @@ test('a password table stays one through an export, and takes no plain passwords
   await into('p2', rows, '--format', 'hibp')
   expect((await into('p', 'hunter2\n', '--format', 'lines')).stderr).toMatch(/line 1: .*NTLM/)
   const tables = JSON.parse((await run(['tables', '--json', ...local()])).stdout)
-  expect(tables.filter(({ content }) => content === 'ntlm')).toMatchObject([
+  expect(tables.filter(({ kind }) => kind.hash === 'ntlm')).toMatchObject([
     { name: 'p', rows: 1, version: 2 },
     { name: 'p2', rows: 1 },
   ])

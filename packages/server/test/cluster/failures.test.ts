@@ -143,7 +143,7 @@ test('the number of shards changes with no row lost, and each worker keeps only 
   await coordinator.stop()
   wire.url = (await larger).url
   await expectValues('moved')
-  expect((await (await fetch(`${wire.url}/v1/tables/things`)).json()).layout.shards).toBe(3)
+  expect((await (await fetch(`${wire.url}/v1/tables/things`)).json()).parts.rows.shards).toBe(3)
   expect((await kept(0)) / half).toBeCloseTo(2 / 3, 1)
 })
 

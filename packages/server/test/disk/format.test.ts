@@ -37,7 +37,7 @@ test('a format 1 folder opens', async () => {
   const store = await openStore(folder)
   await store.load()
   const table = store.table('old')
-  expect(table.info).toEqual({ ...info, content: 'rows' })
+  expect(table.info).toEqual({ ...info, kind: { name: 'values' } })
   expect(table.lengths()).toEqual([[3, 2]])
   expect(`${table.get(Buffer.from('short'))} ${table.get(Buffer.from(longKey))}`).toBe('one two')
   expect(`${table.getState('note')}`).toBe('state')

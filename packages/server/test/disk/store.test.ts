@@ -10,7 +10,12 @@ import { decodeRows, encodeRows, wholeChunks } from '../../src/rows/chunk.ts'
 import { LONGEST_KEY } from '../../src/rows/limits.ts'
 import { removeFolder, temporaryFolder } from '../support/server.ts'
 
-const SETTINGS = { engine: 'bucket', ignoreCase: false, content: 'rows', access: 'public' } as const
+const SETTINGS = {
+  engine: 'bucket',
+  ignoreCase: false,
+  kind: { name: 'values' },
+  access: 'public',
+} as const
 const bytes = (text: string) => Buffer.from(text)
 const rows = (...pairs: [string, string?][]) =>
   encodeRows(

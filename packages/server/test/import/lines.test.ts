@@ -38,11 +38,11 @@ test.each([
 
 test('a list tells the table which hash it holds, and so does its export', async () => {
   const ntlm = A.slice(8)
-  expect((await imported('a.txt', `${ntlm}:5`)).info.content).toBe('ntlm')
+  expect((await imported('a.txt', `${ntlm}:5`)).info.kind.hash).toBe('ntlm')
   const { info, table } = await imported('a.jsonl', `{"key":"${A}","value":"5"}`, {
     format: 'hibp',
   })
-  expect([info.content, table]).toEqual(['sha1', { [A]: '5' }])
+  expect([info.kind.hash, table]).toEqual(['sha1', { [A]: '5' }])
 })
 
 const HOSTS = '# ads\n127.0.0.1 localhost\n::1 ip6-loopback\n0.0.0.0\ta.test b.test # both\n'

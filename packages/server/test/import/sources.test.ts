@@ -34,7 +34,7 @@ test.each([
     [`0000a${rest.toLowerCase()}`]: '4',
     [`fffff${rest.toLowerCase()}`]: '9',
   })
-  expect(info.content).toBe(content)
+  expect(info.kind.hash).toBe(content)
   expect(skipped.get('files that are not ranges').examples[0]).toMatch(/sha1.index$/)
   expect([...notes].join()).toContain('2 of 1048576 ranges')
   await expect(importedFrom({ ...files, 'r/12345.txt': 'Bad Gateway' }, ['r'])).rejects.toThrow(

@@ -1,7 +1,7 @@
 import { mkdir, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
+import type { TableSettings } from '@blindkv/shared'
 import { withSnapshot } from '../../src/disk/snapshot.ts'
-import type { TableSettings } from '../../src/disk/types.ts'
 import { openSource, type SourceOptions } from '../../src/import/source.ts'
 import { stage } from '../../src/import/stage.ts'
 import type { DuplicateRule } from '../../src/import/types.ts'
@@ -27,7 +27,7 @@ export async function importedFrom(files: Files, paths: string[], options: Optio
     const settings = {
       engine: 'bucket',
       ignoreCase: source.format === 'hibp',
-      content: source.content ?? 'rows',
+      kind: source.kind ?? { name: 'values' },
       access: 'public',
       ...options,
     } as const

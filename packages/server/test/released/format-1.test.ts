@@ -20,14 +20,20 @@ const ROWS = [
   ['k'.repeat(1100), 'long key'],
   ['Added', 'later'],
 ]
-const usual = { engine: 'bucket', access: 'public', ignoreCase: false, content: 'rows', rows: 21 }
-const passwords = { ...usual, ignoreCase: true, content: 'sha1', rows: 2 }
+const usual = {
+  engine: 'bucket',
+  access: 'public',
+  ignoreCase: false,
+  kind: { name: 'values' },
+  rows: 21,
+}
+const passwords = { ...usual, ignoreCase: true, kind: { name: 'passwords', hash: 'sha1' }, rows: 2 }
 const TABLES = [
   { ...usual, name: 'equality', engine: 'equality' },
   { ...usual, name: 'granted', access: 'grants' },
   { ...usual, name: 'known', access: 'known-keys' },
   { ...passwords, name: 'known-passwords', access: 'known-keys' },
-  { ...usual, name: 'leaks', access: 'known-keys', content: 'credentials', rows: 1 },
+  { ...usual, name: 'leaks', access: 'known-keys', kind: { name: 'credentials' }, rows: 1 },
   { ...passwords, name: 'passwords' },
   { ...usual, name: 'plain', ignoreCase: true },
 ]

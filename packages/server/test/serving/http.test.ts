@@ -92,7 +92,7 @@ test('tables are listed in full or in brief', async () => {
     name: 'things',
     engine: 'bucket',
     ignoreCase: false,
-    content: 'rows',
+    kind: { name: 'values' },
     access: 'public',
   }
   expect(await list('?brief=true')).toEqual([settings])

@@ -147,7 +147,7 @@ test('crashed worker threads are replaced', async () => {
     interval: 1,
   })
   await Promise.all(piscina.threads.map((thread) => thread.terminate()))
-  expect(await refusal(running)).toEqual([503, 'BUSY'])
+  expect(await refusal(running)).toEqual([503, 'JOB_LOST'])
   await server.table('things').put('key 1', 'after')
   expect(await table.getText('key 1')).toBe('after')
 })

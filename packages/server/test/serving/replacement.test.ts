@@ -63,7 +63,9 @@ test('a change of the case rule ends grants, and changing it back revives none',
 test('a password table takes only what a password check can find', async () => {
   const key = createHash('sha1').update('hunter2').digest('hex')
   const table = server.table('passwords')
-  await table.replace([{ key: key.toUpperCase(), value: '7' }], { content: 'sha1' })
+  await table.replace([{ key: key.toUpperCase(), value: '7' }], {
+    kind: { name: 'passwords', hash: 'sha1' },
+  })
   for (const row of [
     { key: 'hunter2', value: '' },
     { key, value: '7' },
@@ -72,7 +74,9 @@ test('a password table takes only what a password check can find', async () => {
     await expect(table.replace([row])).rejects.toEqual(coded('BAD_ROWS'))
     await expect(table.put(row.key, row.value)).rejects.toEqual(coded('BAD_ROWS'))
   }
-  expect(await table.replace(IBM, { content: 'rows' })).toMatchObject({ content: 'rows' })
+  expect(await table.replace(IBM, { kind: { name: 'values' } })).toMatchObject({
+    kind: { name: 'values' },
+  })
 })
 
 /** A server with little memory, and a way to start it again. */

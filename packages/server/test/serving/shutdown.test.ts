@@ -92,6 +92,6 @@ test('closing a host app ends imports, those from its own code too', async () =>
     .catch((error) => error.code)
   await vi.waitUntil(async () => (await staged()) === 2, { timeout: 30_000 })
   await server.close()
-  expect(await replacing).toBe('BUSY')
+  expect(await replacing).toBe('SHUTTING_DOWN')
   expect(await staged()).toBe(0)
 })

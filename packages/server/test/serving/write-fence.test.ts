@@ -29,7 +29,7 @@ test('a write that the disk refuses fails, with every reply that saw it', async 
   const writing = fence.guard({ commit: done, store: fails, repair: async () => true })
   await Promise.all([
     expect(writing).rejects.toThrow('failed'),
-    expect(table.confirm(1)).rejects.toMatchObject({ code: 'BUSY' }),
+    expect(table.confirm(1)).rejects.toMatchObject({ code: 'WRITE_UNDONE' }),
   ])
   await expect(table.confirm(2)).resolves.toBeUndefined()
 })
@@ -38,5 +38,5 @@ test('a write that only the disk took stands, and no reply goes out without it',
   const { table, fence } = fenced()
   await fence.guard({ commit: fails, store: done, repair: fails })
   expect(fence.broken).toBe(true)
-  await expect(table.confirm(0)).rejects.toMatchObject({ code: 'BUSY' })
+  await expect(table.confirm(0)).rejects.toMatchObject({ code: 'WRITE_UNDONE' })
 })

@@ -1,5 +1,3 @@
-import type { ErrorSection } from './entry.ts'
-
 export const ACCESS_ERRORS = {
   ACCESS_DENIED: {
     meaning: 'No live grant for this key was given. It says nothing about whether the key exists.',
@@ -15,4 +13,4 @@ export const ACCESS_ERRORS = {
   },
   NOT_GRANTED: { status: 404, meaning: 'A revocation names nothing that has a live grant.' },
   UNKNOWN_GROUP: { status: 404, meaning: 'The table has no group of that name.' },
-} as const satisfies ErrorSection
+}

@@ -1,11 +1,9 @@
-import type { ErrorSection } from './entry.ts'
-
 export const CLIENT_ERRORS = {
   BAD_OPTION: {
     meaning: 'A URL, a name or an option given to the SDK or the server is not valid.',
   },
   BAD_VALUE: { meaning: 'The value was found, but is not the text, JSON or count asked for.' },
-  WRONG_CONTENT: { meaning: 'The table is not a list of the passwords or pairs being checked.' },
+  WRONG_KIND: { meaning: 'The table is not a list of the passwords or pairs being checked.' },
   CLOSED: { meaning: 'The client was closed.' },
   TIMEOUT: { meaning: 'The call ran out of time.' },
   NETWORK_ERROR: { meaning: 'The server could not be reached, or the connection broke.' },
@@ -14,4 +12,4 @@ export const CLIENT_ERRORS = {
   WASM_BLOCKED: { meaning: 'The content security policy forbids WebAssembly.' },
   WASM_UNAVAILABLE: { meaning: 'seal.wasm is missing, damaged, or served as another type.' },
   WORKER_FAILED: { meaning: 'The worker that does the cryptography did not start, or stopped.' },
-} as const satisfies ErrorSection
+}

@@ -1,5 +1,3 @@
-import type { ErrorSection } from './entry.ts'
-
 export const DATA_ERRORS = {
   BAD_TABLE_NAME: {
     status: 400,
@@ -29,4 +27,4 @@ export const DATA_ERRORS = {
     meaning: 'A file can be read in two ways. The message gives the flag for each.',
   },
   BAD_USAGE: { meaning: 'The arguments of a command do not make sense together.' },
-} as const satisfies ErrorSection
+}

@@ -1,9 +1,14 @@
 import { ACCESS_ERRORS } from './access.ts'
 import { CLIENT_ERRORS } from './client.ts'
 import { DATA_ERRORS } from './data.ts'
-import type { ErrorEntry } from './entry.ts'
 import { LOOKUP_ERRORS } from './lookup.ts'
 import { SERVER_ERRORS } from './server.ts'
+
+export interface ErrorEntry {
+  /** The HTTP status, for errors that a server sends. */
+  readonly status?: number
+  readonly meaning: string
+}
 
 const catalogue = {
   ...LOOKUP_ERRORS,

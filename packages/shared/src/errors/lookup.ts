@@ -1,5 +1,3 @@
-import type { ErrorSection } from './entry.ts'
-
 export const LOOKUP_ERRORS = {
   BAD_KEY: { status: 400, meaning: 'The key is not well-formed text.' },
   BAD_QUERY: { status: 400, meaning: 'A query has the wrong length, or a residue out of range.' },
@@ -26,4 +24,4 @@ export const LOOKUP_ERRORS = {
   BAD_REPLY: { meaning: 'The reply is damaged. It says nothing about whether the key exists.' },
   ABORTED: { meaning: 'The caller gave up.' },
   INTERNAL: { status: 500, meaning: 'A fault in blindkv or in the machine.' },
-} as const satisfies ErrorSection
+}

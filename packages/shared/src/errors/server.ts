@@ -1,5 +1,3 @@
-import type { ErrorSection } from './entry.ts'
-
 export const SERVER_ERRORS = {
   BAD_REQUEST: {
     status: 400,
@@ -14,7 +12,23 @@ export const SERVER_ERRORS = {
   UNKNOWN_ROUTE: { status: 404, meaning: 'The server has no such route.' },
   BODY_TOO_LARGE: { status: 413, meaning: "A request's body is over its route's limit." },
   RATE_LIMITED: { status: 429, meaning: 'This client sent too many requests. See Retry-After.' },
-  BUSY: { status: 503, meaning: 'The server cannot take this now. See Retry-After.' },
+  BUSY: { status: 503, meaning: 'The server has too much work waiting. See Retry-After.' },
+  NOT_READY: { status: 503, meaning: 'The tables are loading, or a shard has no worker.' },
+  SHUTTING_DOWN: { status: 503, meaning: 'The server is stopping. Nothing was changed.' },
+  JOB_LOST: {
+    status: 503,
+    meaning: 'A thread crashed, or a message to a worker was lost. Ask again.',
+  },
+  WRITE_UNDONE: { status: 503, meaning: 'The lookup saw a write that then failed. Ask again.' },
+  SUPERSEDED: {
+    status: 503,
+    meaning: "A cluster's table moved on while it was being read. Ask again.",
+  },
+  OVERTAKEN: {
+    status: 503,
+    meaning: 'Writes kept reaching the workers before this lookup. Ask again.',
+  },
+  CONTENDED: { status: 503, meaning: 'Other coordinators kept changing the table. Ask again.' },
   SHARD_UNAVAILABLE: {
     status: 504,
     meaning:
@@ -26,4 +40,4 @@ export const SERVER_ERRORS = {
   },
   BAD_NATS: { meaning: 'NATS cannot be reached at start-up, or is not set up as blindkv needs.' },
   ADDON_MISSING: { meaning: 'The native addon is not built or installed for this machine.' },
-} as const satisfies ErrorSection
+}

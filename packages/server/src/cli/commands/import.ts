@@ -1,5 +1,5 @@
+import { ACCESS_MODES, ENGINES } from '@blindkv/shared'
 import { type Command, Option } from 'commander'
-import { ACCESS_MODES, ENGINES } from '../../disk/types.ts'
 import { DUPLICATE_RULES } from '../../import/types.ts'
 import { dataOption, optionalUrlOption } from '../options.ts'
 import { addReadingOptions } from '../reading-options.ts'

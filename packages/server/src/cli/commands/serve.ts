@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { BlindKvError, FORMAT } from '@blindkv/shared'
 import { type Command, Option } from 'commander'
-import type { Backend } from '../../addon/load.ts'
+import type { Backend } from '../../engines/index.ts'
 import { addHostOptions, type HostFlags, hostOptions, mebibytesOption } from '../host-options.ts'
 import { addNatsOptions, type NatsFlags, natsOptions } from '../nats-flags.ts'
 import { dataOption, integer } from '../options.ts'

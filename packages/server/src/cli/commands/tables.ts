@@ -3,10 +3,18 @@ import { dataOption, optionalUrlOption } from '../options.ts'
 import { openTarget } from '../targets/open-target.ts'
 import type { ListedTable, TargetFlags } from '../targets/target.ts'
 
-const COLUMNS = ['name', 'rows', 'engine', 'access', 'ignoreCase', 'version', 'content'] as const
+const COLUMNS = ['name', 'rows', 'engine', 'access', 'ignoreCase', 'version', 'kind'] as const
+
+const listed = (table: ListedTable): unknown =>
+  Object.fromEntries(COLUMNS.map((column) => [column, table[column]]))
 
 function asColumns(tables: readonly ListedTable[]): string {
-  const rows = [COLUMNS, ...tables.map((table) => COLUMNS.map((column) => `${table[column]}`))]
+  const rows = [
+    COLUMNS,
+    ...tables.map((table) =>
+      COLUMNS.map((column) => `${{ ...table, kind: table.kind.name }[column]}`),
+    ),
+  ]
   const widths = COLUMNS.map((_, column) => Math.max(...rows.map((row) => row[column].length)))
   const padded = rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column])))
   return padded.map((row) => row.join('  ').trimEnd()).join('\n')
@@ -24,6 +32,6 @@ export function registerTables(program: Command): void {
         console.error(message)
         process.exitCode = 2
       })
-      console.log(flags.json ? JSON.stringify(tables, [...COLUMNS]) : asColumns(tables))
+      console.log(flags.json ? JSON.stringify(tables.map(listed)) : asColumns(tables))
     })
 }

@@ -1,87 +1,50 @@
-import { encodingFor, type RowEncoding } from '../../access/encoding.ts'
-import { nextAccessState } from '../../access/state.ts'
-import { accessRecord, storedAccessState } from '../../access/stored-state.ts'
-import { loadAddon, presetOf } from '../../addon/load.ts'
+import type { TableSettings } from '@blindkv/shared'
+import { encodingFor } from '../../access/encoding.ts'
+import { accessRecord, storedAccessState } from '../../access/state.ts'
+import { loadAddon } from '../../addon/load.ts'
 import type { Runner } from '../../addon/pool.ts'
+import { remove } from '../../disk/folder.ts'
 import { inspect } from '../../disk/inspection.ts'
-import { openSnapshot, withSnapshot } from '../../disk/snapshot.ts'
+import { openSnapshot } from '../../disk/snapshot.ts'
 import { findTables, openStore, unknownTable } from '../../disk/store.ts'
-import { createTableWriter } from '../../disk/table-writer.ts'
-import type { Store, TableLocation, TableSettings } from '../../disk/types.ts'
-import type { RowChunk } from '../../rows/chunk.ts'
-import type { LengthHistogram } from '../../rows/histogram.ts'
-import { planLayout } from '../../tables/layouts.ts'
-import {
-  damagedPredecessor,
-  type ReplaceOptions,
-  settingsFor,
-  stateFor,
-} from '../../tables/replacement.ts'
-import type { ListedTable, LookupCost, Replacement, Target } from './target.ts'
+import type { Store, TableLocation } from '../../disk/types.ts'
+import type { TableCost } from '../../tables/blueprint.ts'
+import { costOf, planTable } from '../../tables/blueprint.ts'
+import type { Destination } from '../../tables/replacement.ts'
+import { Replacement, storedPredecessor } from '../../tables/replacement.ts'
+import type { Import, ListedTable, Target } from './target.ts'
 
 const onThisThread: Runner = {
   call: async (name, ...args) => Reflect.apply(loadAddon()[name], undefined, args),
   callFor: async (preset, name, args) => Reflect.apply(loadAddon(preset)[name], undefined, args),
 }
 
-/** Throws `TABLE_TOO_LARGE` if no layout could hold the table. */
-async function planCost({ engine }: TableSettings, lengths: LengthHistogram): Promise<LookupCost> {
-  const plan = await planLayout(onThisThread, {
-    preset: presetOf(engine, 'simd'),
-    shards: 1,
-    lengths,
-  })
-  return { ...plan, layout: JSON.parse(plan.layout) }
-}
-
-async function admitAll(
-  chunks: Iterable<RowChunk>,
-  encoding: RowEncoding,
-  location: TableLocation,
-  settings: TableSettings,
-): Promise<void> {
-  const writer = createTableWriter(location, settings)
-  try {
-    for (const chunk of chunks) writer.addChunk(await encoding.admit(chunk))
-    await writer.finish()
-  } finally {
-    await writer.abandon()
-  }
-}
-
-function replacement(store: Store, name: string, options: ReplaceOptions): Replacement {
-  const old = store.table(name)
-  const damaged = store.damaged.get(name)
-  const previous = damaged
-    ? damagedPredecessor(damaged, options)
-    : old && { settings: old.info, state: storedAccessState(old) }
-  const settings = settingsFor(options, previous?.settings)
-  const state = stateFor(settings, previous)
-  const location = store.stage()
-  // Only this mode stores rows otherwise than they are in the file.
-  const admitted = settings.access === 'known-keys' ? store.stage() : location
-  return {
-    settings,
-    tableExists: old !== undefined,
-    location,
-    async commit(track) {
-      if (admitted !== location) {
-        const encoding = encodingFor(state, onThisThread)
-        await withSnapshot(location, (plain) =>
-          admitAll(track('Sealing', plain), encoding, admitted, settings),
-        )
-      }
-      const lengths = await withSnapshot(admitted, (snapshot) => snapshot.lengths())
-      const served = encodingFor(nextAccessState(state, lengths), onThisThread)
-      const cost = await planCost(settings, served.lengths(lengths))
-      await store.install(name, admitted, { state: accessRecord(state) })
+function beginImport(store: Store, name: string, named: Partial<TableSettings>): Import {
+  const previous = storedPredecessor(store, name, named)
+  const destination: Destination<TableCost> = {
+    runner: onThisThread,
+    stage: () => store.stage(),
+    async install(upload) {
+      const state = upload.stateAfter(previous)
+      // A server builds the table when it starts. The plan shows that it can, and at what cost.
+      const cost = await planTable(
+        onThisThread,
+        { ...upload, state },
+        { backend: 'simd', shards: 1 },
+        async ({ parts }) => costOf(parts),
+      )
+      await store.install(name, upload.location, { state: accessRecord(state) })
       return cost
     },
-    async close() {
-      await store.discard(location)
-      await store.discard(admitted)
-      await store.close()
-    },
+  }
+  const replacement = new Replacement(destination, name, named, previous)
+  const location = store.stage()
+  return {
+    settings: replacement.settings,
+    tableExists: store.table(name) !== undefined,
+    location,
+    commit: (track) => replacement.fromStaged(location, (snapshot) => track('Sealing', snapshot)),
+    close: () => remove(location).finally(() => store.close()),
   }
 }
 
@@ -121,13 +84,13 @@ export function folderTarget(directory: string): Target {
       const store = await openStore(directory)
       await store.drop(name).finally(() => store.close())
     },
-    async beginReplacement(name, options) {
+    async beginImport(name, options) {
       // A missing addon is better found before the file is read than after.
       loadAddon()
       const store = await openStore(directory)
       try {
         await store.load([name])
-        return replacement(store, name, options)
+        return beginImport(store, name, options)
       } catch (error) {
         await store.close()
         throw error

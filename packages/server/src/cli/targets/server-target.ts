@@ -1,12 +1,13 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { constants, tmpdir } from 'node:os'
 import { join } from 'node:path'
+import type { TableSettings } from '@blindkv/shared'
 import { wholeChunks } from '../../rows/chunk.ts'
 import { checkTableName } from '../../rows/limits.ts'
-import { type ReplaceOptions, settingsFor } from '../../tables/replacement.ts'
+import { settingsFor } from '../../tables/replacement.ts'
 import type { TableSummary } from '../../tables/service.ts'
 import { adminRequest, tablePath } from '../admin-client.ts'
-import type { Replacement, Target } from './target.ts'
+import type { Import, Target } from './target.ts'
 
 async function listTables(url: string, query = ''): Promise<TableSummary[]> {
   const response = await adminRequest(url, 'GET', `/v1/tables${query}`)
@@ -24,11 +25,11 @@ function scratchFolder(): string {
 }
 
 /** The file is checked whole on this machine, where its line numbers are known, and then sent. */
-async function beginReplacement(
+async function beginImport(
   url: string,
   name: string,
-  options: ReplaceOptions,
-): Promise<Replacement> {
+  options: Partial<TableSettings>,
+): Promise<Import> {
   // This also finds a wrong URL or token before the file is read.
   const previous = (await listTables(url, '?brief=true')).find((table) => table.name === name)
   const settings = settingsFor(options, previous)
@@ -37,7 +38,9 @@ async function beginReplacement(
   const named = Object.entries({ ...options, ...(previous && { ignoreCase: settings.ignoreCase }) })
   const query = new URLSearchParams(
     named.flatMap(([setting, value]): [string, string][] =>
-      value === undefined ? [] : [[setting, `${value}`]],
+      value === undefined
+        ? []
+        : [[setting, typeof value === 'string' ? value : JSON.stringify(value)]],
     ),
   )
   return {
@@ -68,6 +71,6 @@ export function serverTarget(url: string): Target {
       checkTableName(name)
       await (await adminRequest(url, 'DELETE', tablePath(name))).arrayBuffer()
     },
-    beginReplacement: (name, options) => beginReplacement(url, name, options),
+    beginImport: (name, options) => beginImport(url, name, options),
   }
 }

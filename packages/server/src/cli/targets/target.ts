@@ -1,7 +1,7 @@
-import type { Layout } from '@blindkv/shared'
-import type { Snapshot, TableLocation, TableSettings } from '../../disk/types.ts'
+import type { TableSettings } from '@blindkv/shared'
+import type { Snapshot, TableLocation } from '../../disk/types.ts'
 import type { RowChunk } from '../../rows/chunk.ts'
-import type { ReplaceOptions } from '../../tables/replacement.ts'
+import type { TableCost } from '../../tables/blueprint.ts'
 import type { TableSummary } from '../../tables/service.ts'
 
 export interface TargetFlags {
@@ -11,22 +11,16 @@ export interface TargetFlags {
 
 export type ListedTable = Pick<TableSummary, keyof TableSettings | 'name' | 'rows' | 'version'>
 
-export interface LookupCost {
-  readonly layout: Layout
-  readonly memoryBytes: number
-  readonly lookupMilliseconds: number
-}
-
 /** Passes on a staged table's rows, and shows how far it has come. */
 export type Tracker = (label: string, snapshot: Snapshot) => Iterable<RowChunk>
 
 /** A whole-table replacement that changes nothing until `commit`. */
-export interface Replacement {
+export interface Import {
   readonly settings: TableSettings
   readonly tableExists: boolean
   /** Where the file's rows are to be staged. */
   readonly location: TableLocation
-  commit(track: Tracker): Promise<LookupCost>
+  commit(track: Tracker): Promise<TableCost>
   close(): Promise<void>
 }
 
@@ -36,5 +30,5 @@ export interface Target {
   tables(onDamage?: (message: string) => void): Promise<ListedTable[]>
   export(name: string): AsyncIterable<RowChunk>
   drop(name: string): Promise<void>
-  beginReplacement(name: string, options: ReplaceOptions): Promise<Replacement>
+  beginImport(name: string, options: Partial<TableSettings>): Promise<Import>
 }

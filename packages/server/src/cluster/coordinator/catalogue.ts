@@ -2,10 +2,10 @@ import { manifestId } from '@blindkv/shared'
 import { encodingFor, type RowEncoding } from '../../access/encoding.ts'
 import { unknownTable } from '../../disk/store.ts'
 import { countLengths, sortedLengths } from '../../rows/histogram.ts'
-import { describeLayout } from '../../tables/layouts.ts'
+import { costOf } from '../../tables/blueprint.ts'
 import type { TableSummary } from '../../tables/service.ts'
 import { whileSuperseded } from '../storage/blobs.ts'
-import { type Definition, type Details, readDetails } from '../storage/definition.ts'
+import { type Definition, type Details, describeParts, readDetails } from '../storage/definition.ts'
 import { mergeTable } from '../storage/merge.ts'
 import { type Cluster, RemoteTable } from './remote-table.ts'
 
@@ -43,13 +43,13 @@ export class Catalogue {
     }
     // The scheduler knows the cost of a query by this object, so it is kept while the layout is.
     if (remote?.manifestId !== manifestId(definition.manifest)) {
-      remote = new RemoteTable(this.#cluster, name, definition.manifest)
+      remote = new RemoteTable(this.#cluster, definition)
       this.#remotes.set(name, remote)
     }
     return { definition, remote }
   }
 
-  /** With the parts that a lookup does not need. */
+  /** With the details that a lookup does not need. */
   open(name: string): Promise<OpenEntry> {
     const { log, pool } = this.#cluster
     return whileSuperseded(async () => {
@@ -70,19 +70,14 @@ export class Catalogue {
 
   async #summarize(name: string): Promise<TableSummary> {
     const { log, pool } = this.#cluster
-    const { definition, encoding, lengths: ofSnapshot } = await this.open(name)
+    const { definition, state, lengths: ofSnapshot } = await this.open(name)
     const version = await log.latestVersion()
     const merge = await mergeTable(log, definition, version)
     const counts = new Map<number, number>()
     if (merge.changed) for await (const chunk of merge.chunks()) countLengths(counts, chunk)
     const lengths = merge.changed ? sortedLengths(counts) : ofSnapshot
-    const { layout } = definition.manifest
-    const { memoryBytes, lookupMilliseconds } = await describeLayout(
-      pool,
-      layout,
-      encoding.lengths(lengths, layout.shards),
-    )
+    const cost = costOf(await describeParts(pool, definition, { state, lengths }))
     const rows = lengths.reduce((total, [, count]) => total + count, 0)
-    return { name, ...definition.settings, rows, version, layout, memoryBytes, lookupMilliseconds }
+    return { name, ...definition.settings, rows, version, ...cost }
   }
 }

@@ -1,43 +1,43 @@
+import { randomUUID } from 'node:crypto'
 import { createReadStream } from 'node:fs'
-import { mkdtemp, rm, writeFile } from 'node:fs/promises'
+import { mkdir, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import type { PresetName } from '@blindkv/shared'
+import type { Layout, PresetName, TableSettings } from '@blindkv/shared'
+import { BlindKvError } from '@blindkv/shared'
 import type { FastifyBaseLogger } from 'fastify'
 import type { AccessState } from '../../access/state.ts'
-import { presetOf } from '../../addon/load.ts'
 import { Pool } from '../../addon/pool.ts'
 import { storageError } from '../../disk/database.ts'
-import { openSnapshot } from '../../disk/snapshot.ts'
-import { stageTable } from '../../disk/staging.ts'
-import type { TableSettings } from '../../disk/types.ts'
-import { ENGINES } from '../../disk/types.ts'
-import { hasCode, TryLater } from '../../errors.ts'
-import { inferContent } from '../../kinds/index.ts'
-import type { Answerer } from '../../lookups/answerer.ts'
+import { OWNER_ONLY, remove } from '../../disk/folder.ts'
+import { presetOf, presetsOf } from '../../engines/index.ts'
+import { hasCode } from '../../errors.ts'
+import type { Build } from '../../lookups/answerer.ts'
 import { newKeyId } from '../../lookups/key-archive.ts'
 import { RelayLane } from '../../lookups/relay-lane.ts'
 import { Scheduler } from '../../lookups/scheduler.ts'
 import type { NatsOptions, Settings } from '../../options.ts'
 import type { RowChunk } from '../../rows/chunk.ts'
-import { CHUNK_BYTES, decodeRows, type Row, wholeChunks } from '../../rows/chunk.ts'
-import { checkTableName } from '../../rows/limits.ts'
+import { CHUNK_BYTES, wholeChunks } from '../../rows/chunk.ts'
 import { type Chunks, mapChunks } from '../../rows/streams.ts'
-import { admitUpload, type ReplaceOptions } from '../../tables/replacement.ts'
+import type { Destination } from '../../tables/replacement.ts'
+import { Replacement } from '../../tables/replacement.ts'
 import type { AccessChange, Peers, Service, TableSummary } from '../../tables/service.ts'
 import { connectNats, type Nats } from '../nats/connection.ts'
 import { whileSuperseded } from '../storage/blobs.ts'
-import { type Definition, isOutdated } from '../storage/definition.ts'
+import { isOutdated } from '../storage/definition.ts'
 import { KeyBuckets } from '../storage/key-buckets.ts'
 import { mergeTable } from '../storage/merge.ts'
 import { TableLog } from '../storage/table-log.ts'
 import { Catalogue } from './catalogue.ts'
 import { natsPeers } from './peers.ts'
-import { type Contents, Publisher, sweepBlobs } from './publisher.ts'
+import { Publisher, sweepBlobs } from './publisher.ts'
 import type { Cluster } from './remote-table.ts'
 import { Revisions } from './revisions.ts'
 import { Shards } from './shards.ts'
 import { Writer } from './writer.ts'
+
+const scratchPath = (): string => join(tmpdir(), `blindkv-${randomUUID()}`)
 
 /** A coordinator: the tables are in JetStream and on the workers, and nothing is kept here. */
 export class ClusterService implements Service {
@@ -93,44 +93,30 @@ export class ClusterService implements Service {
   /** Brings every table to this coordinator's number of shards and back end. */
   async #load(logger: FastifyBaseLogger): Promise<void> {
     const { shards, backend } = this.#settings
-    for (const engine of ENGINES) await this.#keys.create(presetOf(engine, backend))
+    for (const preset of presetsOf(backend)) await this.#keys.create(preset)
     const definitions = await this.#cluster.log.definitions()
     await sweepBlobs(this.#cluster.log, definitions)
     for (const definition of definitions) {
       const { name, manifest } = definition
-      const preset = presetOf(manifest.layout.engine, backend)
-      const settings = isOutdated(definition) ? await this.#upgradedSettings(definition) : undefined
-      if (!settings && manifest.layout.shards === shards && manifest.layout.preset === preset)
-        continue
-      logger.info({ table: name, shards, preset }, 'giving the table a new layout')
-      await this.#cluster.revisions.rearrange(name, { shards, preset, settings })
+      const suits = ({ engine, preset }: Layout): boolean => preset === presetOf(engine, backend)
+      const isCurrent = !isOutdated(definition) && definition.shards === shards
+      if (isCurrent && Object.values(manifest.parts).every(suits)) continue
+      logger.info({ table: name, shards, backend }, 'giving the table a new layout')
+      await this.#cluster.revisions.rearrange(name, { shards, backend })
     }
-  }
-
-  /** Format 1 did not record a table's content. */
-  async #upgradedSettings(definition: Definition): Promise<TableSettings> {
-    const { log } = this.#cluster
-    let rows: Row[] = []
-    for await (const chunk of (
-      await mergeTable(log, definition, await log.latestVersion())
-    ).chunks()) {
-      rows = [...decodeRows(chunk)]
-      if (rows.length > 0) break
-    }
-    return { ...definition.settings, content: inferContent(definition.settings, rows) }
   }
 
   async checkReady(): Promise<void> {
     const missing = await this.#cluster.shards.missing(this.#settings.shards)
     if (missing.length > 0)
-      throw new TryLater('BUSY', `no worker answers for shard ${missing.join(', ')}`, 0)
+      throw new BlindKvError('NOT_READY', `no worker answers for shard ${missing.join(', ')}`)
   }
 
   memoryUse(): Record<string, number> {
     return {}
   }
 
-  async answerer(name: string, suffices?: (cached: Answerer) => boolean): Promise<Answerer> {
+  async build(name: string, suffices?: (cached: Build) => boolean): Promise<Build> {
     const cached = this.#catalogue.remembered(name)
     return cached && suffices?.(cached) ? cached : (await this.#catalogue.read(name)).remote
   }
@@ -156,42 +142,36 @@ export class ClusterService implements Service {
     return this.#writer.write(name, rows)
   }
 
-  async replace(name: string, options: ReplaceOptions, chunks: Chunks): Promise<TableSummary> {
-    checkTableName(name)
-    const entry = await this.#catalogue.open(name).catch((error) => {
-      if (hasCode(error, 'UNKNOWN_TABLE')) return undefined
-      throw error
-    })
-    const previous = entry && { settings: entry.definition.settings, state: entry.state }
-    const { settings, rows, stateAfter } = admitUpload(options, previous, chunks, this.pool)
+  async replace(
+    name: string,
+    named: Partial<TableSettings>,
+    chunks: Chunks,
+  ): Promise<TableSummary> {
     const { shards, backend } = this.#settings
-    const arrangement = { shards, preset: presetOf(settings.engine, backend) }
-    const contents = await this.#upload(name, settings, rows)
-    await this.#cluster.revisions.install(contents, stateAfter, arrangement)
-    return this.#catalogue.summary(name)
-  }
-
-  /** The rows go through a scratch store first, which finds duplicate keys. */
-  async #upload(name: string, settings: TableSettings, rows: Chunks): Promise<Contents> {
-    const scratch = await mkdtemp(join(tmpdir(), 'blindkv-upload-'))
-    try {
-      const location = join(scratch, 'rows')
-      await stageTable(location, settings, rows)
-      const snapshot = openSnapshot(location)
-      return await this.#publisher
-        .upload(name, settings, snapshot.chunks())
-        .finally(() => snapshot.close())
-    } finally {
-      await rm(scratch, { recursive: true, force: true })
+    const destination: Destination<void> = {
+      runner: this.pool,
+      // Staging finds duplicate keys.
+      stage: scratchPath,
+      install: async (upload) => {
+        const contents = await this.#publisher.upload(name, upload.settings, upload.chunks())
+        await this.#cluster.revisions.install(contents, upload.stateAfter, { shards, backend })
+      },
     }
+    const previous = await this.#catalogue.open(name).then(
+      ({ definition, state }) => ({ settings: definition.settings, state }),
+      (error) => (hasCode(error, 'UNKNOWN_TABLE') ? undefined : Promise.reject(error)),
+    )
+    await new Replacement(destination, name, named, previous).from(chunks)
+    return this.#catalogue.summary(name)
   }
 
   /** Snapshots are deleted as the table moves on, so a reader gets a copy and may take its time. */
   async *export(name: string): AsyncGenerator<RowChunk> {
     const { log } = this.#cluster
-    const scratch = await mkdtemp(join(tmpdir(), 'blindkv-export-'))
+    const scratch = scratchPath()
+    const file = join(scratch, 'rows')
+    await mkdir(scratch, { mode: OWNER_ONLY })
     try {
-      const file = join(scratch, 'rows')
       const encoding = await whileSuperseded(async () => {
         const { definition, encoding } = await this.#catalogue.open(name)
         const merge = await mergeTable(log, definition, await log.latestVersion())
@@ -201,7 +181,7 @@ export class ClusterService implements Service {
       const copy = wholeChunks(createReadStream(file, { highWaterMark: CHUNK_BYTES }))
       yield* mapChunks(copy, (chunk) => encoding.reveal(chunk))
     } finally {
-      await rm(scratch, { recursive: true, force: true })
+      await remove(scratch)
     }
   }
 

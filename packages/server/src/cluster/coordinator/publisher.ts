@@ -1,19 +1,25 @@
 import { randomUUID } from 'node:crypto'
-import type { Layout, PresetName } from '@blindkv/shared'
-import { encodingFor } from '../../access/encoding.ts'
-import { type AccessState, nextAccessState } from '../../access/state.ts'
+import type { TableSettings } from '@blindkv/shared'
+import type { AccessState } from '../../access/state.ts'
 import type { Pool } from '../../addon/pool.ts'
-import type { TableSettings } from '../../disk/types.ts'
 import type { RowChunk } from '../../rows/chunk.ts'
+import { wholeChunks } from '../../rows/chunk.ts'
 import type { LengthHistogram } from '../../rows/histogram.ts'
-import { addLengths, countLengths, sortedLengths } from '../../rows/histogram.ts'
+import { countLengths, sortedLengths } from '../../rows/histogram.ts'
 import { type Chunks, mapChunks } from '../../rows/streams.ts'
-import { findLayout } from '../../tables/layouts.ts'
+import type { Blueprint, Part, Placement } from '../../tables/blueprint.ts'
+import { costOf, planTable } from '../../tables/blueprint.ts'
 import { tooLarge } from '../../tables/memory-budget.ts'
-import { manifestOf } from '../../tables/resident-table.ts'
-import type { Blob } from '../storage/blobs.ts'
 import { createdAt } from '../storage/blobs.ts'
-import { blobsOf, type Definition, type Head, ownerOf, putDetails } from '../storage/definition.ts'
+import type { Incarnation, StoredPart } from '../storage/definition.ts'
+import {
+  blobsMadeFor,
+  blobsOf,
+  type Definition,
+  type Head,
+  ownerOf,
+  putDetails,
+} from '../storage/definition.ts'
 import { mergeTable } from '../storage/merge.ts'
 import type { TableLog } from '../storage/table-log.ts'
 import type { Shards } from './shards.ts'
@@ -27,11 +33,7 @@ export interface Contents
   readonly lengths: LengthHistogram
 }
 
-export interface Arrangement {
-  readonly preset: PresetName
-  readonly shards: number
-  /** Stored lengths to leave room for, beyond the snapshot's. */
-  readonly room?: LengthHistogram
+export interface Arrangement extends Placement {
   /** The manifest that can answer no longer, whose memory workers may free first. */
   readonly outgrown?: string
 }
@@ -77,34 +79,50 @@ export class Publisher {
     }
   }
 
-  /** Finds a layout that fits on every worker that is up. They keep their builds of it. */
+  /** Finds layouts that fit on every worker that is up. They keep their builds of them. */
   async arrange(
-    contents: Contents,
+    { lengths, ...contents }: Contents,
     earlier: AccessState,
-    arrangement: Arrangement,
+    { outgrown, ...placement }: Arrangement,
   ): Promise<{ definition: Definition; state: AccessState }> {
-    const { preset, shards, room = [], outgrown } = arrangement
-    const { lengths, ...rest } = contents
-    const state = nextAccessState(earlier, lengths)
-    const encoding = encodingFor(state, this.#pool)
-    const details = await putDetails(this.#log.blobs, contents, { state, lengths })
-    const shape = { preset, shards, lengths: encoding.lengths(addLengths(lengths, room), shards) }
+    const { blobs } = this.#log
+    const { backend, shards } = placement
+    const chunks = (): Chunks => wholeChunks(blobs.read(contents.snapshot))
+    let stored: Pick<Definition, 'details' | 'derived'> | undefined
+    const propose = async ({
+      manifest,
+      state,
+      parts,
+    }: Blueprint): Promise<{ definition: Definition; state: AccessState } | undefined> => {
+      stored ??= {
+        details: await putDetails(blobs, contents, { state, lengths }),
+        derived: await this.#putParts(contents, parts.slice(1)),
+      }
+      const { memoryBytes } = costOf(parts)
+      const definition = { ...contents, ...stored, manifest, backend, shards, memoryBytes }
+      const fits = await this.#shards.askReplicas(shards, 'prepare', { definition, outgrown })
+      for (const [shard, answers] of fits.entries()) {
+        if (answers.length === 0) await this.#checkStoppedWorker(shard, definition)
+      }
+      return fits.flat().every(Boolean) ? { definition, state } : undefined
+    }
     try {
-      const definition = await findLayout(this.#pool, shape, undefined, async (plan) => {
-        const layout: Layout = JSON.parse(plan.layout)
-        const manifest = manifestOf(contents.settings, encoding, layout)
-        const definition = { ...rest, manifest, details, memoryBytes: plan.memoryBytes }
-        const fits = await this.#shards.askReplicas(shards, 'prepare', { definition, outgrown })
-        for (const [shard, answers] of fits.entries()) {
-          if (answers.length === 0) await this.#checkStoppedWorker(shard, definition)
-        }
-        return fits.flat().every(Boolean) ? definition : undefined
-      })
-      return { definition, state }
+      return await planTable(
+        this.#pool,
+        { ...contents, state: earlier, lengths, chunks },
+        placement,
+        propose,
+      )
     } catch (error) {
-      await this.#log.blobs.remove([details.id])
+      if (stored) await blobs.remove(blobsMadeFor(stored))
       throw error
     }
+  }
+
+  async #putParts(table: Incarnation, parts: readonly Part[]): Promise<Definition['derived']> {
+    const stored: Record<string, StoredPart> = {}
+    for (const part of parts) stored[part.name] = await this.#putSnapshot(table, part.chunks())
+    return stored
   }
 
   /** A shard whose workers are down is held to the memory of the one that started last. */
@@ -112,8 +130,8 @@ export class Publisher {
     const limit = await this.#log.workerMemory(shard)
     if (limit === undefined) return
     const kept = (await this.#log.definitions())
-      .filter(({ name, manifest }) => name !== next.name && shard < manifest.layout.shards)
-      .reduce((total, { memoryBytes = 0 }) => total + memoryBytes, 0)
+      .filter(({ name, shards }) => name !== next.name && shard < shards)
+      .reduce((total, { memoryBytes }) => total + memoryBytes, 0)
     if (kept + next.memoryBytes <= limit) return
     throw tooLarge(
       next.name,
@@ -137,16 +155,13 @@ export class Publisher {
   }
 
   /** Deletes blobs that were made for a definition which failed, unless the table needs them. */
-  async discard(name: string, made: readonly Blob[]): Promise<void> {
+  async discard(name: string, made: readonly string[]): Promise<void> {
     const needed = blobsOf((await this.#log.head(name)).definition)
-    const ids = made.map(({ id }) => id).filter((id) => !needed.includes(id))
+    const ids = made.filter((id) => !needed.includes(id))
     await this.#log.blobs.remove(ids)
   }
 
-  async #putSnapshot(
-    table: Pick<Definition, 'name' | 'generation'>,
-    chunks: Chunks,
-  ): Promise<{ snapshot: Blob; lengths: LengthHistogram }> {
+  async #putSnapshot(table: Incarnation, chunks: Chunks): Promise<StoredPart> {
     const counts = new Map<number, number>()
     const counted = mapChunks(chunks, async (rows: RowChunk) => {
       countLengths(counts, rows)

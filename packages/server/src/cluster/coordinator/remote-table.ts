@@ -2,10 +2,11 @@ import { BlindKvError, type Manifest, manifestId } from '@blindkv/shared'
 import type { NatsConnection } from '@nats-io/transport-node'
 import { ownedBuffers } from '../../addon/job.ts'
 import type { Pool } from '../../addon/pool.ts'
-import { codedError } from '../../errors.ts'
-import type { Answerer, PendingLookup } from '../../lookups/answerer.ts'
+import { codedError, hasCode } from '../../errors.ts'
+import type { Answerer, Build, PendingLookup } from '../../lookups/answerer.ts'
 import { whileOffering } from '../nats/offers.ts'
-import { isOvertaken, overtaken, type ShardAnswer, type ShardLookup } from '../shard-calls.ts'
+import type { ShardAnswer, ShardLookup } from '../shard-calls.ts'
+import type { Definition } from '../storage/definition.ts'
 import type { TableLog } from '../storage/table-log.ts'
 import type { Revisions } from './revisions.ts'
 import type { Shards } from './shards.ts'
@@ -23,29 +24,31 @@ export interface Cluster {
 
 type Answered = Extract<ShardAnswer, { status: 'answered' }>
 
-/** One layout of a table whose rows are on the workers. */
-export class RemoteTable implements Answerer {
+/** One build of a table whose rows are on the workers. */
+export class RemoteTable implements Build {
   readonly manifest: Manifest
   readonly manifestId: string
+  readonly parts = new Map<string, Answerer>()
   readonly #name: string
+  readonly #shards: number
   readonly #cluster: Cluster
 
-  constructor(cluster: Cluster, name: string, manifest: Manifest) {
+  constructor(cluster: Cluster, { name, manifest, shards }: Definition) {
     this.manifest = manifest
     this.manifestId = manifestId(manifest)
     this.#name = name
+    this.#shards = shards
     this.#cluster = cluster
-  }
-
-  /** There is nothing here to keep: the workers refuse a layout that has been replaced. */
-  retain(): boolean {
-    return true
-  }
-
-  release(): void {}
-
-  answer(lookups: readonly PendingLookup[]): Promise<(Uint8Array | BlindKvError)[]> {
-    return Promise.all(lookups.map((lookup) => this.#lookUp(lookup).catch(codedError)))
+    for (const [part, layout] of Object.entries(manifest.parts)) {
+      this.parts.set(part, {
+        layout,
+        // There is nothing here to keep: the workers refuse a manifest that has been replaced.
+        retain: () => true,
+        release() {},
+        answer: (lookups) =>
+          Promise.all(lookups.map((lookup) => this.#lookUp(part, lookup).catch(codedError))),
+      })
+    }
   }
 
   /** Every shard's answer at one version, which holds every write acknowledged so far. */
@@ -56,26 +59,29 @@ export class RemoteTable implements Answerer {
     for (let round = 0; round < MOST_ROUNDS; round += 1) {
       const request = { table, manifestId, end: await log.end(), lookup }
       const answers = await shards
-        .askAll(this.manifest.layout.shards, 'answer', request, signal)
-        .catch((error) => (isOvertaken(error) ? undefined : Promise.reject(error)))
+        .askAll(this.#shards, 'answer', request, signal)
+        .catch((error) => (hasCode(error, 'OVERTAKEN') ? undefined : Promise.reject(error)))
       if (!answers) continue
       if (answers.every((answer) => answer.status === 'answered')) return answers
       await revisions.rearrange(table, { from: manifestId, outgrown: manifestId })
       throw new BlindKvError('STALE_MANIFEST')
     }
-    throw overtaken()
+    throw new BlindKvError('OVERTAKEN')
   }
 
-  async #lookUp({ client, keyId, queries, count, signal }: PendingLookup): Promise<Uint8Array> {
+  async #lookUp(
+    part: string,
+    { client, keyId, queries, count, signal }: PendingLookup,
+  ): Promise<Uint8Array> {
     const { connection, pool } = this.#cluster
-    const { layout } = this.manifest
+    const layout = this.manifest.parts[part]
     const answers = await whileOffering(connection, queries, (offer) =>
-      this.scatter({ client, keyId, offer, count }, signal),
+      this.scatter({ part, client, keyId, offer, count }, signal),
     )
-    if (layout.shards === 1) return answers[0].part
+    if (layout.shards === 1) return answers[0].share
     // A view would take the whole of NATS's buffer along to the thread.
-    const parts = answers.map(({ part }) => new Uint8Array(part))
-    const moved = ownedBuffers(parts).add(queries.buffer as ArrayBuffer)
-    return pool.callFor(layout.preset, 'combine', [JSON.stringify(layout), queries, parts], moved)
+    const shares = answers.map(({ share }) => new Uint8Array(share))
+    const moved = ownedBuffers(shares).add(queries.buffer as ArrayBuffer)
+    return pool.callFor(layout.preset, 'combine', [JSON.stringify(layout), queries, shares], moved)
   }
 }

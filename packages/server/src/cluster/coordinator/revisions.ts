@@ -1,19 +1,20 @@
-import { manifestId } from '@blindkv/shared'
+import { BlindKvError, manifestId } from '@blindkv/shared'
 import type { AccessState } from '../../access/state.ts'
 import { unknownTable } from '../../disk/store.ts'
-import type { TableSettings } from '../../disk/types.ts'
-import { TryLater } from '../../errors.ts'
+import { hasCode } from '../../errors.ts'
+import { inferKind } from '../../kinds/index.ts'
 import type { Upload } from '../../tables/replacement.ts'
 import type { AccessChange } from '../../tables/service.ts'
 import { Turns } from '../../tables/turns.ts'
-import { isSuperseded } from '../storage/blobs.ts'
 import {
+  blobsMadeFor,
   type Definition,
   type Head,
   isOutdated,
   putDetails,
   readDetails,
 } from '../storage/definition.ts'
+import { mergeTable } from '../storage/merge.ts'
 import type { TableLog } from '../storage/table-log.ts'
 import type { Arrangement, Contents, Publisher } from './publisher.ts'
 
@@ -21,8 +22,6 @@ const MOST_CONFLICTS = 20
 
 interface Rearrangement extends Partial<Arrangement> {
   readonly change?: AccessChange
-  /** For a definition that is outdated. */
-  readonly settings?: TableSettings
   /** Does nothing unless the table still has this manifest. */
   readonly from?: string
 }
@@ -54,34 +53,28 @@ export class Revisions {
         offered = true
         if (await this.#publisher.commit(name, head, definition)) return { done: undefined }
         offered = false
-        await this.#publisher.discard(name, [definition.details])
+        await this.#publisher.discard(name, blobsMadeFor(definition))
       })
     } catch (error) {
       // If the log's answer was lost, it may have taken the definition.
-      if (!offered) await this.#publisher.discard(name, [contents.snapshot])
+      if (!offered) await this.#publisher.discard(name, [contents.snapshot.id])
       throw error
     }
   }
 
   /** Gives the table a new snapshot and a new layout. Resolves to the state that they use. */
-  rearrange(
-    name: string,
-    { change, from, settings, ...wanted }: Rearrangement,
-  ): Promise<AccessState> {
+  rearrange(name: string, { change, from, ...wanted }: Rearrangement): Promise<AccessState> {
     return this.#revise(name, async (head) => {
-      const old = defined(name, head)
+      const old = await this.#upgraded(defined(name, head))
       const details = await readDetails(this.#log.blobs, old)
       if (from && from !== manifestId(old.manifest)) return { done: details.state }
       const changed = change ? await change(details.state) : details.state
-      const { preset, shards } = old.manifest.layout
-      const contents = await this.#publisher.fold(
-        { ...old, settings: isOutdated(old) && settings ? settings : old.settings },
-        details.lengths,
-      )
+      const { backend, shards } = old
+      const contents = await this.#publisher.fold(old, details.lengths)
       const { definition, state } = await this.#publisher
-        .arrange(contents, changed, { preset, shards, ...wanted })
+        .arrange(contents, changed, { backend, shards, ...wanted })
         .catch(async (error) => {
-          await this.#publisher.discard(name, [contents.snapshot])
+          await this.#publisher.discard(name, [contents.snapshot.id])
           throw error
         })
       return (await this.#offer(head, definition)) ? { done: state } : undefined
@@ -96,7 +89,7 @@ export class Revisions {
       const { state, lengths: earlier } = await readDetails(this.#log.blobs, old)
       const { lengths, ...contents } = await this.#publisher.fold(old, earlier)
       const details = await putDetails(this.#log.blobs, old, { state, lengths })
-      const next = { ...contents, manifest: old.manifest, memoryBytes: old.memoryBytes, details }
+      const next = { ...old, ...contents, details }
       return (await this.#offer(head, next)) ? { done: undefined } : undefined
     })
   }
@@ -108,9 +101,19 @@ export class Revisions {
     })
   }
 
+  /** Format 1 did not record a table's kind. */
+  async #upgraded(old: Definition): Promise<Definition> {
+    if (!isOutdated(old)) return old
+    const merge = await mergeTable(this.#log, old, await this.#log.latestVersion())
+    return {
+      ...old,
+      settings: { ...old.settings, kind: await inferKind(old.settings, merge.chunks()) },
+    }
+  }
+
   async #offer(head: Head, next: Definition): Promise<boolean> {
     const taken = await this.#publisher.commit(next.name, head, next)
-    if (!taken) await this.#publisher.discard(next.name, [next.snapshot, next.details])
+    if (!taken) await this.#publisher.discard(next.name, [next.snapshot.id, ...blobsMadeFor(next)])
     return taken
   }
 
@@ -120,12 +123,15 @@ export class Revisions {
         const head = await this.#log.head(name)
         const outcome = await attempt(head).catch(async (error) => {
           // The winner of a race deletes blobs that the loser is still reading.
-          if (!isSuperseded(error) || (await this.#log.head(name)).sequence === head.sequence)
+          if (
+            !hasCode(error, 'SUPERSEDED') ||
+            (await this.#log.head(name)).sequence === head.sequence
+          )
             throw error
         })
         if (outcome) return outcome.done
       }
-      throw new TryLater('BUSY', `other coordinators keep changing table ${name}`, 0)
+      throw new BlindKvError('CONTENDED', `other coordinators keep changing table ${name}`)
     })
   }
 }

@@ -1,8 +1,9 @@
 import type { FastifyBaseLogger } from 'fastify'
+import { ENGINE_TRAITS } from '../../engines/index.ts'
 import { hasCode } from '../../errors.ts'
 import type { RowChunk } from '../../rows/chunk.ts'
 import { lengthsOf } from '../../rows/histogram.ts'
-import { admitRows } from '../../tables/rows.ts'
+import { admitRows } from '../../tables/admit.ts'
 import type { Backlog } from '../shard-calls.ts'
 import type { Definition } from '../storage/definition.ts'
 import type { Catalogue, OpenEntry } from './catalogue.ts'
@@ -30,24 +31,24 @@ export class Writer {
     const { log, shards } = this.#cluster
     const entry = await this.#catalogue.open(table)
     const { definition, encoding } = entry
-    const { layout } = definition.manifest
     const rows = await admitRows(given, definition.settings, encoding)
-    await shards.askAll(layout.shards, 'checkRoom', { table, lengths: lengthsOf(rows) })
-    // An equality build has room only for the rows that it is given, so it cannot grow ahead.
-    if (!encoding.frozen && layout.engine === 'bucket') await this.#growFor(entry, rows)
+    await shards.askAll(definition.shards, 'checkRoom', { table, lengths: lengthsOf(rows) })
+    // Such writes stay in the log, since a snapshot would show them to a worker that restarts.
+    if (encoding.writes !== 'in place') return log.append(definition, rows)
+    if (ENGINE_TRAITS[definition.settings.engine].growsAhead) await this.#growFor(entry, rows)
     const version = await log.append(definition, rows)
     // The write is durable and every lookup will ask for it, whatever fails from here on.
-    if (!encoding.frozen) await this.#followUp(table).catch((error) => this.#report(table, error))
+    await this.#followUp(table).catch((error) => this.#report(table, error))
     return version
   }
 
   /** Making room before a write lets lookups go on. After it they would have to wait. */
   async #growFor({ definition, remote }: OpenEntry, rows: RowChunk): Promise<void> {
     const { log, shards, revisions } = this.#cluster
-    const { name: table, manifest } = definition
+    const table = definition.name
     const { manifestId } = remote
     const trial = { table, manifestId, end: await log.end(), rows }
-    if ((await shards.askAll(manifest.layout.shards, 'tryWrite', trial)).every(Boolean)) return
+    if ((await shards.askAll(definition.shards, 'tryWrite', trial)).every(Boolean)) return
     await revisions.rearrange(table, { from: manifestId, room: lengthsOf(rows) }).catch((error) => {
       // With no memory for both builds, the old one is freed after the write.
       if (!hasCode(error, 'TABLE_TOO_LARGE')) throw error

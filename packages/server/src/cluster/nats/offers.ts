@@ -1,5 +1,5 @@
+import { BlindKvError } from '@blindkv/shared'
 import { createInbox, type NatsConnection } from '@nats-io/transport-node'
-import { TryLater } from '../../errors.ts'
 import { receiveParcel, sendParcel } from './parcels.ts'
 
 const PATIENCE_MILLISECONDS = 5000
@@ -34,6 +34,9 @@ export async function takeOffer(connection: NatsConnection, offer: Offer): Promi
     const message = await connection.request(offer, '', { timeout: PATIENCE_MILLISECONDS })
     return await receiveParcel<Uint8Array>(connection, message)
   } catch (error) {
-    throw new TryLater('BUSY', `a message was lost between coordinator and worker: ${error}`, 0)
+    throw new BlindKvError(
+      'JOB_LOST',
+      `a message was lost between coordinator and worker: ${error}`,
+    )
   }
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { BlindKvError } from '@blindkv/shared'
+import { hasCode } from '../../errors.ts'
 import type { Nats } from '../nats/connection.ts'
 import { ensureStream, listSubjects, store, withRetries } from '../nats/streams.ts'
 
@@ -15,12 +16,6 @@ export interface Blob {
   readonly bytes: number
 }
 
-/** What was being read has been deleted, since a newer definition took its place. */
-export const superseded = (): BlindKvError =>
-  new BlindKvError('BUSY', 'the table changed while it was being read')
-export const isSuperseded = (error: unknown): boolean =>
-  error instanceof BlindKvError && error.code === 'BUSY'
-
 const MOST_READS = 5
 
 /** Starts a read again, from the newest definition, if the one that it began with is replaced. */
@@ -29,7 +24,7 @@ export async function whileSuperseded<T>(read: () => Promise<T>): Promise<T> {
     try {
       return await read()
     } catch (error) {
-      if (reads === MOST_READS || !isSuperseded(error)) throw error
+      if (reads === MOST_READS || !hasCode(error, 'SUPERSEDED')) throw error
     }
   }
 }
@@ -90,7 +85,7 @@ export class Blobs {
       const message = await withRetries(
         async () => (await direct.getMessage(STREAM, query)) ?? streams.getMessage(STREAM, query),
       )
-      if (!message) throw superseded()
+      if (!message) throw new BlindKvError('SUPERSEDED')
       seq = message.seq + 1
       yield message.data
     }

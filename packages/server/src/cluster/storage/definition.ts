@@ -1,7 +1,12 @@
+import type { TableSettings } from '@blindkv/shared'
 import { type Manifest, PROTOCOL_VERSION } from '@blindkv/shared'
 import type { AccessState } from '../../access/state.ts'
-import type { TableSettings } from '../../disk/types.ts'
+import type { Runner } from '../../addon/pool.ts'
+import type { Backend } from '../../engines/index.ts'
 import type { LengthHistogram } from '../../rows/histogram.ts'
+import type { Chunks } from '../../rows/streams.ts'
+import type { PlannedPart } from '../../tables/blueprint.ts'
+import { DERIVED_ENCODING, describePart, rowsPart } from '../../tables/blueprint.ts'
 import { tokenOf } from '../nats/streams.ts'
 import type { Blob, Blobs } from './blobs.ts'
 
@@ -14,10 +19,14 @@ export interface Definition {
   readonly generation: string
   readonly settings: TableSettings
   readonly manifest: Manifest
+  readonly backend: Backend
+  readonly shards: number
   /** What each shard keeps of it. */
   readonly memoryBytes: number
   readonly details: Blob
   readonly snapshot: Blob
+  /** By name: the parts that were derived from the rows when the manifest was made. */
+  readonly derived?: Readonly<Record<string, StoredPart>>
   /** The snapshot holds every write up to this sequence number. */
   readonly snapshotVersion: number
   /** The log still holds every write after this sequence number. */
@@ -26,7 +35,12 @@ export interface Definition {
   readonly retired: readonly string[]
 }
 
-/** The parts of a definition that can outgrow a message. */
+export interface StoredPart {
+  readonly snapshot: Blob
+  readonly lengths: LengthHistogram
+}
+
+/** The fields of a definition that can outgrow a message. */
 export interface Details {
   readonly state: AccessState
   /** `[value length, rows]` of the snapshot. */
@@ -43,7 +57,7 @@ export interface Head {
 export const isOutdated = ({ manifest }: Definition): boolean =>
   manifest.protocol !== PROTOCOL_VERSION
 
-type Incarnation = Pick<Definition, 'name' | 'generation'>
+export type Incarnation = Pick<Definition, 'name' | 'generation'>
 
 /** The first part of the identifiers of a table's blobs. */
 export function ownerOf({ name, generation }: Incarnation, kind: 'table' | 'write' | '*'): string {
@@ -60,5 +74,35 @@ export async function readDetails(blobs: Blobs, definition: Definition): Promise
 
 /** Every blob that a definition keeps alive, but for those of writes in the log. */
 export function blobsOf(definition?: Definition): string[] {
-  return definition ? [definition.details.id, definition.snapshot.id, ...definition.retired] : []
+  return definition
+    ? [definition.snapshot.id, ...definition.retired, ...blobsMadeFor(definition)]
+    : []
+}
+
+/** Those that come with a manifest, and not with the rows. */
+export function blobsMadeFor({
+  details,
+  derived = {},
+}: Pick<Definition, 'details' | 'derived'>): string[] {
+  return [details.id, ...Object.values(derived).map(({ snapshot }) => snapshot.id)]
+}
+
+/** A definition's parts in their layouts. `read` gives the rows of one's blob. */
+export function describeParts(
+  runner: Runner,
+  { settings, manifest, snapshot, derived = {} }: Definition,
+  details: Details,
+  read: (blob: Blob, part: string) => Chunks = () => [],
+): Promise<PlannedPart[]> {
+  const rows = rowsPart(runner, { settings, ...details, chunks: () => read(snapshot, 'rows') })
+  const others = Object.entries(derived).map(([name, { snapshot, lengths }]) => ({
+    name,
+    engine: manifest.parts[name].engine,
+    encoding: DERIVED_ENCODING,
+    lengths,
+    chunks: () => read(snapshot, name),
+  }))
+  return Promise.all(
+    [rows, ...others].map((part) => describePart(runner, part, manifest.parts[part.name])),
+  )
 }

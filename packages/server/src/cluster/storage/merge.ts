@@ -1,7 +1,7 @@
+import { BlindKvError } from '@blindkv/shared'
 import type { RowChunk } from '../../rows/chunk.ts'
-import { bufferOf, decodeRows, encodeRows, type Row, wholeChunks } from '../../rows/chunk.ts'
+import { decodeRows, encodeRows, latin1, type Row, wholeChunks } from '../../rows/chunk.ts'
 import { chunkRows } from '../../rows/streams.ts'
-import { superseded } from './blobs.ts'
 import type { Definition } from './definition.ts'
 import type { TableLog } from './table-log.ts'
 
@@ -12,8 +12,6 @@ interface Merge {
   readonly writeBlobs: readonly string[]
   chunks(): AsyncIterable<RowChunk>
 }
-
-const nameOf = (key: Uint8Array): string => bufferOf(key).toString('latin1')
 
 /** Holds the log's writes in memory, which is why the log is kept short, and streams the rest. */
 export async function mergeTable(
@@ -26,15 +24,16 @@ export async function mergeTable(
   let changed = false
   for await (const { rows, blobId } of log.read(definition, definition.snapshotVersion, version)) {
     changed = true
-    for (const row of decodeRows(rows)) written.set(nameOf(row.key), row)
+    for (const row of decodeRows(rows)) written.set(latin1(row.key), row)
     if (blobId) writeBlobs.push(blobId)
   }
-  if (!(await log.stillHolds(definition, definition.snapshotVersion))) throw superseded()
+  if (!(await log.stillHolds(definition, definition.snapshotVersion)))
+    throw new BlindKvError('SUPERSEDED')
 
   async function* chunks(): AsyncGenerator<RowChunk> {
     for await (const chunk of wholeChunks(log.blobs.read(definition.snapshot))) {
       if (!changed) yield chunk
-      else yield encodeRows([...decodeRows(chunk)].filter(({ key }) => !written.has(nameOf(key))))
+      else yield encodeRows([...decodeRows(chunk)].filter(({ key }) => !written.has(latin1(key))))
     }
     yield* chunkRows([...written.values()].filter(({ value }) => value))
   }

@@ -14,7 +14,7 @@ import {
   WRONG_LAST_SEQUENCE,
   withRetries,
 } from '../nats/streams.ts'
-import { type Blob, Blobs, PIECE_BYTES, superseded } from './blobs.ts'
+import { type Blob, Blobs, PIECE_BYTES } from './blobs.ts'
 import { blobsOf, CLUSTER_FORMAT, type Definition, type Head, ownerOf } from './definition.ts'
 
 const STREAM = 'BLINDKV_LOG'
@@ -117,7 +117,7 @@ export class TableLog {
       let attempts = 0
       const message = await withRetries(() => {
         // The log that comes back may have lost the writes that were read so far.
-        if (++attempts > 1 && sequence > after) throw superseded()
+        if (++attempts > 1 && sequence > after) throw new BlindKvError('SUPERSEDED')
         return this.#nats.manager.streams.getMessage(STREAM, query)
       })
       if (!message || message.seq > through) return

@@ -1,16 +1,16 @@
-import { manifestId } from '@blindkv/shared'
+import { BlindKvError, manifestId } from '@blindkv/shared'
 import type { NatsConnection } from '@nats-io/transport-node'
 import type { FastifyBaseLogger } from 'fastify'
-import { encodingFor, type RowEncoding } from '../../access/encoding.ts'
 import type { Scheduler } from '../../lookups/scheduler.ts'
 import type { RowChunk } from '../../rows/chunk.ts'
 import type { LengthHistogram } from '../../rows/histogram.ts'
 import { addLengths, lengthsOf } from '../../rows/histogram.ts'
-import { describeLayout, planLayout } from '../../tables/layouts.ts'
-import { type Host, ResidentTable } from '../../tables/resident-table.ts'
+import type { PlannedPart } from '../../tables/blueprint.ts'
+import { takesWritesInPlace } from '../../tables/blueprint.ts'
+import type { Host, ResidentPart } from '../../tables/resident-part.ts'
+import { ResidentTable, reserveRoom } from '../../tables/resident-table.ts'
 import type { Backlog } from '../shard-calls.ts'
-import { superseded } from '../storage/blobs.ts'
-import { type Definition, readDetails } from '../storage/definition.ts'
+import { type Definition, describeParts, readDetails } from '../storage/definition.ts'
 import type { LogEnd, LoggedWrite, TableLog, WriteMark } from '../storage/table-log.ts'
 import { ShardWriter } from './shard-writer.ts'
 import type { SnapshotSource } from './snapshot-source.ts'
@@ -20,7 +20,6 @@ const RUN_BYTES = 8 * 2 ** 20
 
 /** What the tables of one worker share. */
 export interface WorkerHost extends Host {
-  readonly shard: number
   readonly connection: NatsConnection
   readonly log: TableLog
   readonly logger: FastifyBaseLogger
@@ -35,8 +34,8 @@ export class ShardBuild {
   resident?: ResidentTable
   /** The last write that the rows hold. */
   applied: number
+  readonly plans: readonly PlannedPart[]
   readonly #host: WorkerHost
-  readonly #encoding: RowEncoding
   readonly #writer = new ShardWriter()
   #definition: Definition
   #lengths: LengthHistogram
@@ -51,30 +50,31 @@ export class ShardBuild {
   private constructor(
     host: WorkerHost,
     definition: Definition,
-    encoding: RowEncoding,
     lengths: LengthHistogram,
+    plans: PlannedPart[],
   ) {
     this.manifestId = manifestId(definition.manifest)
     this.applied = definition.snapshotVersion
+    this.plans = plans
     this.#host = host
-    this.#encoding = encoding
     this.#definition = definition
     this.#lengths = lengths
     this.#loaded = definition
   }
 
   static async load(host: WorkerHost, definition: Definition): Promise<ShardBuild> {
-    const { name, settings, manifest } = definition
-    const { state, lengths } = await readDetails(host.log.blobs, definition)
-    const encoding = encodingFor(state, host.pool)
-    const build = new ShardBuild(host, definition, encoding, lengths)
-    const plan = await describeLayout(
-      host.pool,
-      manifest.layout,
-      encoding.lengths(lengths, manifest.layout.shards),
+    const { name, manifest } = definition
+    const details = await readDetails(host.log.blobs, definition)
+    const parts = await describeParts(host.pool, definition, details, (blob, part) =>
+      host.snapshots.chunks(definition, part, blob),
     )
-    const blueprint = { name, settings, encoding, plan, shard: host.shard }
-    build.resident = await ResidentTable.build(host, blueprint, host.snapshots.chunks(definition))
+    const build = new ShardBuild(host, definition, details.lengths, parts)
+    build.resident = await ResidentTable.build(host, {
+      name,
+      manifest,
+      state: details.state,
+      parts,
+    })
     return build
   }
 
@@ -113,16 +113,16 @@ export class ShardBuild {
         if (bytes >= RUN_BYTES) break
       }
       this.#adrift = !(await log.goesOnFrom(this.#loaded, this.#last))
-      if (this.#adrift) throw superseded()
-      if (run.length > 0) await this.#apply(this.resident, run)
+      if (this.#adrift) throw new BlindKvError('SUPERSEDED')
+      if (run.length > 0) await this.#apply(this.resident.rows, run)
     }
     this.#stamp = end.stamp
   }
 
-  async #apply(resident: ResidentTable, run: LoggedWrite[]): Promise<void> {
-    if (!this.#encoding.frozen) {
+  async #apply(part: ResidentPart, run: LoggedWrite[]): Promise<void> {
+    if (takesWritesInPlace(part.plan)) {
       const rows = Buffer.concat(run.map((write) => write.rows))
-      if (!(await this.#writer.write(resident, rows))) this.close()
+      if (!(await this.#writer.write(part, rows))) this.close()
       this.applied = run[run.length - 1].sequence
     }
     for (const { sequence, id, rows } of run) {
@@ -133,17 +133,13 @@ export class ShardBuild {
   }
 
   async tryWrite(rows: RowChunk): Promise<boolean> {
-    return this.resident !== undefined && this.#writer.try(this.resident, rows)
+    return this.resident !== undefined && this.#writer.try(this.resident.rows, rows)
   }
 
-  /** An outgrown build is freed before the next is made, so its own memory counts as free. */
   async checkRoom(more: LengthHistogram): Promise<void> {
-    const { preset, shards } = this.#definition.manifest.layout
     const logged = this.#unfolded.flatMap((write) => write.lengths)
-    const lengths = this.#encoding.lengths(addLengths(this.#lengths, [...logged, ...more]), shards)
-    const plan = await planLayout(this.#host.pool, { preset, shards, lengths })
-    const own = this.#encoding.frozen ? 0 : (this.resident?.plan.memoryBytes ?? 0)
-    this.#host.memory.check(this.#definition.name, plan, own)
+    const lengths = addLengths(this.#lengths, [...logged, ...more])
+    await reserveRoom(this.#host, this.#definition.name, this.plans, lengths)
   }
 
   close(): void {

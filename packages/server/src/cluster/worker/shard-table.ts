@@ -1,9 +1,10 @@
 import { BlindKvError, manifestId } from '@blindkv/shared'
 import { Mutex } from 'async-mutex'
 import type { LengthHistogram } from '../../rows/histogram.ts'
+import type { ResidentPart } from '../../tables/resident-part.ts'
 import type { ResidentTable } from '../../tables/resident-table.ts'
 import { takeOffer } from '../nats/offers.ts'
-import { overtaken, type RequestOf, type ShardAnswer, type ShardLookup } from '../shard-calls.ts'
+import type { RequestOf, ShardAnswer, ShardLookup } from '../shard-calls.ts'
 import { whileSuperseded } from '../storage/blobs.ts'
 import { type Definition, isOutdated } from '../storage/definition.ts'
 import type { LogEnd } from '../storage/table-log.ts'
@@ -40,10 +41,10 @@ export class ShardTable {
       const build = this.#current
       if (build?.manifestId !== request.manifestId) throw new BlindKvError('STALE_MANIFEST')
       if (!build.resident) return { answer: { status: 'outgrown' } as const }
-      if (build.applied > end.version) throw overtaken()
+      if (build.applied > end.version) throw new BlindKvError('OVERTAKEN')
       const { backlog } = build
-      const part = this.#lookUp(build.resident, lookup, signal)
-      return { answer: part.then((part) => ({ status: 'answered', part, backlog }) as const) }
+      const share = this.#lookUp(build.resident, lookup, signal)
+      return { answer: share.then((share) => ({ status: 'answered', share, backlog }) as const) }
     })
     return answer
   }
@@ -82,11 +83,12 @@ export class ShardTable {
   ): Promise<Uint8Array> {
     if (!lookup) return new Uint8Array()
     const { connection, scheduler } = this.#host
-    const pin = resident.pin()
+    const part = resident.parts.get(lookup.part) as ResidentPart
+    const pin = part.pin()
     try {
       // A copy, since it comes as a view into NATS's buffer and will move to a thread.
       const queries = new Uint8Array(await takeOffer(connection, lookup.offer))
-      return await scheduler.submit(resident, { ...lookup, queries, signal, pin })
+      return await scheduler.submit(part, { ...lookup, queries, signal, pin })
     } finally {
       pin.release()
     }
@@ -100,11 +102,11 @@ export class ShardTable {
   }
 
   async #follow(definition?: Definition): Promise<void> {
-    const held =
-      definition && !isOutdated(definition) && this.#host.shard < definition.manifest.layout.shards
+    const held = definition && !isOutdated(definition) && this.#host.shard < definition.shards
     if (held && (await this.#current?.adopt(definition))) return
     this.#current?.close()
     this.#current = undefined
+    this.#host.memory.reserve(this.#name)
     if (!held) {
       // A proposal may be about to give this shard rows.
       if (!this.#building.isLocked() && !this.#proposal)
@@ -113,8 +115,8 @@ export class ShardTable {
     }
     const proposed = this.#proposal?.build.manifestId === manifestId(definition.manifest)
     this.#current = proposed ? this.#takeProposal() : await ShardBuild.load(this.#host, definition)
-    const { shards } = definition.manifest.layout
-    const memoryBytes = this.#current?.resident?.plan.memoryBytes
+    this.#host.memory.reserve(this.#name, this.#current?.plans)
+    const { shards, memoryBytes } = definition
     this.#host.logger.info({ table: this.#name, shards, memoryBytes }, 'table loaded')
   }
 

@@ -1,6 +1,6 @@
 import { Mutex } from 'async-mutex'
 import type { RowChunk } from '../../rows/chunk.ts'
-import type { Draft, ResidentTable } from '../../tables/resident-table.ts'
+import type { Draft, ResidentPart } from '../../tables/resident-part.ts'
 
 /** A write is tried before it is logged. This keeps that work for when the log brings it. */
 export class ShardWriter {
@@ -8,7 +8,7 @@ export class ShardWriter {
   #tried?: { rows: RowChunk; draft: Draft }
 
   /** Whether the rows fit. Lookups go on meanwhile. */
-  try(table: ResidentTable, rows: RowChunk): Promise<boolean> {
+  try(table: ResidentPart, rows: RowChunk): Promise<boolean> {
     return this.#turn.runExclusive(async () => {
       this.#take()?.draft.drop()
       const draft = await table.draft(rows)
@@ -18,7 +18,7 @@ export class ShardWriter {
   }
 
   /** False, with nothing changed, if the rows do not fit. */
-  write(table: ResidentTable, rows: Buffer): Promise<boolean> {
+  write(table: ResidentPart, rows: Buffer): Promise<boolean> {
     return this.#turn.runExclusive(async () => {
       const tried = this.#take()
       if (tried && rows.equals(tried.rows)) return tried.draft.commit(0).then(() => true)

@@ -16,8 +16,14 @@ const ROWS = {
   ntlm: { '8846F7EAEE8FB117AD06BDD830B7586C': '9', '00FEF08D20DAA5C81A637D75C1892978': '3' },
   credentials: { [pairKey]: '' },
 }
+const KINDS = {
+  rows: 'values',
+  sha1: 'passwords',
+  ntlm: { name: 'passwords', hash: 'ntlm' },
+  credentials: 'credentials',
+}
 const fill = (content) =>
-  server.app.blindkv.table('list').replace(rowsOf(ROWS[content]), { content })
+  server.app.blindkv.table('list').replace(rowsOf(ROWS[content]), { kind: KINDS[content] })
 
 async function openList(content) {
   await fill(content)
@@ -35,13 +41,11 @@ test('checkPassword gives the count of exactly that password, or 0', async () =>
 })
 
 test('a value that is no count is an error', async () => {
-  await server.app.blindkv
-    .table('list')
-    .replace(rowsOf({ [sha1('a')]: 'red' }), { content: 'rows' })
+  await server.app.blindkv.table('list').replace(rowsOf({ [sha1('a')]: 'red' }), { kind: 'values' })
   const { client, tamper } = await watchedClient(server.url)
   // A server can call any table a list of hashes. Its identifier is then not the table's.
   const real = await (await fetch(`${server.url}/v1/tables/list`)).json()
-  tamper('manifest', () => Response.json({ ...real, content: 'sha1' }))
+  tamper('manifest', () => Response.json({ ...real, kind: { name: 'passwords' } }))
   tamper('lookup', (pass, { body }) => {
     body.set(Buffer.from(manifestId(real), 'hex'))
     return pass()
@@ -62,12 +66,12 @@ const CHECKS = {
 
 test.each([
   ['checkPassword', 'rows', '--format hibp'],
-  ['checkPassword', 'credentials', "content: 'sha1'"],
+  ['checkPassword', 'credentials', "kind: 'passwords'"],
   ['checkCredentials', 'rows', '--format credentials'],
-  ['checkCredentials', 'sha1', "content: 'credentials'"],
+  ['checkCredentials', 'sha1', "kind: 'credentials'"],
 ])('%s refuses a table of %s, and sends no query', async (check, content, remedy) => {
   const { list, traffic } = await openList(content)
-  const refused = { ...coded('WRONG_CONTENT'), message: expect.stringContaining(remedy) }
+  const refused = { ...coded('WRONG_KIND'), message: expect.stringContaining(remedy) }
   await expect(CHECKS[check](list)).rejects.toMatchObject(refused)
   await expect(CHECKS[check](list)).rejects.toMatchObject(refused)
   expect(traffic()).toEqual(['manifest', 'manifest'])
@@ -82,6 +86,6 @@ test('one client follows a table through every kind of content', async () => {
       outcomes.push(await check(list).catch(({ code }) => code))
     }
   }
-  const no = 'WRONG_CONTENT'
+  const no = 'WRONG_KIND'
   expect(outcomes).toEqual([7, no, 9, no, no, no, 7, no, no, true, 9, no])
 })

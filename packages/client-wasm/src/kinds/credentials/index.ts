@@ -1,11 +1,10 @@
-import { BlindKvError, type Content, CREDENTIAL_HASH, credentialInputs } from '@blindkv/shared'
+import { BlindKvError, CREDENTIAL_HASH, credentialInputs, type Kind } from '@blindkv/shared'
 import { scryptAsync } from '@noble/hashes/scrypt.js'
 import { bytesToHex } from '@noble/hashes/utils.js'
-import type { LookupOptions } from '../options.ts'
-import { getByContent, type Table } from '../table.ts'
+import type { LookupOptions } from '../../options.ts'
+import { getByKind, type Table } from '../../table.ts'
 
-const REMEDY =
-  "`blindkv import --format credentials`, or with `content: 'credentials'` in `replace`"
+const REMEDY = "`blindkv import --format credentials`, or with `kind: 'credentials'` in `replace`"
 
 /** Whether a pair is in a table imported with `--format credentials`. */
 export async function checkCredentials(
@@ -20,10 +19,10 @@ export async function checkCredentials(
   const inputs = credentialInputs(username, password)
   // This yields to the page every 10 ms.
   const hash = await scryptAsync(inputs.password, inputs.salt, CREDENTIAL_HASH)
-  const keyFor = async (content: Content): Promise<string> => {
-    if (content === 'credentials') return bytesToHex(hash)
-    const problem = `"${table.name}" holds ${content}, not credentials`
-    throw new BlindKvError('WRONG_CONTENT', `${problem}. Make such a table with ${REMEDY}.`)
+  const keyFor = async (kind: Kind): Promise<string> => {
+    if (kind.name === 'credentials') return bytesToHex(hash)
+    const problem = `"${table.name}" holds ${kind.name}, not credentials`
+    throw new BlindKvError('WRONG_KIND', `${problem}. Make such a table with ${REMEDY}.`)
   }
-  return (await getByContent(table, keyFor, options)) !== undefined
+  return (await getByKind(table, keyFor, options)) !== undefined
 }

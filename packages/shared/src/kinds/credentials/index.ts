@@ -1,5 +1,8 @@
 import { concatBytes, utf8ToBytes } from '@noble/hashes/utils.js'
-import { keyBytes } from '../key-text.ts'
+import * as v from 'valibot'
+import { keyBytes } from '../../key-text.ts'
+
+export const credentialsKind = v.object({ name: v.literal('credentials') })
 
 /** scrypt with 16 MiB. It is fixed here, so that a server can neither weaken it nor inflate it. */
 export const CREDENTIAL_HASH = { N: 2 ** 14, r: 8, p: 1, dkLen: 32 } as const

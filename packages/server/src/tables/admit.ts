@@ -1,11 +1,10 @@
 import { isAscii, isUtf8 } from 'node:buffer'
+import type { TableSettings } from '@blindkv/shared'
 import { BlindKvError, normalizeKey } from '@blindkv/shared'
 import type { RowEncoding } from '../access/encoding.ts'
-import type { TableSettings } from '../disk/types.ts'
-import { checkContent } from '../kinds/index.ts'
+import { checkRow } from '../kinds/index.ts'
 import type { RowChunk } from '../rows/chunk.ts'
 import { bufferOf, decodeRows, encodeRows } from '../rows/chunk.ts'
-import { checkRowSize } from '../rows/limits.ts'
 
 export const LONGEST_BATCH_BYTES = 32 * 2 ** 20
 export const MOST_BATCH_WRITES = 100_000
@@ -30,8 +29,7 @@ export function admitRows(
   const rows = Array.from(decodeRows(chunk), ({ key: given, value }) => {
     const key = normalized(given, settings.ignoreCase)
     changed ||= key !== given
-    checkRowSize(key.length, value?.length ?? 0, settings.engine)
-    if (value) checkContent(settings, key, value)
+    checkRow({ key, value }, settings)
     return { key, value }
   })
   return encoding.admit(changed ? encodeRows(rows) : chunk)

@@ -1,0 +1,177 @@
+import { randomBytes } from 'node:crypto'
+import type { Engine, Layout, Manifest, TableSettings } from '@blindkv/shared'
+import { BlindKvError, FORMAT, PROTOCOL_VERSION, parseManifest, sum } from '@blindkv/shared'
+import type { RowEncoding } from '../access/encoding.ts'
+import { encodingFor, PLAIN_ENCODING } from '../access/encoding.ts'
+import type { AccessState } from '../access/state.ts'
+import { nextAccessState } from '../access/state.ts'
+import type { Runner } from '../addon/pool.ts'
+import type { Plan } from '../addon/types.ts'
+import type { Backend } from '../engines/index.ts'
+import { presetOf } from '../engines/index.ts'
+import { rulesOf } from '../kinds/index.ts'
+import type { LengthHistogram } from '../rows/histogram.ts'
+import { addLengths, lengthsOf } from '../rows/histogram.ts'
+import type { Chunks } from '../rows/streams.ts'
+import { mapChunks } from '../rows/streams.ts'
+
+/** From stored rows to a plan for each part. One machine, a cluster and the CLI all come this way. */
+
+const MOST_ATTEMPTS = 12
+
+/** One set of rows that an engine holds. A table has `rows`, and any that its kind derives. */
+export interface Part {
+  readonly name: string
+  readonly engine: Engine
+  readonly encoding: RowEncoding
+  /** Of the stored rows. */
+  readonly lengths: LengthHistogram
+  /** The stored rows, whose buffers the caller may take. */
+  chunks(): Chunks
+}
+
+export interface PlannedPart extends Part, Omit<Plan, 'layout'> {
+  readonly layout: Layout
+}
+
+export interface Blueprint {
+  readonly name: string
+  readonly manifest: Manifest
+  readonly state: AccessState
+  /** `rows` is the first. */
+  readonly parts: readonly PlannedPart[]
+}
+
+/** A table as it is stored. */
+export interface Source extends Pick<Part, 'lengths' | 'chunks'> {
+  readonly name: string
+  readonly settings: TableSettings
+  readonly state: AccessState
+}
+
+/** Where and how a table is to be held. */
+export interface Placement {
+  readonly backend: Backend
+  readonly shards: number
+  /** Stored lengths to leave room for in `rows`, beyond the source's. */
+  readonly room?: LengthHistogram
+  /** Layouts to try first, so that clients keep their manifests. */
+  readonly saved?: Manifest['parts']
+}
+
+export const takesWritesInPlace = ({ encoding }: Part): boolean => encoding.writes === 'in place'
+
+export function rowsPart(
+  runner: Runner,
+  { settings, state, lengths, chunks }: Omit<Source, 'name'>,
+): Part {
+  return {
+    name: 'rows',
+    engine: settings.engine,
+    encoding: encodingFor(state, runner),
+    lengths,
+    chunks,
+  }
+}
+
+export const DERIVED_ENCODING: RowEncoding = { ...PLAIN_ENCODING, writes: 'at the next build' }
+
+async function derivedParts({ settings, chunks }: Source): Promise<Part[]> {
+  const { derive } = rulesOf(settings.kind)
+  if (!derive) return []
+  if (settings.access !== 'public') {
+    const message = `a table of ${settings.kind.name} shows its rows through its other parts, so it must be public`
+    throw new BlindKvError('WRONG_ACCESS_MODE', message)
+  }
+  return Object.entries(await derive(chunks(), settings.kind)).map(([name, part]) => ({
+    name,
+    engine: part.engine,
+    encoding: DERIVED_ENCODING,
+    lengths: lengthsOf(...part.chunks),
+    chunks: () => mapChunks(part.chunks, async (chunk) => new Uint8Array(chunk)),
+  }))
+}
+
+/** Plans a new layout, a roomier one at each attempt. */
+export async function planPart(
+  runner: Runner,
+  part: Part,
+  { preset, shards }: Pick<Layout, 'preset' | 'shards'>,
+  attempt = 0,
+): Promise<PlannedPart> {
+  const salt = randomBytes(FORMAT.saltBytes).toString('hex')
+  const request = {
+    preset,
+    shards,
+    salt,
+    attempt,
+    lengths: part.encoding.lengths(part.lengths, shards),
+  }
+  const plan = await runner.callFor(preset, 'planLayout', [request])
+  return { ...part, ...plan, layout: JSON.parse(plan.layout) }
+}
+
+/** Gives the costs of a layout that was planned earlier. */
+export async function describePart(
+  runner: Runner,
+  part: Part,
+  layout: Layout,
+): Promise<PlannedPart> {
+  const lengths = part.encoding.lengths(part.lengths, layout.shards)
+  const plan = await runner.callFor(layout.preset, 'describeLayout', [
+    JSON.stringify(layout),
+    lengths,
+  ])
+  return { ...part, ...plan, layout }
+}
+
+/**
+ * Begins a table's next build: derives its parts, and offers `place` ever roomier blueprints until
+ * it returns something.
+ */
+export async function planTable<T>(
+  runner: Runner,
+  source: Source,
+  { backend, shards, room = [], saved }: Placement,
+  place: (blueprint: Blueprint) => Promise<T | undefined>,
+): Promise<T> {
+  const { name, settings } = source
+  const state = nextAccessState(source.state, source.lengths)
+  const rows = rowsPart(runner, { ...source, state, lengths: addLengths(source.lengths, room) })
+  const unplanned = [rows, ...(await derivedParts(source))]
+  const plan = (part: Part, attempt: number): Promise<PlannedPart> => {
+    const preset = presetOf(part.engine, backend)
+    const layout = saved?.[part.name]
+    // A part that changes only as a whole gets a new salt, or rows could be followed across builds.
+    return attempt < 0 && layout?.preset === preset && takesWritesInPlace(part)
+      ? describePart(runner, part, layout)
+      : planPart(runner, part, { preset, shards }, Math.max(attempt, 0))
+  }
+  for (let attempt = saved ? -1 : 0; attempt < MOST_ATTEMPTS; attempt += 1) {
+    const parts = await Promise.all(unplanned.map((part) => plan(part, attempt)))
+    const manifest = parseManifest({
+      ...settings,
+      protocol: PROTOCOL_VERSION,
+      access: rows.encoding.access,
+      parts: Object.fromEntries(parts.map((part) => [part.name, part.layout])),
+    })
+    const placed = await place({ name, manifest, state, parts })
+    if (placed) return placed
+  }
+  throw new BlindKvError('TABLE_TOO_LARGE', `the rows fit none of ${MOST_ATTEMPTS} layouts`)
+}
+
+/** What a table's summary says of its parts. */
+export function costOf(parts: readonly PlannedPart[]): TableCost {
+  const { layout, lookupMilliseconds } = parts[0]
+  return { layout, lookupMilliseconds, memoryBytes: sum(parts.map((part) => part.memoryBytes)) }
+}
+
+export interface TableCost {
+  /** Of the part `rows`. */
+  readonly layout: Layout
+  /** Held by each shard. */
+  readonly memoryBytes: number
+  /** A rough time for one lookup on one thread. */
+  readonly lookupMilliseconds: number
+}

@@ -1,0 +1,49 @@
+import * as v from 'valibot'
+import { FORMAT } from '../format.ts'
+import { PRESETS } from '../presets.ts'
+import { seededBytes } from '../sizes.ts'
+import { bucketFormat } from './bucket/index.ts'
+import { equalityFormat } from './equality/index.ts'
+
+const FORMATS = { bucket: bucketFormat, equality: equalityFormat }
+
+export type Engine = keyof typeof FORMATS
+export const ENGINES = Object.keys(FORMATS) as Engine[]
+
+export const layoutSchema = v.variant(
+  'engine',
+  Object.values(FORMATS).map(({ schema }) => schema),
+)
+
+/** The public shape of a part: all that a client needs to form a query and read its reply. */
+export type Layout = v.InferOutput<typeof layoutSchema>
+
+interface EngineFormat {
+  queryCiphertexts(layout: Layout): number
+  replyCiphertextBytes(layout: Layout): number
+}
+
+const formatOf = ({ engine }: Layout): EngineFormat => FORMATS[engine]
+
+/** The exact length of the query for one key. */
+export function queryBytes(layout: Layout): number {
+  const { degree, primes } = PRESETS[layout.preset]
+  return formatOf(layout).queryCiphertexts(layout) * seededBytes(degree, primes)
+}
+
+/** The exact length of the reply to one query. */
+export function replyBytes(layout: Layout): number {
+  return formatOf(layout).replyCiphertextBytes(layout) + FORMAT.checksumBytes
+}
+
+/** The longest value that a table accepts. Engines hold a little more, for row encryption. */
+export const longestValue = (engine: Engine): number => FORMAT[engine].longestValue
+
+export const MAX_KEYS_PER_LOOKUP = 256
+export const MAX_LOOKUP_BYTES = 128 * 2 ** 20
+
+/** How many keys one request may ask for. */
+export function maxKeysPerLookup(layout: Layout): number {
+  const fitting = Math.floor(MAX_LOOKUP_BYTES / (queryBytes(layout) + replyBytes(layout)))
+  return Math.max(1, Math.min(MAX_KEYS_PER_LOOKUP, fitting))
+}

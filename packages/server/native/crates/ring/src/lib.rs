@@ -4,9 +4,7 @@
 //! zero, and in Microsoft SEAL's NTT order unless a function says otherwise. [`torus`] has the
 //! approximate arithmetic that is quicker where Q is a single prime.
 
-mod automorphism;
 pub mod bits;
-#[allow(unsafe_code)]
 mod kernels;
 mod key_switch;
 mod lift;
@@ -16,9 +14,8 @@ mod ring;
 mod seed;
 pub mod torus;
 
-pub use automorphism::Automorphism;
 pub use kernels::{Kernel, Limb, bit_reverse};
-pub use key_switch::SwitchKey;
+pub use key_switch::{Automorphism, SwitchKey};
 pub use modulus::Modulus;
 pub use prime::Prime;
 pub use ring::{Ciphertext, Polynomial, Ring};

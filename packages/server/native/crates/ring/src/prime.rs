@@ -12,7 +12,7 @@ pub struct Prime {
 
 impl Prime {
     pub fn new(value: u64, degree: usize, kernel: Kernel) -> Self {
-        let (modulus, kernel) = (Modulus::new(value), kernel.checked());
+        let modulus = Modulus::new(value);
         let tables = NttTables::new(modulus, degree);
         Self { modulus, degree, kernel, constants: Constants::new(modulus), tables }
     }

@@ -13,17 +13,19 @@ impl<L: Lanes> Complex<L> {
         Self { re: L::splat(re), im: L::splat(im) }
     }
 
+    /// # Safety
+    /// As for [`Lanes::load`], at `from` and `gap` further on.
     #[inline(always)]
     pub unsafe fn load(from: *const f64, gap: usize) -> Self {
-        unsafe { Self { re: L::load(from), im: L::load(from.add(gap)) } }
+        Self { re: L::load(from), im: L::load(from.add(gap)) }
     }
 
+    /// # Safety
+    /// As for [`Lanes::store`], at `to` and `gap` further on.
     #[inline(always)]
     pub unsafe fn store(self, to: *mut f64, gap: usize) {
-        unsafe {
-            self.re.store(to);
-            self.im.store(to.add(gap));
-        }
+        self.re.store(to);
+        self.im.store(to.add(gap));
     }
 
     #[inline(always)]

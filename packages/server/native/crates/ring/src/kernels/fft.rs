@@ -43,41 +43,35 @@ impl Twiddles {
 impl Torus {
     pub fn forward(&self, mut coefficients: Limb) -> Spectrum {
         assert_eq!(coefficients.len(), self.degree);
-        // SAFETY: the limb holds `degree` numbers.
-        unsafe { forward(self, coefficients.pointer()) };
-        Spectrum(coefficients)
+        // SAFETY: the limb holds `2 * size` numbers, and the spans are those that a pass allows.
+        kernel!(self, unsafe {
+            let (data, size) = (coefficients.pointer(), self.degree / 2);
+            let transform = Transform::<true> { twiddles: &self.twiddles, data, size };
+            let mut span = transform.size;
+            while span > 2 * L::WIDTH {
+                transform.pass::<L, false>(span);
+                span /= 4;
+            }
+            transform.tail::<L>();
+            Spectrum(coefficients)
+        })
     }
 
     pub fn inverse(&self, Spectrum(mut evaluations): Spectrum) -> Limb {
         assert_eq!(evaluations.len(), self.degree);
-        // SAFETY: the limb holds `degree` numbers.
-        unsafe { inverse(self, evaluations.pointer()) };
-        evaluations
-    }
-}
-
-kernel! {
-    unsafe fn forward<L>(torus: &Torus, data: *mut f64) {
-        let transform = Transform::<true> { twiddles: &torus.twiddles, data, size: torus.degree / 2 };
-        let mut span = transform.size;
-        while span > 2 * L::WIDTH {
-            transform.pass::<L, false>(span);
-            span /= 4;
-        }
-        transform.tail::<L>();
-    }
-}
-
-kernel! {
-    unsafe fn inverse<L>(torus: &Torus, data: *mut f64) {
-        let transform = Transform::<false> { twiddles: &torus.twiddles, data, size: torus.degree / 2 };
-        transform.tail::<L>();
-        let mut span = 4 * transform.tail_span::<L>();
-        while span < transform.size {
-            transform.pass::<L, false>(span);
-            span *= 4;
-        }
-        transform.pass::<L, true>(span);
+        // SAFETY: the limb holds `2 * size` numbers, and the spans are those that a pass allows.
+        kernel!(self, unsafe {
+            let (data, size) = (evaluations.pointer(), self.degree / 2);
+            let transform = Transform::<false> { twiddles: &self.twiddles, data, size };
+            transform.tail::<L>();
+            let mut span = 4 * transform.tail_span::<L>();
+            while span < transform.size {
+                transform.pass::<L, false>(span);
+                span *= 4;
+            }
+            transform.pass::<L, true>(span);
+            evaluations
+        })
     }
 }
 
@@ -90,6 +84,9 @@ struct Transform<'a, const FORWARD: bool> {
 
 impl<const FORWARD: bool> Transform<'_, FORWARD> {
     /// Two stages on each block of `span` numbers. With `SCALE`, also divides by the size.
+    /// # Safety
+    /// `data` must hold `2 * size` numbers. `span` must be a power of two, of at least four
+    /// vectors and at most `size`.
     #[inline(always)]
     unsafe fn pass<L: Lanes, const SCALE: bool>(&self, span: usize) {
         let (size, quarter, scale) = (self.size, span / 4, L::splat(1.0 / self.size as f64));
@@ -100,27 +97,25 @@ impl<const FORWARD: bool> Transform<'_, FORWARD> {
             if SCALE {
                 w = [w[0].scale(scale), w[1].scale(scale), w[2].scale(scale)];
             }
-            unsafe {
-                let end = at.add(quarter);
-                loop {
-                    let mut x = [w[0]; 4];
-                    unrolled!(for i in [0, 1, 2, 3] {
-                        x[i] = Complex::load(at.add(i * quarter), size);
-                    });
-                    x = Self::two_stages(x, w);
-                    if SCALE {
-                        x[0] = x[0].scale(scale);
-                    }
-                    unrolled!(for i in [0, 1, 2, 3] {
-                        x[i].store(at.add(i * quarter), size);
-                    });
-                    at = at.add(L::WIDTH);
-                    if at == end {
-                        break;
-                    }
+            let end = at.add(quarter);
+            loop {
+                let mut x = [w[0]; 4];
+                unrolled!(for i in [0, 1, 2, 3] {
+                    x[i] = Complex::load(at.add(i * quarter), size);
+                });
+                x = Self::two_stages(x, w);
+                if SCALE {
+                    x[0] = x[0].scale(scale);
                 }
-                at = at.add(span - quarter);
+                unrolled!(for i in [0, 1, 2, 3] {
+                    x[i].store(at.add(i * quarter), size);
+                });
+                at = at.add(L::WIDTH);
+                if at == end {
+                    break;
+                }
             }
+            at = at.add(span - quarter);
         }
     }
 
@@ -149,33 +144,33 @@ impl<const FORWARD: bool> Transform<'_, FORWARD> {
     }
 
     /// The stages inside those blocks. Two pairs of vectors at a time keep the CPU busy.
+    /// # Safety
+    /// `data` must hold `2 * size` numbers, and the twiddles must be for that degree.
     #[inline(always)]
     unsafe fn tail<L: Lanes>(&self) {
         let (size, span) = (self.size, self.tail_span::<L>());
         let (re, im) = (self.twiddles.re.as_ptr(), self.twiddles.im.as_ptr());
         for at in (0..size).step_by(4 * L::WIDTH) {
-            unsafe {
-                let mut x = [Complex::<L>::splat([0.0; 2]); 4];
-                unrolled!(for i in [0, 1, 2, 3] {
-                    x[i] = Complex::load(self.data.add(at + i * L::WIDTH), size);
-                });
-                unrolled!(for step in [0, 1, 2, 3] {
-                    let distance = if FORWARD { 8 >> step } else { 1 << step };
-                    if distance < L::WIDTH || distance == L::WIDTH && distance < span {
-                        unrolled!(for i in [0, 2] {
-                            let node = (size + at + i * L::WIDTH) / (2 * distance);
-                            let twiddle = Complex {
-                                re: L::load_repeated(re.add(node), distance),
-                                im: L::load_repeated(im.add(node), distance),
-                            };
-                            (x[i], x[i + 1]) = Self::stage(x[i], x[i + 1], twiddle, distance);
-                        });
-                    }
-                });
-                unrolled!(for i in [0, 1, 2, 3] {
-                    x[i].store(self.data.add(at + i * L::WIDTH), size);
-                });
-            }
+            let mut x = [Complex::<L>::splat([0.0; 2]); 4];
+            unrolled!(for i in [0, 1, 2, 3] {
+                x[i] = Complex::load(self.data.add(at + i * L::WIDTH), size);
+            });
+            unrolled!(for step in [0, 1, 2, 3] {
+                let distance = if FORWARD { 8 >> step } else { 1 << step };
+                if distance < L::WIDTH || distance == L::WIDTH && distance < span {
+                    unrolled!(for i in [0, 2] {
+                        let node = (size + at + i * L::WIDTH) / (2 * distance);
+                        let twiddle = Complex {
+                            re: L::load_repeated(re.add(node), distance),
+                            im: L::load_repeated(im.add(node), distance),
+                        };
+                        (x[i], x[i + 1]) = Self::stage(x[i], x[i + 1], twiddle, distance);
+                    });
+                }
+            });
+            unrolled!(for i in [0, 1, 2, 3] {
+                x[i].store(self.data.add(at + i * L::WIDTH), size);
+            });
         }
     }
 

@@ -61,20 +61,34 @@ pub(super) struct Factor<L> {
     pub quotient: L,
 }
 
-/// A vector of `f64`. Only code inside `kernel!` may name an implementation, because its methods
-/// assume their instruction set.
+/// A vector of `f64`. An implementation's methods assume that the CPU has its instruction set. So
+/// only `kernel!` may name one: it goes through [`Lanes::run`], which checks.
 pub(super) trait Lanes: Copy {
     const WIDTH: usize;
 
+    /// Runs a job that is compiled for this instruction set. Panics if the CPU lacks it.
+    #[inline(never)]
+    fn run<T>(job: impl FnOnce() -> T) -> T {
+        job()
+    }
+
     fn splat(value: f64) -> Self;
+    /// # Safety
+    /// `from` must point to `WIDTH` written numbers.
     unsafe fn load(from: *const f64) -> Self;
+    /// # Safety
+    /// `to` must have room for `WIDTH` numbers.
     unsafe fn store(self, to: *mut f64);
-    /// Lane i is `from[i / repeat]`. May read a whole vector.
+    /// Lane i is `from[i / repeat]`.
+    /// # Safety
+    /// As for `load`, whatever `repeat` is.
     unsafe fn load_repeated(from: *const f64, repeat: usize) -> Self;
     /// Swaps the odd runs of `run` lanes in `self` with the even runs in `other`.
     fn exchange(self, other: Self, run: usize) -> (Self, Self);
 
-    /// `WIDTH` packed numbers, each times `PACKED_SCALE`. May read 4 bytes before them and 16 after.
+    /// `WIDTH` packed numbers, each times `PACKED_SCALE`.
+    /// # Safety
+    /// They must be readable, with 4 bytes before them and 16 after.
     unsafe fn load_packed(from: *const u8) -> Self;
 
     fn add(self, other: Self) -> Self;
@@ -143,28 +157,43 @@ pub(super) trait Lanes: Copy {
     fn prefetch(_address: *const u8) {}
 }
 
-/// Implements the methods that are one intrinsic each.
+/// Implements `run`, and the methods that are one intrinsic each.
 #[cfg(target_arch = "x86_64")]
 macro_rules! intrinsics {
-    ($splat:ident, $load:ident, $store:ident; $($method:ident($($argument:ident),*) = $intrinsic:ident;)*) => {
+    ($kernel:ident = $features:literal; $splat:ident, $load:ident, $store:ident;
+     $($method:ident($($argument:ident),*) = $intrinsic:ident;)*) => {
+        fn run<T>(job: impl FnOnce() -> T) -> T {
+            /// # Safety
+            /// The CPU must have the features.
+            #[target_feature(enable = $features)]
+            fn with_features<T>(job: impl FnOnce() -> T) -> T {
+                job()
+            }
+            assert!($crate::Kernel::$kernel.is_supported(), "this CPU lacks {}", $features);
+            // SAFETY: that was just checked.
+            unsafe { with_features(job) }
+        }
         #[inline(always)]
         fn splat(value: f64) -> Self {
+            // SAFETY: `run` has checked the CPU.
             Self(unsafe { $splat(value) })
         }
         #[inline(always)]
         unsafe fn load(from: *const f64) -> Self {
-            Self(unsafe { $load(from) })
+            Self($load(from))
         }
         #[inline(always)]
         unsafe fn store(self, to: *mut f64) {
-            unsafe { $store(to, self.0) }
+            $store(to, self.0)
         }
         #[inline(always)]
         fn prefetch(address: *const u8) {
+            // SAFETY: every x86-64 CPU has it, and it reads nothing.
             unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
         }
         $(#[inline(always)]
         fn $method(self, $($argument: Self),*) -> Self {
+            // SAFETY: `run` has checked the CPU.
             Self(unsafe { $intrinsic(self.0, $($argument.0),*) })
         })*
     };

@@ -12,23 +12,10 @@ pub struct Limb(Box<[MaybeUninit<Line>]>);
 
 impl Limb {
     /// # Safety
-    /// Every residue must be written through [`Limb::pointer`] before the limb is read.
+    /// Every residue must be written through [`Limb::pointer`] before the limb is dereferenced.
     pub(super) unsafe fn unwritten(length: usize) -> Self {
         assert!(length.is_multiple_of(LINE));
         Self(Box::new_uninit_slice(length / LINE))
-    }
-
-    /// Checks that the inputs of a kernel are as long as its output, which `fill` must write whole.
-    pub(super) fn produce<'a>(
-        length: usize,
-        inputs: impl IntoIterator<Item = &'a [f64]>,
-        fill: impl FnOnce(*mut f64),
-    ) -> Self {
-        assert!(inputs.into_iter().all(|input| input.len() == length));
-        // SAFETY: `fill` writes `length` residues.
-        let mut limb = unsafe { Self::unwritten(length) };
-        fill(limb.pointer());
-        limb
     }
 
     pub(super) fn pointer(&mut self) -> *mut f64 {
@@ -70,7 +57,7 @@ impl Deref for Limb {
 
 impl DerefMut for Limb {
     fn deref_mut(&mut self) -> &mut [f64] {
-        // SAFETY: as in `deref`.
+        // SAFETY: as in `deref`, and the limb is borrowed mutably.
         unsafe { std::slice::from_raw_parts_mut(self.pointer(), self.0.len() * LINE) }
     }
 }

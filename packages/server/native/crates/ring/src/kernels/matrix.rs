@@ -83,7 +83,9 @@ impl PackedMatrix {
     }
 
     pub fn bytes_for(degree: usize, rows: usize, columns: usize) -> usize {
-        rows * columns * degree * PACKED_BYTES + 2 * MARGIN
+        // The kernels trust this size, so it must not wrap round.
+        let bytes = [rows, columns, degree].into_iter().fold(PACKED_BYTES, usize::saturating_mul);
+        bytes.saturating_add(2 * MARGIN)
     }
 
     /// The range is five deviations of a random polynomial's spectrum. The worst case is twenty
@@ -99,11 +101,37 @@ impl PackedMatrix {
 
     pub fn entry(&self, torus: &Torus, row: usize, column: usize, coefficients: Limb) -> Entry {
         let Spectrum(mut numbers) = torus.forward(coefficients);
-        let (limit, mut peaks) = ((PACKED_SIGN - 1) as f64 * self.shape.step, Vec::new());
-        let mut cells = vec![[0; CELL_BYTES]; self.tiles(torus)];
-        // SAFETY: there is a cell for every two lines of numbers.
-        unsafe { pack(torus, self.shape, limit, &mut numbers, &mut cells, &mut peaks) };
-        Entry { row, column, cells, peaks }
+        let shape = self.shape;
+        let (limit, offset) = ((PACKED_SIGN - 1) as f64 * shape.step, PACKED_OFFSET * shape.unit());
+        kernel!(torus, {
+            let (mut cells, mut peaks) = (vec![[0; CELL_BYTES]; self.tiles(torus)], Vec::new());
+            if numbers.iter().fold(false, |any, number| any | (number.abs() > limit)) {
+                for (position, x) in numbers.iter_mut().enumerate().filter(|(_, x)| x.abs() > limit)
+                {
+                    peaks.push((position, *x - limit.copysign(*x)));
+                    *x = limit.copysign(*x);
+                }
+            }
+            let (numbers, size) = (numbers.as_ptr(), torus.degree / 2);
+            for (tile, cell) in cells.iter_mut().enumerate() {
+                for (half, at) in [0, size].into_iter().enumerate() {
+                    let mut line = [0.0; LINE];
+                    for lane in (0..LINE).step_by(L::WIDTH) {
+                        // SAFETY: each half of the numbers has a line for each tile.
+                        unsafe {
+                            let number = L::load(numbers.add(at + tile * LINE + lane));
+                            number.add(L::splat(offset)).store(line.as_mut_ptr().add(lane));
+                        }
+                    }
+                    for (lane, number) in line.into_iter().enumerate() {
+                        let bytes = (number.to_bits() ^ PACKED_SIGN).to_le_bytes();
+                        cell[(half * LINE + lane) * PACKED_BYTES..][..PACKED_BYTES]
+                            .copy_from_slice(&bytes[..PACKED_BYTES]);
+                    }
+                }
+            }
+            Entry { row, column, cells, peaks }
+        })
     }
 
     /// It is fastest with a column's rows side by side.
@@ -112,8 +140,7 @@ impl PackedMatrix {
         let cells: Vec<_> =
             entries.iter().map(|x| (shape.cell(x.row, x.column), &x.cells[..])).collect();
         let slabs = self.memory[MARGIN..end].par_chunks_exact_mut(SLAB_TILES * shape.tile_bytes());
-        // SAFETY: the kernel only indexes and prefetches.
-        slabs.enumerate().for_each(|(slab, bytes)| unsafe { write(torus, bytes, slab, &cells) });
+        slabs.enumerate().for_each(|(slab, bytes)| write_slab(torus, bytes, slab, &cells));
         for Entry { row, column, peaks, .. } in entries {
             self.peaks.remove(&(column, row));
             if !peaks.is_empty() {
@@ -125,9 +152,25 @@ impl PackedMatrix {
     /// A polynomial's coefficients, each within a tiny error.
     pub fn read(&self, torus: &Torus, row: usize, column: usize) -> Limb {
         let cell = self.shape.cell(row, column);
-        // SAFETY: `cell` checks the position, and the kernel fills `to`.
-        let mut numbers =
-            Limb::produce(torus.degree, [], |to| unsafe { read(torus, self, cell, to) });
+        let (tiles, tile_bytes, size) =
+            (self.tiles(torus), self.shape.tile_bytes(), torus.degree / 2);
+        // SAFETY: `cell` is inside each tile, and the tiles give all `degree` numbers.
+        let mut numbers = kernel!(torus, unsafe {
+            let mut numbers = Limb::unwritten(torus.degree);
+            let (to, unit) = (numbers.pointer(), L::splat(self.shape.unit()));
+            let first = self.tile(0).add(cell);
+            for tile in 0..tiles {
+                // Every cell is two cache misses.
+                let ahead = first.wrapping_add((tile + 16) * tile_bytes);
+                L::prefetch(ahead);
+                L::prefetch(ahead.wrapping_add(CELL_BYTES - 1));
+                for lane in (0..LINE).step_by(L::WIDTH) {
+                    let from = first.add(tile * tile_bytes + lane * PACKED_BYTES);
+                    unpack(from).scale(unit).store(to.add(tile * LINE + lane), size);
+                }
+            }
+            numbers
+        });
         for &(position, excess) in self.peaks.get(&(column, row)).into_iter().flatten() {
             numbers[position] += excess;
         }
@@ -145,74 +188,29 @@ impl PackedMatrix {
 }
 
 /// One vector of a cell, whose real parts are at `from`.
+/// # Safety
+/// `from` must be the start of a vector in a matrix's cell, which has margins to read into.
 #[inline(always)]
 pub(super) unsafe fn unpack<L: Lanes>(from: *const u8) -> Complex<L> {
-    unsafe { Complex { re: L::load_packed(from), im: L::load_packed(from.add(CELL_BYTES / 2)) } }
+    Complex { re: L::load_packed(from), im: L::load_packed(from.add(CELL_BYTES / 2)) }
 }
 
-kernel! {
-    unsafe fn pack<L>(
-        torus: &Torus,
-        shape: Shape,
-        limit: f64,
-        numbers: &mut [f64],
-        cells: &mut [[u8; CELL_BYTES]],
-        peaks: &mut Vec<(usize, f64)>,
-    ) {
-        if numbers.iter().fold(false, |any, number| any | (number.abs() > limit)) {
-            for (position, number) in numbers.iter_mut().enumerate().filter(|(_, x)| x.abs() > limit) {
-                peaks.push((position, *number - limit.copysign(*number)));
-                *number = limit.copysign(*number);
-            }
-        }
-        for (tile, cell) in cells.iter_mut().enumerate() {
-            for (half, at) in [0, torus.degree / 2].into_iter().enumerate() {
-                let mut line = [0.0; LINE];
-                for lane in (0..LINE).step_by(L::WIDTH) {
-                    let number = L::load(numbers.as_ptr().add(at + tile * LINE + lane));
-                    number.add(L::splat(PACKED_OFFSET * shape.unit())).store(line.as_mut_ptr().add(lane));
-                }
-                for (lane, number) in line.into_iter().enumerate() {
-                    let bytes = (number.to_bits() ^ PACKED_SIGN).to_le_bytes();
-                    cell[(half * LINE + lane) * PACKED_BYTES..][..PACKED_BYTES].copy_from_slice(&bytes[..PACKED_BYTES]);
-                }
-            }
-        }
-    }
-}
-
-kernel! {
-    unsafe fn read<L>(torus: &Torus, matrix: &PackedMatrix, cell: usize, to: *mut f64) {
-        let unit = L::splat(matrix.shape.unit());
-        for tile in 0..matrix.tiles(torus) {
-            // Every cell is two cache misses.
-            let ahead = matrix.tile(tile + 16).wrapping_add(cell);
-            L::prefetch(ahead);
-            L::prefetch(ahead.wrapping_add(CELL_BYTES - 1));
-            for lane in (0..LINE).step_by(L::WIDTH) {
-                let numbers = unpack(matrix.tile(tile).add(cell + lane * PACKED_BYTES)).scale(unit);
-                numbers.store(to.add(tile * LINE + lane), torus.degree / 2);
-            }
-        }
-    }
-}
-
-kernel! {
-    unsafe fn write<L>(
-        _torus: &Torus,
-        bytes: &mut [u8],
-        slab: usize,
-        entries: &[(usize, &[[u8; CELL_BYTES]])],
-    ) {
+fn write_slab(
+    torus: &Torus,
+    bytes: &mut [u8],
+    slab: usize,
+    entries: &[(usize, &[[u8; CELL_BYTES]])],
+) {
+    kernel!(torus, {
         let tile_bytes = bytes.len() / SLAB_TILES;
         for (index, &(cell, cells)) in entries.iter().enumerate() {
             let (next_cell, _) = entries[(index + 4).min(entries.len() - 1)];
             for (tile, source) in cells[slab * SLAB_TILES..][..SLAB_TILES].iter().enumerate() {
-                let ahead = bytes.as_ptr().add(next_cell + tile * tile_bytes);
+                let ahead = bytes.as_ptr().wrapping_add(next_cell + tile * tile_bytes);
                 L::prefetch(ahead);
-                L::prefetch(ahead.add(CELL_BYTES - 1));
+                L::prefetch(ahead.wrapping_add(CELL_BYTES - 1));
                 bytes[cell + tile * tile_bytes..][..CELL_BYTES].copy_from_slice(source);
             }
         }
-    }
+    })
 }

@@ -3,6 +3,9 @@
 //! Each kernel is written once over [`Lanes`](lanes::Lanes) and compiled for every instruction
 //! set. `tests` checks each one that the CPU can run against plain integer arithmetic.
 
+// An unsafe function here is pointer arithmetic throughout, and its contract covers all of it.
+#![allow(unsafe_code, unsafe_op_in_unsafe_fn)]
+
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "x86_64")]
@@ -12,8 +15,6 @@ mod fft;
 mod lanes;
 mod limb;
 mod matrix;
-#[cfg(any(target_arch = "aarch64", test))]
-mod neon;
 mod ntt;
 mod ntt_tables;
 mod pointwise;
@@ -58,11 +59,6 @@ impl Kernel {
         }
     }
 
-    pub(crate) fn checked(self) -> Self {
-        assert!(self.is_supported(), "this CPU cannot run the {} kernel", self.name());
-        self
-    }
-
     fn is_supported(self) -> bool {
         #[cfg(target_arch = "x86_64")]
         use std::is_x86_feature_detected as has;
@@ -77,41 +73,24 @@ impl Kernel {
     }
 }
 
-/// Defines `unsafe fn name(owner, ...)`, which runs the body with `L` set to the lanes of the
-/// owner, a prime or a torus. Its constructor has checked that the CPU has them.
+/// Runs the body with `L` set to the lanes of a prime or a torus, compiled for their instruction
+/// set. Functions that the body calls with lanes must be inlined, to be compiled for it too.
 macro_rules! kernel {
-    ($(#[$doc:meta])* $visibility:vis unsafe fn $name:ident<L>($owner:ident: &$owner_type:ty $(, $argument:ident: $type:ty)* $(,)?) $body:block) => {
-        $(#[$doc])*
-        $visibility unsafe fn $name($owner: &$owner_type $(, $argument: $type)*) {
+    ($owner:expr, $body:expr) => {
+        match $owner.kernel {
             #[cfg(target_arch = "x86_64")]
-            #[target_feature(enable = "avx512f,avx512dq,avx512vbmi")]
-            unsafe fn avx512($owner: &$owner_type $(, $argument: $type)*) {
-                type L = $crate::kernels::avx512::Avx512;
-                unsafe { $body }
-            }
+            $crate::Kernel::Avx512 => kernel!(@avx512::Avx512, $body),
             #[cfg(target_arch = "x86_64")]
-            #[target_feature(enable = "avx2,fma")]
-            unsafe fn avx2($owner: &$owner_type $(, $argument: $type)*) {
-                type L = $crate::kernels::avx2::Avx2;
-                unsafe { $body }
-            }
-            type L = $crate::kernels::portable::Portable;
-            unsafe {
-                match $owner.kernel {
-                    #[cfg(target_arch = "x86_64")]
-                    $crate::Kernel::Avx512 => avx512($owner $(, $argument)*),
-                    #[cfg(target_arch = "x86_64")]
-                    $crate::Kernel::Avx2 => avx2($owner $(, $argument)*),
-                    #[cfg(any(target_arch = "aarch64", test))]
-                    $crate::Kernel::Neon => {
-                        type L = $crate::kernels::neon::Neon;
-                        $body
-                    }
-                    _ => $body,
-                }
-            }
+            $crate::Kernel::Avx2 => kernel!(@avx2::Avx2, $body),
+            #[cfg(any(target_arch = "aarch64", test))]
+            $crate::Kernel::Neon => kernel!(@two_lanes::Neon, $body),
+            _ => kernel!(@portable::Portable, $body),
         }
     };
+    (@$module:ident::$lanes:ident, $body:expr) => {{
+        type L = $crate::kernels::$module::$lanes;
+        L::run(#[inline(always)] move || $body)
+    }};
 }
 use kernel;
 

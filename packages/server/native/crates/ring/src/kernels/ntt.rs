@@ -38,17 +38,29 @@ impl Prime {
         let scale = self.modulus.mul(self.tables.degree_inverse, factor);
         let last_twiddle = self.modulus.uncentre(self.tables.inverse.twiddles[1]);
         let scales = [scale, self.modulus.mul(scale, last_twiddle)].map(|x| self.modulus.centre(x));
-        // SAFETY: both hold `degree` residues, and the tail writes all of the target's.
-        unsafe {
+        // SAFETY: both hold `degree` residues, and the tail writes each part before it is read.
+        kernel!(self, unsafe {
             let mut limb = Limb::unwritten(self.degree);
-            inverse(self, evaluations.as_ptr(), limb.pointer(), scales);
+            let (source, target) = (evaluations.as_ptr(), limb.pointer());
+            let transform = Transform::<L, false>::new(self, &self.tables.inverse, target);
+            for end in (PART..=self.degree).step_by(PART) {
+                transform.tail(source, end - PART);
+                let mut span = 4 * L::WIDTH;
+                while span < self.degree && end & (span.max(PART) - 1) == 0 {
+                    transform.pass(target, end - span.max(PART), span.max(PART), span);
+                    span *= 4;
+                }
+            }
+            transform.last_stages(scales);
             limb
-        }
+        })
     }
 }
 
-kernel! {
-    unsafe fn forward<L>(prime: &Prime, source: *const f64, target: *mut f64) {
+/// # Safety
+/// `source` must hold `degree` residues. `target`, which may be the same, must have room for them.
+unsafe fn forward(prime: &Prime, source: *const f64, target: *mut f64) {
+    kernel!(prime, {
         let transform = Transform::<L, true>::new(prime, &prime.tables.forward, target);
         let mut widest = prime.degree;
         if Transform::<L, true>::has_odd_stage(widest) {
@@ -68,22 +80,7 @@ kernel! {
             }
             transform.tail(target, start);
         }
-    }
-}
-
-kernel! {
-    unsafe fn inverse<L>(prime: &Prime, source: *const f64, target: *mut f64, scales: [f64; 2]) {
-        let transform = Transform::<L, false>::new(prime, &prime.tables.inverse, target);
-        for end in (PART..=prime.degree).step_by(PART) {
-            transform.tail(source, end - PART);
-            let mut span = 4 * L::WIDTH;
-            while span < prime.degree && end & (span.max(PART) - 1) == 0 {
-                transform.pass(target, end - span.max(PART), span.max(PART), span);
-                span *= 4;
-            }
-        }
-        transform.last_stages(scales);
-    }
+    })
 }
 
 struct Transform<L, const FORWARD: bool> {
@@ -96,8 +93,10 @@ struct Transform<L, const FORWARD: bool> {
 }
 
 impl<L: Lanes, const FORWARD: bool> Transform<L, FORWARD> {
+    /// # Safety
+    /// `target` must have room for `degree` residues. It and `direction` must outlive the result.
     #[inline(always)]
-    fn new(prime: &Prime, direction: &Direction, target: *mut f64) -> Self {
+    unsafe fn new(prime: &Prime, direction: &Direction, target: *mut f64) -> Self {
         Self {
             constants: prime.constants.splat(),
             twiddles: direction.twiddles.as_ptr(),
@@ -114,9 +113,11 @@ impl<L: Lanes, const FORWARD: bool> Transform<L, FORWARD> {
         (degree / L::WIDTH).ilog2() % 2 == 1
     }
 
+    /// # Safety
+    /// `node` must be below `degree / 2`.
     #[inline(always)]
     unsafe fn twiddle(&self, node: usize) -> Factor<L> {
-        let (value, quotient) = unsafe { (*self.twiddles.add(node), *self.quotients.add(node)) };
+        let (value, quotient) = (*self.twiddles.add(node), *self.quotients.add(node));
         Factor { value: L::splat(value), quotient: L::splat(quotient) }
     }
 
@@ -136,100 +137,100 @@ impl<L: Lanes, const FORWARD: bool> Transform<L, FORWARD> {
         }
     }
 
+    /// # Safety
+    /// `source` must hold `degree` residues.
     #[inline(always)]
     unsafe fn first_stage(&self, source: *const f64) {
         let half = self.degree / 2;
-        unsafe {
-            let twiddle = self.twiddle(1);
-            for at in (0..half).step_by(L::WIDTH) {
-                let (a, b) = (L::load(source.add(at)), L::load(source.add(at + half)));
-                let (a, b) = self.butterfly(a, b, twiddle, half);
-                a.store(self.target.add(at));
-                b.store(self.target.add(at + half));
-            }
+        let twiddle = self.twiddle(1);
+        for at in (0..half).step_by(L::WIDTH) {
+            let (a, b) = (L::load(source.add(at)), L::load(source.add(at + half)));
+            let (a, b) = self.butterfly(a, b, twiddle, half);
+            a.store(self.target.add(at));
+            b.store(self.target.add(at + half));
         }
     }
 
     /// The two widest stages of each block of `span` residues, among `length` from `start`.
+    /// # Safety
+    /// `source` must hold those residues, which must be whole blocks within `degree`. `span` must
+    /// be a power of two, of at least four vectors.
     #[inline(always)]
     unsafe fn pass(&self, source: *const f64, start: usize, length: usize, span: usize) {
         // Most passes reduce nothing, and are faster for not asking.
         let quiet = Self { reducing_stages: 0, ..*self };
-        unsafe {
-            match self.reducing_stages & ((span / 2) | (span / 4)) {
-                0 => quiet.blocks(source, start, length, span),
-                _ => self.blocks(source, start, length, span),
-            }
+        match self.reducing_stages & ((span / 2) | (span / 4)) {
+            0 => quiet.blocks(source, start, length, span),
+            _ => self.blocks(source, start, length, span),
         }
     }
 
+    /// # Safety
+    /// As for `pass`.
     #[inline(always)]
     unsafe fn blocks(&self, source: *const f64, start: usize, length: usize, span: usize) {
         let (half, quarter) = (span / 2, span / 4);
         let (mut node, mut at) = ((self.degree + start) >> span.trailing_zeros(), start);
-        unsafe {
-            while at < start + length {
-                let wide = self.twiddle(node);
-                let (left, right) = (self.twiddle(2 * node), self.twiddle(2 * node + 1));
-                let end = at + quarter;
-                loop {
-                    let mut x = [L::splat(0.0); 4];
-                    unrolled!(for i in [0, 1, 2, 3] {
-                        x[i] = L::load(source.add(at + i * quarter));
-                    });
-                    unrolled!(for step in [0, 1] {
-                        if (step == 0) == FORWARD {
-                            (x[0], x[2]) = self.butterfly(x[0], x[2], wide, half);
-                            (x[1], x[3]) = self.butterfly(x[1], x[3], wide, half);
-                        } else {
-                            (x[0], x[1]) = self.butterfly(x[0], x[1], left, quarter);
-                            (x[2], x[3]) = self.butterfly(x[2], x[3], right, quarter);
-                        }
-                    });
-                    unrolled!(for i in [0, 1, 2, 3] {
-                        x[i].store(self.target.add(at + i * quarter));
-                    });
-                    at += L::WIDTH;
-                    if at == end {
-                        break;
+        while at < start + length {
+            let wide = self.twiddle(node);
+            let (left, right) = (self.twiddle(2 * node), self.twiddle(2 * node + 1));
+            let end = at + quarter;
+            loop {
+                let mut x = [L::splat(0.0); 4];
+                unrolled!(for i in [0, 1, 2, 3] {
+                    x[i] = L::load(source.add(at + i * quarter));
+                });
+                unrolled!(for step in [0, 1] {
+                    if (step == 0) == FORWARD {
+                        (x[0], x[2]) = self.butterfly(x[0], x[2], wide, half);
+                        (x[1], x[3]) = self.butterfly(x[1], x[3], wide, half);
+                    } else {
+                        (x[0], x[1]) = self.butterfly(x[0], x[1], left, quarter);
+                        (x[2], x[3]) = self.butterfly(x[2], x[3], right, quarter);
                     }
+                });
+                unrolled!(for i in [0, 1, 2, 3] {
+                    x[i].store(self.target.add(at + i * quarter));
+                });
+                at += L::WIDTH;
+                if at == end {
+                    break;
                 }
-                (node, at) = (node + 1, at + span - quarter);
             }
+            (node, at) = (node + 1, at + span - quarter);
         }
     }
 
     /// The inverse's widest stage or two. `scales` are the final factor, alone and times the
     /// last twiddle.
+    /// # Safety
+    /// All of `target` must be written.
     #[inline(always)]
     unsafe fn last_stages(&self, scales: [f64; 2]) {
         let (constants, half, quarter) = (&self.constants, self.degree / 2, self.degree / 4);
         let scales = [L::splat(scales[0]).factor(constants), L::splat(scales[1]).factor(constants)];
-        unsafe {
-            for at in (0..quarter).step_by(L::WIDTH) {
-                let mut x = [L::splat(0.0); 4];
-                unrolled!(for i in [0, 1, 2, 3] {
-                    x[i] = L::load(self.target.add(at + i * quarter));
-                });
-                if !Self::has_odd_stage(self.degree) {
-                    (x[0], x[1]) = self.butterfly(x[0], x[1], self.twiddle(2), quarter);
-                    (x[2], x[3]) = self.butterfly(x[2], x[3], self.twiddle(3), quarter);
-                }
-                unrolled!(for i in [0, 1] {
-                    let to = self.target.add(at + i * quarter);
-                    let (sum, difference) = (x[i].add(x[i + 2]), x[i].sub(x[i + 2]));
-                    sum.mul_factor(scales[0], constants).reduce(constants).store(to);
-                    difference
-                        .mul_factor(scales[1], constants)
-                        .reduce(constants)
-                        .store(to.add(half));
-                });
+        for at in (0..quarter).step_by(L::WIDTH) {
+            let mut x = [L::splat(0.0); 4];
+            unrolled!(for i in [0, 1, 2, 3] {
+                x[i] = L::load(self.target.add(at + i * quarter));
+            });
+            if !Self::has_odd_stage(self.degree) {
+                (x[0], x[1]) = self.butterfly(x[0], x[1], self.twiddle(2), quarter);
+                (x[2], x[3]) = self.butterfly(x[2], x[3], self.twiddle(3), quarter);
             }
+            unrolled!(for i in [0, 1] {
+                let to = self.target.add(at + i * quarter);
+                let (sum, difference) = (x[i].add(x[i + 2]), x[i].sub(x[i + 2]));
+                sum.mul_factor(scales[0], constants).reduce(constants).store(to);
+                difference.mul_factor(scales[1], constants).reduce(constants).store(to.add(half));
+            });
         }
     }
 
     /// The stages of distance under `WIDTH`, on one part. Each is a sweep of its own, again to
     /// keep the chains short, and leaves its pairs of lanes for the next to exchange further.
+    /// # Safety
+    /// `source` must hold the part, which must lie within `degree`.
     #[inline(always)]
     unsafe fn tail(&self, source: *const f64, start: usize) {
         let stages = L::WIDTH.ilog2() as usize;
@@ -237,36 +238,36 @@ impl<L: Lanes, const FORWARD: bool> Transform<L, FORWARD> {
             if step < stages {
                 let distance = if FORWARD { L::WIDTH >> (step + 1) } else { 1 << step };
                 let source = if step == 0 { source } else { self.target };
-                unsafe { self.lane_stage(source, start, distance) };
+                self.lane_stage(source, start, distance);
             }
         });
     }
 
+    /// # Safety
+    /// As for `tail`.
     #[inline(always)]
     unsafe fn lane_stage(&self, source: *const f64, start: usize, distance: usize) {
         let constants = &self.constants;
         for at in (start..start + PART).step_by(2 * L::WIDTH) {
-            unsafe {
-                let (mut a, mut b) = (L::load(source.add(at)), L::load(source.add(at + L::WIDTH)));
-                unrolled!(for run in [4, 2, 1] {
-                    if run < L::WIDTH && if FORWARD { run == distance } else { distance == 1 } {
-                        (a, b) = a.exchange(b, run);
-                    }
-                });
-                let node = self.twiddles.add((self.degree + at) / (2 * distance));
-                let twiddle = L::load_repeated(node, distance).factor(constants);
-                (a, b) = self.butterfly(a, b, twiddle, distance);
-                if FORWARD && distance == 1 {
-                    (a, b) = (a.reduce(constants), b.reduce(constants));
+            let (mut a, mut b) = (L::load(source.add(at)), L::load(source.add(at + L::WIDTH)));
+            unrolled!(for run in [4, 2, 1] {
+                if run < L::WIDTH && if FORWARD { run == distance } else { distance == 1 } {
+                    (a, b) = a.exchange(b, run);
                 }
-                unrolled!(for run in [1, 2, 4] {
-                    if run < L::WIDTH && if FORWARD { distance == 1 } else { run == distance } {
-                        (a, b) = a.exchange(b, run);
-                    }
-                });
-                a.store(self.target.add(at));
-                b.store(self.target.add(at + L::WIDTH));
+            });
+            let node = self.twiddles.add((self.degree + at) / (2 * distance));
+            let twiddle = L::load_repeated(node, distance).factor(constants);
+            (a, b) = self.butterfly(a, b, twiddle, distance);
+            if FORWARD && distance == 1 {
+                (a, b) = (a.reduce(constants), b.reduce(constants));
             }
+            unrolled!(for run in [1, 2, 4] {
+                if run < L::WIDTH && if FORWARD { distance == 1 } else { run == distance } {
+                    (a, b) = a.exchange(b, run);
+                }
+            });
+            a.store(self.target.add(at));
+            b.store(self.target.add(at + L::WIDTH));
         }
     }
 }

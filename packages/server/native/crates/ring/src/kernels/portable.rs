@@ -11,11 +11,20 @@ pub(super) struct Portable([f64; 2]);
 /// Integers modulo 2^64.
 type Words = [i64; 2];
 
+/// On x86-64, `as` would spend several instructions on numbers out of range, which never come.
+#[inline(always)]
+fn truncate(number: f64) -> i64 {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 CPU has SSE2, and the instruction is defined for every number.
+    return unsafe { std::arch::x86_64::_mm_cvttsd_si64(std::arch::x86_64::_mm_set_sd(number)) };
+    #[cfg(not(target_arch = "x86_64"))]
+    return number as i64;
+}
+
 impl Portable {
     #[inline(always)]
     fn words(self) -> Words {
-        // SAFETY: kernels hold only integers below 2^53.
-        self.0.map(|lane| unsafe { lane.to_int_unchecked() })
+        self.0.map(truncate)
     }
 
     #[inline(always)]

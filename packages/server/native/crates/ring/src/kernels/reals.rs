@@ -38,16 +38,53 @@ impl Torus {
             factors.iter().chain(addend.into_iter().flatten()).all(|x| x.0.len() == self.degree)
         );
         assert_eq!(rows.0.len(), 2 * factors.len() * self.degree);
-        // SAFETY: here and below, the lengths are checked, and the kernel fills its outputs.
-        unsafe {
-            let mut sums = [(); 2].map(|()| Limb::unwritten(self.degree));
-            dot(self, factors, rows.0.as_ptr(), addend, sums.each_mut().map(Limb::pointer));
-            sums.map(Spectrum)
-        }
+        // SAFETY: the lengths are checked, and the loop writes both halves of both results.
+        kernel!(self, unsafe {
+            let mut results = [(); 2].map(|()| Limb::unwritten(self.degree));
+            let to = results.each_mut().map(Limb::pointer);
+            let (size, mut row) = (self.degree / 2, rows.0.as_ptr());
+            for at in (0..size).step_by(LINE) {
+                let mut sums = [[Complex::<L>::splat([0.0; 2]); 2]; LINE / 2];
+                for factor in factors {
+                    unrolled!(for line in [0, 1, 2, 3] {
+                        L::prefetch(row.wrapping_add((32 + line) * LINE).cast());
+                    });
+                    for_each_vector!(i, lane, {
+                        let factor = Complex::<L>::load(factor.0.as_ptr().add(at + lane), size);
+                        unrolled!(for part in [0, 1] {
+                            let entry = Complex::load(row.add(2 * part * LINE + lane), LINE);
+                            sums[i][part] = factor.mul_add(entry, sums[i][part]);
+                        });
+                    });
+                    row = row.add(4 * LINE);
+                }
+                for_each_vector!(i, lane, {
+                    unrolled!(for part in [0, 1] {
+                        let mut sum = sums[i][part];
+                        if let Some(addend) = addend {
+                            let from = addend[part].0.as_ptr().add(at + lane);
+                            sum = sum.add(Complex::load(from, size));
+                        }
+                        sum.store(to[part].add(at + lane), size);
+                    });
+                });
+            }
+            results.map(Spectrum)
+        })
     }
 
     pub fn subtract(&self, Spectrum(a): &Spectrum, Spectrum(b): &Spectrum) -> Spectrum {
-        Spectrum(Limb::produce(self.degree, [&a[..], b], |to| unsafe { subtract(self, a, b, to) }))
+        assert!(a.len() == self.degree && b.len() == self.degree);
+        let (a, b) = (&a[..], &b[..]);
+        // SAFETY: the inputs hold `degree` numbers, and the loop writes as many.
+        kernel!(self, unsafe {
+            let mut result = Limb::unwritten(self.degree);
+            let to = result.pointer();
+            for i in (0..self.degree).step_by(L::WIDTH) {
+                L::load(a.as_ptr().add(i)).sub(L::load(b.as_ptr().add(i))).store(to.add(i));
+            }
+            Spectrum(result)
+        })
     }
 
     /// Signed digits of `modulus` times each coefficient's fraction, one spectrum for each of the
@@ -58,14 +95,27 @@ impl Torus {
 
     fn digits(&self, coefficients: &[f64], modulus: f64, gadget: &[f64]) -> Vec<Limb> {
         assert_eq!(coefficients.len(), self.degree);
-        // SAFETY: the kernel fills each digit's limb.
-        unsafe {
+        // SAFETY: the input holds `degree` numbers, and the loop writes as many of each digit.
+        kernel!(self, unsafe {
             let mut digits: Vec<_> = gadget.iter().map(|_| Limb::unwritten(self.degree)).collect();
             let targets = digits.iter_mut().zip(gadget);
             let targets: Vec<_> = targets.map(|(to, &x)| (to.pointer(), x, 1.0 / x)).collect();
-            decompose(self, coefficients, modulus, &targets);
+            for offset in (0..self.degree).step_by(4 * L::WIDTH) {
+                let mut rest = [L::splat(modulus); 4];
+                unrolled!(for i in [0, 1, 2, 3] {
+                    let coefficient = L::load(coefficients.as_ptr().add(offset + i * L::WIDTH));
+                    rest[i] = rest[i].mul(coefficient.fraction());
+                });
+                for &(to, power, reciprocal) in &targets {
+                    unrolled!(for i in [0, 1, 2, 3] {
+                        let digit = rest[i].mul_round(L::splat(reciprocal));
+                        digit.store(to.add(offset + i * L::WIDTH));
+                        rest[i] = digit.mul_sub_from(L::splat(power), rest[i]);
+                    });
+                }
+            }
             digits
-        }
+        })
     }
 
     /// The integers nearest to `modulus` times each coefficient's fraction.
@@ -78,13 +128,21 @@ impl Torus {
         assert!([a.len(), b.len()] == [self.degree; 2] && power <= self.degree);
         // The first differences wrap round to the end, so they wait aside.
         let mut first = Limb::zero(power.next_multiple_of(LINE));
-        let (a_at, b_at, rest) = (a.as_mut_ptr(), b.as_mut_ptr(), first.len());
-        // SAFETY: both hold `degree` numbers, and none of b is written before it is read.
-        unsafe {
-            butterfly(self, a_at, b_at, first.pointer(), rest);
-            let to = b_at.add(rest - power);
-            butterfly(self, a_at.add(rest), b_at.add(rest), to, self.degree - rest);
-        }
+        let rest = first.len();
+        let (a_at, b_at, first_at) = (a.as_mut_ptr(), b.as_mut_ptr(), first.pointer());
+        // SAFETY: both runs lie within the `degree` numbers of a and b, or the `rest` of `first`.
+        // None of b is written before it is read.
+        kernel!(self, unsafe {
+            let runs = [(0..rest, first_at), (rest..self.degree, b_at.add(rest - power))];
+            for (run, to) in runs {
+                let (a, b) = (a_at.add(run.start), b_at.add(run.start));
+                for i in (0..run.len()).step_by(L::WIDTH) {
+                    let (x, y) = (L::load(a.add(i)), L::load(b.add(i)));
+                    x.add(y).fraction().store(a.add(i));
+                    x.sub(y).fraction().store(to.add(i));
+                }
+            }
+        });
         b[..rest - power].copy_from_slice(&first[power..]);
         b[self.degree - power..].iter_mut().zip(&first[..]).for_each(|(to, x)| *to = -x);
     }
@@ -93,98 +151,18 @@ impl Torus {
     pub(crate) fn join(&self, high: Limb, unit: f64, low: &[f64], addend: Option<&[f64]>) -> Limb {
         let mut sum = high;
         assert!([&sum[..], low].into_iter().chain(addend).all(|x| x.len() == self.degree));
+        let high = sum.pointer();
         // SAFETY: all hold `degree` numbers.
-        unsafe { join(self, sum.pointer(), unit, low, addend) };
+        kernel!(self, unsafe {
+            for i in (0..self.degree).step_by(L::WIDTH) {
+                let mut rest = L::load(low.as_ptr().add(i));
+                if let Some(addend) = addend {
+                    rest = rest.add(L::load(addend.as_ptr().add(i)));
+                }
+                let exact = L::load(high.add(i)).mul_round(L::splat(1.0)).mul(L::splat(unit));
+                exact.fraction().add(rest).fraction().store(high.add(i));
+            }
+        });
         sum
-    }
-}
-
-kernel! {
-    unsafe fn dot<L>(
-        torus: &Torus,
-        factors: &[Spectrum],
-        rows: *const f64,
-        addend: Option<&[Spectrum; 2]>,
-        to: [*mut f64; 2],
-    ) {
-        let (size, mut row) = (torus.degree / 2, rows);
-        for at in (0..size).step_by(LINE) {
-            let mut sums = [[Complex::<L>::splat([0.0; 2]); 2]; LINE / 2];
-            for factor in factors {
-                unrolled!(for line in [0, 1, 2, 3] { L::prefetch(row.wrapping_add((32 + line) * LINE).cast()) });
-                for_each_vector!(i, lane, {
-                    let factor = Complex::<L>::load(factor.0.as_ptr().add(at + lane), size);
-                    unrolled!(for part in [0, 1] {
-                        let entry = Complex::load(row.add(2 * part * LINE + lane), LINE);
-                        sums[i][part] = factor.mul_add(entry, sums[i][part]);
-                    });
-                });
-                row = row.add(4 * LINE);
-            }
-            for_each_vector!(i, lane, {
-                unrolled!(for part in [0, 1] {
-                    let mut sum = sums[i][part];
-                    if let Some(addend) = addend {
-                        sum = sum.add(Complex::load(addend[part].0.as_ptr().add(at + lane), size));
-                    }
-                    sum.store(to[part].add(at + lane), size);
-                });
-            });
-        }
-    }
-}
-
-kernel! {
-    unsafe fn subtract<L>(torus: &Torus, a: &[f64], b: &[f64], to: *mut f64) {
-        for i in (0..torus.degree).step_by(L::WIDTH) {
-            L::load(a.as_ptr().add(i)).sub(L::load(b.as_ptr().add(i))).store(to.add(i));
-        }
-    }
-}
-
-kernel! {
-    unsafe fn decompose<L>(
-        torus: &Torus,
-        coefficients: &[f64],
-        modulus: f64,
-        targets: &[(*mut f64, f64, f64)],
-    ) {
-        for offset in (0..torus.degree).step_by(4 * L::WIDTH) {
-            let mut rest = [L::splat(modulus); 4];
-            unrolled!(for i in [0, 1, 2, 3] {
-                let coefficient = L::load(coefficients.as_ptr().add(offset + i * L::WIDTH));
-                rest[i] = rest[i].mul(coefficient.fraction());
-            });
-            for &(to, power, reciprocal) in targets {
-                unrolled!(for i in [0, 1, 2, 3] {
-                    let digit = rest[i].mul_round(L::splat(reciprocal));
-                    digit.store(to.add(offset + i * L::WIDTH));
-                    rest[i] = digit.mul_sub_from(L::splat(power), rest[i]);
-                });
-            }
-        }
-    }
-}
-
-kernel! {
-    unsafe fn butterfly<L>(_torus: &Torus, a: *mut f64, b: *const f64, to: *mut f64, count: usize) {
-        for i in (0..count).step_by(L::WIDTH) {
-            let (x, y) = (L::load(a.add(i)), L::load(b.add(i)));
-            x.add(y).fraction().store(a.add(i));
-            x.sub(y).fraction().store(to.add(i));
-        }
-    }
-}
-
-kernel! {
-    unsafe fn join<L>(torus: &Torus, high: *mut f64, unit: f64, low: &[f64], addend: Option<&[f64]>) {
-        for i in (0..torus.degree).step_by(L::WIDTH) {
-            let mut rest = L::load(low.as_ptr().add(i));
-            if let Some(addend) = addend {
-                rest = rest.add(L::load(addend.as_ptr().add(i)));
-            }
-            let exact = L::load(high.add(i)).mul_round(L::splat(1.0)).mul(L::splat(unit));
-            exact.fraction().add(rest).fraction().store(high.add(i));
-        }
     }
 }

@@ -34,7 +34,7 @@ impl PackedMatrix {
         assert!(vectors.iter().all(|vector| vector.len() == rows));
         let inputs: Vec<&[f64]> =
             vectors.iter().copied().flatten().flatten().map(|x| &x.0[..degree]).collect();
-        // SAFETY: the slabs cover every number of every output, and the lengths are checked above.
+        // SAFETY: the lengths are checked, a slab has one thread, and the slabs cover the outputs.
         let mut sums: Vec<Vec<_>> = unsafe {
             let pair = |_| [(); 2].map(|()| Spectrum(Limb::unwritten(degree)));
             let mut sums: Vec<Vec<_>> =
@@ -66,17 +66,23 @@ fn add_peaks(sum: &mut [f64], operand: &[f64], peaks: &[(usize, f64)]) {
     }
 }
 
-kernel! {
-    unsafe fn scan_slab<L>(
-        torus: &Torus,
-        matrix: &PackedMatrix,
-        slab: usize,
-        inputs: &[&[f64]],
-        outputs: &Outputs,
-    ) {
+/// # Safety
+/// The slab must be one of the matrix's, which must have the torus's degree. For each vector there
+/// must be two inputs a row and two outputs a column, all of that degree. No other thread may use
+/// this slab of the outputs.
+unsafe fn scan_slab(
+    torus: &Torus,
+    matrix: &PackedMatrix,
+    slab: usize,
+    inputs: &[&[f64]],
+    outputs: &Outputs,
+) {
+    let unit = matrix.shape.unit();
+    kernel!(torus, {
         let (size, start) = (torus.degree / 2, slab * SLAB_TILES * LINE);
         // Both by tile and then by spectrum. The spare line keeps tiles off one cache set.
-        let [operands_per_tile, totals_per_tile] = [inputs.len(), outputs.0.len()].map(|n| (2 * n + 1) * LINE);
+        let [operands_per_tile, totals_per_tile] =
+            [inputs.len(), outputs.0.len()].map(|n| (2 * n + 1) * LINE);
         let mut operands = Limb::unwritten(SLAB_TILES * operands_per_tile);
         let mut totals = Limb::zero(SLAB_TILES * totals_per_tile);
         for (index, input) in inputs.iter().enumerate() {
@@ -85,7 +91,7 @@ kernel! {
                 Complex::<L>::prefetch(ahead.add(start + at), size);
                 let to = operands.pointer().add(at / LINE * operands_per_tile + 2 * index * LINE);
                 let numbers = Complex::load(input.as_ptr().add(start + at), size);
-                numbers.scale(L::splat(matrix.shape.unit())).store(to.add(at % LINE), LINE);
+                numbers.scale(L::splat(unit)).store(to.add(at % LINE), LINE);
             }
         }
         for tile in 0..SLAB_TILES {
@@ -105,9 +111,12 @@ kernel! {
                 Complex::<L>::load(from.add(at % LINE), LINE).store(output.add(start + at), size);
             }
         }
-    }
+    })
 }
 
+/// # Safety
+/// `tile` must be a tile of this shape. For each vector, `operands` must hold an operand for each
+/// row, and `totals` one for each column.
 #[inline(always)]
 unsafe fn scan_tile<L: Lanes>(
     shape: Shape,
@@ -136,19 +145,19 @@ unsafe fn scan_tile<L: Lanes>(
         for column in 0..per_stream {
             for vector in 0..vectors {
                 if is_shared {
-                    unsafe { strips(vector, column).add::<L, STREAMS>(&mut requests) };
+                    strips(vector, column).add::<L, STREAMS>(&mut requests);
                     continue;
                 }
                 for stream in 0..STREAMS {
                     let strip = strips(vector, column + stream * per_stream);
-                    unsafe { strip.add::<L, 1>(&mut requests) };
+                    strip.add::<L, 1>(&mut requests);
                 }
             }
         }
         for column in STREAMS * per_stream..columns {
             let mut requests = Requests::new(strips(0, column).cells, 0, strip_bytes, vectors);
             for vector in 0..vectors {
-                unsafe { strips(vector, column).add::<L, 1>(&mut requests) };
+                strips(vector, column).add::<L, 1>(&mut requests);
             }
         }
     }
@@ -201,45 +210,45 @@ type Sums<L> = [[Complex<L>; 2]; LINE / 2];
 
 impl Strips {
     /// Adds the sum down each of `COLUMNS` columns to its total.
+    /// # Safety
+    /// For each of those columns, `cells` must hold `height` cells and `totals` one operand.
+    /// `operands` must hold `height`.
     #[inline(always)]
     unsafe fn add<L: Lanes, const COLUMNS: usize>(&self, requests: &mut Requests) {
         let mut sums = [[[Complex::<L>::splat([0.0; 2]); 2]; LINE / 2]; COLUMNS];
-        unsafe {
-            for pair in 0..self.height / 2 {
-                requests.advance::<L>();
-                self.add_row(&mut sums, 2 * pair);
-                self.add_row(&mut sums, 2 * pair + 1);
-            }
-            if self.height % 2 == 1 {
-                self.add_row(&mut sums, self.height - 1);
-            }
-            unrolled!(for column in [0, 1, 2, 3] {
-                if column < COLUMNS {
-                    let totals = self.totals.add(column * self.columns_apart * OPERAND);
-                    for_each_vector!(i, lane, {
-                        unrolled!(for part in [0, 1] {
-                            let total = totals.add(2 * part * LINE + lane);
-                            sums[column][i][part]
-                                .add(Complex::load(total, LINE))
-                                .store(total, LINE);
-                        });
-                    });
-                }
-            });
+        for pair in 0..self.height / 2 {
+            requests.advance::<L>();
+            self.add_row(&mut sums, 2 * pair);
+            self.add_row(&mut sums, 2 * pair + 1);
         }
+        if self.height % 2 == 1 {
+            self.add_row(&mut sums, self.height - 1);
+        }
+        unrolled!(for column in [0, 1, 2, 3] {
+            if column < COLUMNS {
+                let totals = self.totals.add(column * self.columns_apart * OPERAND);
+                for_each_vector!(i, lane, {
+                    unrolled!(for part in [0, 1] {
+                        let total = totals.add(2 * part * LINE + lane);
+                        sums[column][i][part].add(Complex::load(total, LINE)).store(total, LINE);
+                    });
+                });
+            }
+        });
     }
 
+    /// # Safety
+    /// As for `add`, with a column for each of `sums`, and `row` below `height`.
     #[inline(always)]
     unsafe fn add_row<L: Lanes>(&self, sums: &mut [Sums<L>], row: usize) {
         for_each_vector!(i, lane, {
             let operand = self.operands.wrapping_add(row * OPERAND + lane);
-            let operand = unsafe {
-                [Complex::load(operand, LINE), Complex::load(operand.add(2 * LINE), LINE)]
-            };
+            let operand =
+                [Complex::load(operand, LINE), Complex::load(operand.add(2 * LINE), LINE)];
             unrolled!(for column in [0, 1, 2, 3] {
                 if let Some(sums) = sums.get_mut(column) {
                     let cell = (column * self.columns_apart * self.height + row) * CELL_BYTES;
-                    let entry = unsafe { unpack::<L>(self.cells.add(cell + lane * PACKED_BYTES)) };
+                    let entry = unpack::<L>(self.cells.add(cell + lane * PACKED_BYTES));
                     unrolled!(for part in [0, 1] {
                         sums[i][part] = operand[part].mul_add(entry, sums[i][part]);
                     });

@@ -21,17 +21,17 @@ macro_rules! two_lanes {
 
         #[inline(always)]
         unsafe fn load(from: *const f64) -> Self {
-            Self(unsafe { *from.cast() })
+            Self(*from.cast())
         }
 
         #[inline(always)]
         unsafe fn store(self, to: *mut f64) {
-            unsafe { *to.cast() = self.0 }
+            *to.cast() = self.0
         }
 
         #[inline(always)]
         unsafe fn load_repeated(from: *const f64, repeat: usize) -> Self {
-            Self(unsafe { [*from, *from.add(1 / repeat)] })
+            Self([*from, *from.add(1 / repeat)])
         }
 
         #[inline(always)]
@@ -43,7 +43,7 @@ macro_rules! two_lanes {
         unsafe fn load_packed(from: *const u8) -> Self {
             use super::lanes::{PACKED_BYTES, PACKED_OFFSET};
             Self([0, 1].map(|lane| {
-                let word = u64::from_le_bytes(unsafe { *from.add(lane * PACKED_BYTES).cast() });
+                let word = u64::from_le_bytes(*from.add(lane * PACKED_BYTES).cast());
                 f64::from_bits(word & ((1 << (8 * PACKED_BYTES)) - 1) ^ PACKED_OFFSET.to_bits())
             }))
             .sub(Self::splat(PACKED_OFFSET))
@@ -61,3 +61,13 @@ macro_rules! two_lanes {
     };
 }
 pub(super) use two_lanes;
+
+/// The compiler maps this onto NEON. It runs anywhere, so tests cover it everywhere.
+#[cfg(any(target_arch = "aarch64", test))]
+#[derive(Clone, Copy)]
+pub(super) struct Neon([f64; 2]);
+
+#[cfg(any(target_arch = "aarch64", test))]
+impl super::lanes::Lanes for Neon {
+    two_lanes!(f64::mul_add);
+}

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer'
 import type { AccessMode } from '@blindkv/shared'
 import { evaluationKeyBytes, queryBytes, replyBytes } from '@blindkv/shared'
-import type { Snapshot } from '../disk/types.ts'
+import type { Snapshot } from '../disk/snapshot.ts'
 import type { Account } from '../import/reading.ts'
 import type { Staged } from '../import/stage.ts'
 import { quote } from '../import/text.ts'

@@ -1,7 +1,7 @@
 import type { TableSettings } from '@blindkv/shared'
 import { BlindKvError } from '@blindkv/shared'
+import type { Snapshot } from '../disk/snapshot.ts'
 import { withSnapshot } from '../disk/snapshot.ts'
-import type { Snapshot } from '../disk/types.ts'
 import { columnsOf, lostColumns } from '../import/lost-columns.ts'
 import { openSource, type Source, type SourceOptions } from '../import/source.ts'
 import { stage } from '../import/stage.ts'

@@ -3,8 +3,9 @@ import { BlindKvError, toErrorBody } from '@blindkv/shared'
 import { inferKind } from '../kinds/index.ts'
 import { damaged } from './digest.ts'
 import type { Depth, Finding } from './inspection.ts'
+import type { Snapshot } from './snapshot.ts'
 import { withSnapshot } from './snapshot.ts'
-import type { Snapshot, TableInfo, TableLocation } from './types.ts'
+import type { TableInfo, TableLocation } from './types.ts'
 
 /** Format 1 did not record a table's kind, and its layout is for protocol 1. */
 async function upgradedInfo(snapshot: Snapshot): Promise<TableInfo> {

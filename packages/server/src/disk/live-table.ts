@@ -3,7 +3,7 @@ import { Mutex } from 'async-mutex'
 import { decodeRows, latin1, type Row } from '../rows/chunk.ts'
 import { openDatabase, storageError } from './database.ts'
 import { Digest } from './digest.ts'
-import { Reader } from './reader.ts'
+import { TableReader } from './reader.ts'
 import {
   type Change,
   digestChange,
@@ -13,12 +13,13 @@ import {
   rowValue,
   stateKey,
 } from './records.ts'
-import type { Batch, Table, TableInfo, TableLocation } from './types.ts'
+import type { Batch, TableInfo, TableLocation } from './types.ts'
 
 /** Reading a row's old value may wait for the disk, so the event loop gets a turn this often. */
 const ROWS_PER_TURN = 256
 
-export class LiveTable extends Reader implements Table {
+/** Reads see every write that has resolved. */
+export class LiveTable extends TableReader {
   readonly name: string
   readonly #turn = new Mutex()
   #histogram: Map<number, number> | undefined
@@ -28,6 +29,7 @@ export class LiveTable extends Reader implements Table {
     this.name = name
   }
 
+  /** Resolves once the batch is on disk. Batches apply in the order of the calls. */
   write(batch: Batch): Promise<TableInfo> {
     return this.#turn.runExclusive(() => this.#apply(batch))
   }

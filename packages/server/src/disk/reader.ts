@@ -6,10 +6,10 @@ import type { Database } from './database.ts'
 import { damaged } from './digest.ts'
 import { settingsFile } from './folder.ts'
 import { DIGEST_KEY, INFO_KEY, KIND, readLength, readLongRow, rowKey, stateKey } from './records.ts'
-import type { TableInfo, TableLocation, TableReader } from './types.ts'
+import type { TableInfo, TableLocation } from './types.ts'
 
 /** Reads the newest version of a table or, given a transaction, the version that it holds. */
-export class Reader implements TableReader {
+export class TableReader {
   readonly location: TableLocation
   info: TableInfo
   /** Undefined in a table of format 1. */
@@ -31,6 +31,7 @@ export class Reader implements TableReader {
     }
   }
 
+  /** Needs no scan. */
   lengths(): LengthHistogram {
     return Array.from(this.range(KIND.length), ({ key, value }) => readLength(key, value))
   }

@@ -5,19 +5,19 @@ import { CHUNK_BYTES, ROW_HEADER_BYTES, type Row, writeRow } from '../rows/chunk
 import { openDatabase } from './database.ts'
 import { Digest, damaged } from './digest.ts'
 import { dataFile, isStaged } from './folder.ts'
-import { Reader } from './reader.ts'
+import { TableReader } from './reader.ts'
 import { KIND, readLongRow, recordKey } from './records.ts'
-import type { Snapshot, TableLocation } from './types.ts'
+import type { TableLocation } from './types.ts'
 
 const COUNTED_KINDS = [KIND.info, KIND.length, KIND.state, KIND.longRow, KIND.row]
 
 /** Compares the records that a scan meets with those that were written. */
 class Tally {
-  readonly #table: Reader
+  readonly #table: TableReader
   readonly #digest = new Digest()
   #rows = 0
 
-  constructor(table: Reader) {
+  constructor(table: TableReader) {
     this.#table = table
   }
 
@@ -38,7 +38,12 @@ class Tally {
   }
 }
 
-class TableSnapshot extends Reader implements Snapshot {
+/** One version of a table, whatever is written meanwhile. */
+export class Snapshot extends TableReader {
+  /**
+   * Every row once, in chunks of about a megabyte that the caller may keep or transfer.
+   * Throws `TABLE_DAMAGED` in place of the last, unless they were the rows that were written.
+   */
   *chunks(): Generator<RowChunk> {
     let chunk = Buffer.alloc(0)
     let used = 0
@@ -64,6 +69,7 @@ class TableSnapshot extends Reader implements Snapshot {
     if (used > 0) yield chunk.subarray(0, used)
   }
 
+  /** Checks every record, and returns their digest. */
   verify(): number {
     const tally = new Tally(this)
     for (const kind of COUNTED_KINDS) {
@@ -88,7 +94,7 @@ export function openSnapshot(location: TableLocation): Snapshot {
   // A process shares one LMDB handle for each file, in the mode of its first opening, and a
   // staged table may be installed and written to while this snapshot is open.
   const database = openDatabase(location, { readOnly: !isStaged(location) })
-  return new TableSnapshot(location, database, database.useReadTransaction())
+  return new Snapshot(location, database, database.useReadTransaction())
 }
 
 export async function withSnapshot<T>(

@@ -5,8 +5,9 @@ import { toErrorBody } from '@blindkv/shared'
 import type { JobResult } from '../addon/job.ts'
 import { codedError } from '../errors.ts'
 import type { RowChunk } from '../rows/chunk.ts'
+import type { TableWriter } from './table-writer.ts'
 import { createTableWriter } from './table-writer.ts'
-import type { TableLocation, TableWriter } from './types.ts'
+import type { TableLocation } from './types.ts'
 
 export type StagingJob =
   | { step: 'begin'; location: TableLocation; settings: TableSettings }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { type FileHandle, readdir, rename } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
+import type { TableSettings } from '@blindkv/shared'
 import { BlindKvError, settingsAmong } from '@blindkv/shared'
 import { Mutex } from 'async-mutex'
 import { checkTableName } from '../rows/limits.ts'
@@ -22,16 +23,17 @@ import {
 } from './folder.ts'
 import { inspect } from './inspection.ts'
 import { LiveTable } from './live-table.ts'
-import type { Batch, DamagedTable, Store, Table, TableLocation } from './types.ts'
+import type { Batch, TableLocation } from './types.ts'
 
 export function unknownTable(name: string): BlindKvError {
   return new BlindKvError('UNKNOWN_TABLE', `there is no table named ${JSON.stringify(name)}`)
 }
 
-/** Each table is a folder of its own, so replacing or dropping one is a rename. */
-class FolderStore implements Store {
+/** A data folder. Each table is a folder of its own, so replacing or dropping one is a rename. */
+export class Store {
   readonly directory: string
-  readonly damaged = new Map<string, DamagedTable>()
+  /** They can only be replaced or dropped. Their settings may be lost too. */
+  readonly damaged = new Map<string, { error: BlindKvError; settings?: TableSettings }>()
   readonly #lock: FileHandle
   #locations = new Map<string, TableLocation>()
   readonly #tables = new Map<string, LiveTable>()
@@ -55,6 +57,7 @@ class FolderStore implements Store {
     }
   }
 
+  /** Checks these tables, or all, and opens the sound ones. */
   async load(names?: readonly string[]): Promise<void> {
     const wanted = [...this.#locations].filter(([name]) => names?.includes(name) ?? true)
     const findings = await inspect(
@@ -75,19 +78,21 @@ class FolderStore implements Store {
     }
   }
 
-  tables(): Table[] {
+  tables(): LiveTable[] {
     return [...this.#tables.values()].sort((a, b) => (a.name < b.name ? -1 : 1))
   }
 
-  table(name: string): Table | undefined {
+  table(name: string): LiveTable | undefined {
     return this.#tables.get(name)
   }
 
+  /** A place for `createTableWriter`. Unless installed, it is gone after a restart. */
   stage(): TableLocation {
     return join(this.directory, STAGING, randomUUID())
   }
 
-  async install(name: string, staged: TableLocation, batch: Batch = {}): Promise<Table> {
+  /** Swaps a staged table in, atomically and durably. Snapshots of the old one stay readable. */
+  async install(name: string, staged: TableLocation, batch: Batch = {}): Promise<LiveTable> {
     checkTableName(name)
     return this.#turn.runExclusive(async () => {
       const old = this.#tables.get(name)
@@ -105,7 +110,7 @@ class FolderStore implements Store {
       }
       await (old ? old.retire(swap) : swap())
       if (oldLocation) await remove(oldLocation)
-      return this.#tables.get(name) as Table
+      return this.#tables.get(name) as LiveTable
     })
   }
 
@@ -144,7 +149,7 @@ export async function openStore(path: string): Promise<Store> {
     if (coded instanceof BlindKvError) throw coded
     throw new BlindKvError('BAD_DATA_FOLDER', `cannot use ${directory}: ${error.message}`)
   })
-  const store = new FolderStore(directory, lock)
+  const store = new Store(directory, lock)
   try {
     await store.recover()
   } catch (error) {

@@ -18,15 +18,15 @@ import {
   rowKey,
   rowValue,
 } from './records.ts'
-import type { AddResult, TableInfo, TableLocation, TableWriter } from './types.ts'
+import type { TableInfo, TableLocation } from './types.ts'
 
 /** LMDB maps its lock file, and touching a mapped page that the disk cannot hold kills a process. */
 const ROOM_TO_OPEN = 2 ** 18
 const APPEND = { append: true }
 const IF_NEW = { noOverwrite: true }
 
-/** The whole table is one transaction, so that no page is copied or written twice. */
-class StagedWriter implements TableWriter {
+/** Fills a staged table on one thread, in one transaction, so that no page is written twice. */
+export class TableWriter {
   readonly #location: TableLocation
   readonly #settings: TableSettings
   readonly #database: Database
@@ -49,7 +49,8 @@ class StagedWriter implements TableWriter {
     )
   }
 
-  add(key: Uint8Array, value: Uint8Array): AddResult {
+  /** Never changes a key's value. */
+  add(key: Uint8Array, value: Uint8Array): 'added' | 'repeated' | 'conflict' {
     checkRowSize(key.length, value.length)
     const storedKey = rowKey(key)
     const stored = rowValue(key, value)
@@ -83,6 +84,7 @@ class StagedWriter implements TableWriter {
     }
   }
 
+  /** Puts everything on disk and closes. The table can then be read, or installed. */
   async finish(): Promise<TableInfo> {
     let rows = 0
     let valueBytes = 0
@@ -105,6 +107,7 @@ class StagedWriter implements TableWriter {
     return info
   }
 
+  /** Does nothing after `finish`. */
   abandon(): Promise<void> {
     return this.#close(ABORT)
   }
@@ -142,7 +145,7 @@ export function createTableWriter(location: TableLocation, settings: TableSettin
     mkdirSync(location, { mode: OWNER_ONLY })
     const { bavail, bsize } = statfsSync(location)
     if (bavail * bsize < ROOM_TO_OPEN) throw diskFull()
-    return new StagedWriter(location, settings)
+    return new TableWriter(location, settings)
   } catch (error) {
     throw storageError(error)
   }

@@ -1,7 +1,7 @@
 /** `--on-duplicate list`: each value is a JSON array of what the key's rows held. */
 import { isUtf8 } from 'node:buffer'
 import { BlindKvError, type Engine, longestValue } from '@blindkv/shared'
-import type { TableWriter } from '../disk/types.ts'
+import type { TableWriter } from '../disk/table-writer.ts'
 import { quote } from './text.ts'
 import type { RowValue } from './types.ts'
 

@@ -5,9 +5,10 @@ import type { FastifyBaseLogger } from 'fastify'
 import { PLAIN_ENCODING } from '../access/encoding.ts'
 import type { AccessState } from '../access/state.ts'
 import { Pool } from '../addon/pool.ts'
+import type { LiveTable } from '../disk/live-table.ts'
 import { openSnapshot } from '../disk/snapshot.ts'
+import type { Store } from '../disk/store.ts'
 import { openStore, unknownTable } from '../disk/store.ts'
-import type { Store, Table } from '../disk/types.ts'
 import { presetOf } from '../engines/index.ts'
 import type { Build } from '../lookups/answerer.ts'
 import { KeyCache } from '../lookups/key-cache.ts'
@@ -72,7 +73,7 @@ export class LocalService implements Service {
     await this.#store.load()
     for (const [table, { error }] of this.#store.damaged) this.#log.error({ table }, error.message)
     // A build needs room beyond what it keeps, so the largest goes first.
-    const size = ({ info }: Table): number => info.valueBytes + ENTRY_BYTES * info.rows
+    const size = ({ info }: LiveTable): number => info.valueBytes + ENTRY_BYTES * info.rows
     for (const stored of this.#store.tables().sort((a, b) => size(b) - size(a))) {
       this.#serve(new ServedTable(this.#host, stored, await restoreTable(this.#host, stored)))
     }
@@ -119,7 +120,7 @@ export class LocalService implements Service {
       runner: this.pool,
       stage: () => store.stage(),
       async checkSize(engine, lengths) {
-        const part = { name, engine, lengths, encoding: PLAIN_ENCODING, chunks: () => [] }
+        const part = { name, engine, lengths, encoding: PLAIN_ENCODING }
         const preset = presetOf(engine, host.backend)
         host.memory.check(name, await planPart(host.pool, part, { preset, shards: 1 }))
       },
@@ -129,7 +130,7 @@ export class LocalService implements Service {
           const built = await buildTable(host, source, { mustLast: true }, (batch) =>
             store.install(name, upload.location, batch),
           )
-          return this.#serve(new ServedTable(host, store.table(name) as Table, built))
+          return this.#serve(new ServedTable(host, store.table(name) as LiveTable, built))
         }),
     }
     return new Replacement(destination, name, named, previous()).from(chunks)

@@ -2,8 +2,9 @@ import { isDeepStrictEqual } from 'node:util'
 import { settingsAmong } from '@blindkv/shared'
 import type { AccessState } from '../access/state.ts'
 import { accessRecord, storedAccessState } from '../access/state.ts'
+import type { LiveTable } from '../disk/live-table.ts'
 import { withSnapshot } from '../disk/snapshot.ts'
-import type { Batch, Table } from '../disk/types.ts'
+import type { Batch } from '../disk/types.ts'
 import type { Backend } from '../engines/index.ts'
 import type { RowChunk } from '../rows/chunk.ts'
 import { decodeRows, encodeRows } from '../rows/chunk.ts'
@@ -54,7 +55,7 @@ export async function buildTable(
 
 function buildAgain(
   host: LocalHost,
-  stored: Table,
+  stored: LiveTable,
   state: AccessState,
   options: BuildOptions,
 ): Promise<ResidentTable> {
@@ -75,7 +76,7 @@ function buildAgain(
 }
 
 /** Builds a table as it is stored. */
-export function restoreTable(host: LocalHost, stored: Table): Promise<ResidentTable> {
+export function restoreTable(host: LocalHost, stored: LiveTable): Promise<ResidentTable> {
   return buildAgain(host, stored, storedAccessState(stored), {
     saved: stored.info.layouts,
     mustLast: false,
@@ -87,12 +88,12 @@ const grantedCopies = (state: AccessState): number =>
 
 /** Keeps a stored table and its copy in memory alike. The caller makes one change at a time. */
 export class ServedTable {
-  readonly stored: Table
+  readonly stored: LiveTable
   resident: ResidentTable
   readonly #host: LocalHost
   #fence: WriteFence
 
-  constructor(host: LocalHost, stored: Table, resident: ResidentTable) {
+  constructor(host: LocalHost, stored: LiveTable, resident: ResidentTable) {
     this.#host = host
     this.stored = stored
     this.resident = resident

@@ -10,6 +10,7 @@ import type { Plan } from '../addon/types.ts'
 import type { Backend } from '../engines/index.ts'
 import { presetOf } from '../engines/index.ts'
 import { rulesOf } from '../kinds/index.ts'
+import type { DerivedPart } from '../kinds/kind.ts'
 import type { LengthHistogram } from '../rows/histogram.ts'
 import { addLengths, lengthsOf } from '../rows/histogram.ts'
 import type { Chunks } from '../rows/streams.ts'
@@ -26,8 +27,6 @@ export interface Part {
   readonly encoding: RowEncoding
   /** Of the stored rows. */
   readonly lengths: LengthHistogram
-  /** The stored rows, whose buffers the caller may take. */
-  chunks(): Chunks
 }
 
 export interface PlannedPart extends Part, Omit<Plan, 'layout'> {
@@ -40,13 +39,17 @@ export interface Blueprint {
   readonly state: AccessState
   /** `rows` is the first. */
   readonly parts: readonly PlannedPart[]
+  /** A part's stored rows, whose buffers the caller may take. */
+  chunksOf(part: string): Chunks
 }
 
 /** A table as it is stored. */
-export interface Source extends Pick<Part, 'lengths' | 'chunks'> {
+export interface Source {
   readonly name: string
   readonly settings: TableSettings
   readonly state: AccessState
+  readonly lengths: LengthHistogram
+  chunks(): Chunks
 }
 
 /** Where and how a table is to be held. */
@@ -61,35 +64,15 @@ export interface Placement {
 
 export const takesWritesInPlace = ({ encoding }: Part): boolean => encoding.writes === 'in place'
 
-export function rowsPart(
-  runner: Runner,
-  { settings, state, lengths, chunks }: Omit<Source, 'name'>,
-): Part {
-  return {
-    name: 'rows',
-    engine: settings.engine,
-    encoding: encodingFor(state, runner),
-    lengths,
-    chunks,
-  }
-}
-
 export const DERIVED_ENCODING: RowEncoding = { ...PLAIN_ENCODING, writes: 'at the next build' }
 
-async function derivedParts({ settings, chunks }: Source): Promise<Part[]> {
-  const { derive } = rulesOf(settings.kind)
-  if (!derive) return []
-  if (settings.access !== 'public') {
-    const message = `a table of ${settings.kind.name} shows its rows through its other parts, so it must be public`
-    throw new BlindKvError('WRONG_ACCESS_MODE', message)
-  }
-  return Object.entries(await derive(chunks(), settings.kind)).map(([name, part]) => ({
-    name,
-    engine: part.engine,
-    encoding: DERIVED_ENCODING,
-    lengths: lengthsOf(...part.chunks),
-    chunks: () => mapChunks(part.chunks, async (chunk) => new Uint8Array(chunk)),
-  }))
+async function derive({ settings, chunks }: Source): Promise<Record<string, DerivedPart>> {
+  const { kind, access } = settings
+  const rules = rulesOf(kind)
+  if (!rules.derive) return {}
+  if (access === 'public') return rules.derive(chunks(), kind)
+  const message = `a table of ${kind.name} shows its rows through its other parts, so it must be public`
+  throw new BlindKvError('WRONG_ACCESS_MODE', message)
 }
 
 /** Plans a new layout, a roomier one at each attempt. */
@@ -137,8 +120,21 @@ export async function planTable<T>(
 ): Promise<T> {
   const { name, settings } = source
   const state = nextAccessState(source.state, source.lengths)
-  const rows = rowsPart(runner, { ...source, state, lengths: addLengths(source.lengths, room) })
-  const unplanned = [rows, ...(await derivedParts(source))]
+  const encoding = encodingFor(state, runner)
+  const derived = await derive(source)
+  const unplanned: Part[] = [
+    { name: 'rows', engine: settings.engine, encoding, lengths: addLengths(source.lengths, room) },
+    ...Object.entries(derived).map(([name, { engine, chunks }]) => ({
+      name,
+      engine,
+      encoding: DERIVED_ENCODING,
+      lengths: lengthsOf(...chunks),
+    })),
+  ]
+  const chunksOf = (part: string): Chunks =>
+    part === 'rows'
+      ? source.chunks()
+      : mapChunks(derived[part].chunks, async (chunk) => new Uint8Array(chunk))
   const plan = (part: Part, attempt: number): Promise<PlannedPart> => {
     const preset = presetOf(part.engine, backend)
     const layout = saved?.[part.name]
@@ -152,10 +148,10 @@ export async function planTable<T>(
     const manifest = parseManifest({
       ...settings,
       protocol: PROTOCOL_VERSION,
-      access: rows.encoding.access,
+      access: encoding.access,
       parts: Object.fromEntries(parts.map((part) => [part.name, part.layout])),
     })
-    const placed = await place({ name, manifest, state, parts })
+    const placed = await place({ name, manifest, state, parts, chunksOf })
     if (placed) return placed
   }
   throw new BlindKvError('TABLE_TOO_LARGE', `the rows fit none of ${MOST_ATTEMPTS} layouts`)

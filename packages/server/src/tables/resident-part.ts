@@ -5,6 +5,7 @@ import { codedError } from '../errors.ts'
 import type { Answerer, PendingLookup, Pin } from '../lookups/answerer.ts'
 import type { KeyCache } from '../lookups/key-cache.ts'
 import type { RowChunk } from '../rows/chunk.ts'
+import type { Chunks } from '../rows/streams.ts'
 import { forEachChunk, mapChunks } from '../rows/streams.ts'
 import { answerJob } from './answer-job.ts'
 import type { PlannedPart } from './blueprint.ts'
@@ -53,12 +54,13 @@ export class ResidentPart implements Answerer {
   static async build(
     host: Host,
     plan: PlannedPart,
+    chunks: Chunks,
     pending?: RowChunk,
   ): Promise<ResidentPart | undefined> {
     const part = new ResidentPart(host, plan)
     let fits = false
     try {
-      fits = await part.#fill(pending)
+      fits = await part.#fill(chunks, pending)
     } finally {
       if (fits) part.#count(plan.memoryBytes)
       else part.discard()
@@ -66,7 +68,7 @@ export class ResidentPart implements Answerer {
     return fits ? part : undefined
   }
 
-  async #fill(pending?: RowChunk): Promise<boolean> {
+  async #fill(chunks: Chunks, pending?: RowChunk): Promise<boolean> {
     const { pool, shard } = this.#host
     const { preset, shards } = this.layout
     const { handle } = this.#table
@@ -74,7 +76,7 @@ export class ResidentPart implements Answerer {
       pool.callFor(preset, 'addRows', [handle, rows], bufferToMove(rows))
     const encoder = await this.plan.encoding.beginBuild({ shard, shards })
     try {
-      await forEachChunk(mapChunks(this.plan.chunks(), encoder.encode), add)
+      await forEachChunk(mapChunks(chunks, encoder.encode), add)
       await add(await encoder.finish())
     } finally {
       encoder.close()

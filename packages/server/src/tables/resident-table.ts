@@ -34,11 +34,8 @@ export class ResidentTable implements Build {
     try {
       for (const plan of blueprint.parts) {
         host.memory.check(blueprint.name, plan)
-        const part = await ResidentPart.build(
-          host,
-          plan,
-          plan.name === 'rows' ? pending : undefined,
-        )
+        const batch = plan.name === 'rows' ? pending : undefined
+        const part = await ResidentPart.build(host, plan, blueprint.chunksOf(plan.name), batch)
         if (!part) return undefined
         table.parts.set(plan.name, part)
       }

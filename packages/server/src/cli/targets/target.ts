@@ -1,5 +1,6 @@
 import type { TableSettings } from '@blindkv/shared'
-import type { Snapshot, TableLocation } from '../../disk/types.ts'
+import type { Snapshot } from '../../disk/snapshot.ts'
+import type { TableLocation } from '../../disk/types.ts'
 import type { RowChunk } from '../../rows/chunk.ts'
 import type { TableCost } from '../../tables/blueprint.ts'
 import type { TableSummary } from '../../tables/service.ts'

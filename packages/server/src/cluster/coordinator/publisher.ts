@@ -7,7 +7,7 @@ import { wholeChunks } from '../../rows/chunk.ts'
 import type { LengthHistogram } from '../../rows/histogram.ts'
 import { countLengths, sortedLengths } from '../../rows/histogram.ts'
 import { type Chunks, mapChunks } from '../../rows/streams.ts'
-import type { Blueprint, Part, Placement } from '../../tables/blueprint.ts'
+import type { Blueprint, Placement } from '../../tables/blueprint.ts'
 import { costOf, planTable } from '../../tables/blueprint.ts'
 import { tooLarge } from '../../tables/memory-budget.ts'
 import { createdAt } from '../storage/blobs.ts'
@@ -36,6 +36,11 @@ export interface Contents
 export interface Arrangement extends Placement {
   /** The manifest that can answer no longer, whose memory workers may free first. */
   readonly outgrown?: string
+}
+
+interface Proposal {
+  readonly definition: Definition
+  readonly state: AccessState
 }
 
 /** Makes definitions, and puts them in the log. Of two at once, the log takes the first. */
@@ -84,19 +89,16 @@ export class Publisher {
     { lengths, ...contents }: Contents,
     earlier: AccessState,
     { outgrown, ...placement }: Arrangement,
-  ): Promise<{ definition: Definition; state: AccessState }> {
+  ): Promise<Proposal> {
     const { blobs } = this.#log
     const { backend, shards } = placement
     const chunks = (): Chunks => wholeChunks(blobs.read(contents.snapshot))
     let stored: Pick<Definition, 'details' | 'derived'> | undefined
-    const propose = async ({
-      manifest,
-      state,
-      parts,
-    }: Blueprint): Promise<{ definition: Definition; state: AccessState } | undefined> => {
+    const propose = async (blueprint: Blueprint): Promise<Proposal | undefined> => {
+      const { manifest, state, parts } = blueprint
       stored ??= {
         details: await putDetails(blobs, contents, { state, lengths }),
-        derived: await this.#putParts(contents, parts.slice(1)),
+        derived: await this.#putDerived(contents, blueprint),
       }
       const { memoryBytes } = costOf(parts)
       const definition = { ...contents, ...stored, manifest, backend, shards, memoryBytes }
@@ -119,9 +121,11 @@ export class Publisher {
     }
   }
 
-  async #putParts(table: Incarnation, parts: readonly Part[]): Promise<Definition['derived']> {
+  async #putDerived(table: Incarnation, blueprint: Blueprint): Promise<Definition['derived']> {
     const stored: Record<string, StoredPart> = {}
-    for (const part of parts) stored[part.name] = await this.#putSnapshot(table, part.chunks())
+    for (const { name } of blueprint.parts.slice(1)) {
+      stored[name] = await this.#putSnapshot(table, blueprint.chunksOf(name))
+    }
     return stored
   }
 

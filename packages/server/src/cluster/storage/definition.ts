@@ -1,12 +1,12 @@
 import type { TableSettings } from '@blindkv/shared'
 import { type Manifest, PROTOCOL_VERSION } from '@blindkv/shared'
+import { encodingFor } from '../../access/encoding.ts'
 import type { AccessState } from '../../access/state.ts'
 import type { Runner } from '../../addon/pool.ts'
 import type { Backend } from '../../engines/index.ts'
 import type { LengthHistogram } from '../../rows/histogram.ts'
-import type { Chunks } from '../../rows/streams.ts'
 import type { PlannedPart } from '../../tables/blueprint.ts'
-import { DERIVED_ENCODING, describePart, rowsPart } from '../../tables/blueprint.ts'
+import { DERIVED_ENCODING, describePart } from '../../tables/blueprint.ts'
 import { tokenOf } from '../nats/streams.ts'
 import type { Blob, Blobs } from './blobs.ts'
 
@@ -87,22 +87,17 @@ export function blobsMadeFor({
   return [details.id, ...Object.values(derived).map(({ snapshot }) => snapshot.id)]
 }
 
-/** A definition's parts in their layouts. `read` gives the rows of one's blob. */
+/** A definition's parts, in their layouts. */
 export function describeParts(
   runner: Runner,
-  { settings, manifest, snapshot, derived = {} }: Definition,
-  details: Details,
-  read: (blob: Blob, part: string) => Chunks = () => [],
+  { manifest, derived }: Definition,
+  { state, lengths }: Details,
 ): Promise<PlannedPart[]> {
-  const rows = rowsPart(runner, { settings, ...details, chunks: () => read(snapshot, 'rows') })
-  const others = Object.entries(derived).map(([name, { snapshot, lengths }]) => ({
-    name,
-    engine: manifest.parts[name].engine,
-    encoding: DERIVED_ENCODING,
-    lengths,
-    chunks: () => read(snapshot, name),
-  }))
   return Promise.all(
-    [rows, ...others].map((part) => describePart(runner, part, manifest.parts[part.name])),
+    Object.entries({ rows: { lengths }, ...derived }).map(([name, { lengths }]) => {
+      const layout = manifest.parts[name]
+      const encoding = name === 'rows' ? encodingFor(state, runner) : DERIVED_ENCODING
+      return describePart(runner, { name, engine: layout.engine, encoding, lengths }, layout)
+    }),
   )
 }

@@ -5,6 +5,7 @@ import type { Scheduler } from '../../lookups/scheduler.ts'
 import type { RowChunk } from '../../rows/chunk.ts'
 import type { LengthHistogram } from '../../rows/histogram.ts'
 import { addLengths, lengthsOf } from '../../rows/histogram.ts'
+import type { Chunks } from '../../rows/streams.ts'
 import type { PlannedPart } from '../../tables/blueprint.ts'
 import { takesWritesInPlace } from '../../tables/blueprint.ts'
 import type { Host, ResidentPart } from '../../tables/resident-part.ts'
@@ -65,15 +66,15 @@ export class ShardBuild {
   static async load(host: WorkerHost, definition: Definition): Promise<ShardBuild> {
     const { name, manifest } = definition
     const details = await readDetails(host.log.blobs, definition)
-    const parts = await describeParts(host.pool, definition, details, (blob, part) =>
-      host.snapshots.chunks(definition, part, blob),
-    )
+    const parts = await describeParts(host.pool, definition, details)
+    const chunksOf = (part: string): Chunks => host.snapshots.chunks(definition, part)
     const build = new ShardBuild(host, definition, details.lengths, parts)
     build.resident = await ResidentTable.build(host, {
       name,
       manifest,
       state: details.state,
       parts,
+      chunksOf,
     })
     return build
   }

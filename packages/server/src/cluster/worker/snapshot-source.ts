@@ -26,7 +26,9 @@ export class SnapshotSource {
     this.#directory = data && join(data, `shard-${shard}`)
   }
 
-  async *chunks({ name, shards }: Definition, part: string, blob: Blob): AsyncGenerator<RowChunk> {
+  async *chunks(definition: Definition, part: string): AsyncGenerator<RowChunk> {
+    const { name, shards } = definition
+    const blob = (definition.derived?.[part] ?? definition).snapshot
     if (!this.#directory) return yield* this.#download(blob, shards)
     const folder = join(this.#directory, name, part)
     const file = await this.#turns.take(name, () => this.#open(folder, blob, shards))

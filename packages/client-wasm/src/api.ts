@@ -1,10 +1,10 @@
 // What the browser and Node entries both export.
 export { BlindKvError, type ErrorCode } from '@blindkv/shared'
 export type { Client } from './client.ts'
+export type { Values } from './engines/index.ts'
 export type { KeyStore } from './keys/key-store.ts'
 export { checkCredentials } from './kinds/credentials/index.ts'
 export { checkPassword } from './kinds/passwords/index.ts'
 export type { ConnectOptions, LookupOptions, Rotation } from './options.ts'
 export type { LookupProgress, ProgressListener, Stage } from './progress.ts'
 export type { Table } from './table.ts'
-export type { Values } from './values.ts'

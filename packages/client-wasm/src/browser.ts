@@ -1,6 +1,6 @@
 import { BlindKvError } from '@blindkv/shared'
 import { type Client, createClient } from './client.ts'
-import { indexedDbStore } from './keys/indexeddb-store.ts'
+import { indexedDbStore } from './keys/key-store.ts'
 import type { ConnectOptions } from './options.ts'
 import type { Thread, ThreadEvents } from './platform.ts'
 

@@ -1,34 +1,41 @@
 // One lookup, from keys to values. Every branch before `decrypt` turns on what the server said in
 // the clear, and nothing after it sends a request or changes what a later one holds.
-import { BlindKvError, type Kind, keyBytes, maxKeysPerLookup, replyBytes } from '@blindkv/shared'
+import { BlindKvError, type Manifest, maxKeysPerLookup, replyBytes } from '@blindkv/shared'
 import { locateRows } from './access/index.ts'
 import { type Body, bodyBytes, copyIfSmall } from './body.ts'
 import type { Connection } from './connection.ts'
+import type { Values } from './engines/index.ts'
 import { serverMilliseconds } from './http/response.ts'
 import { type Transport, tablePath } from './http/transport.ts'
-import type { NamedManifest } from './manifest-cache.ts'
+import { layoutOf, type NamedManifest } from './manifest-cache.ts'
 import type { LookupOptions } from './options.ts'
 import { beginStage, type Caller, duringStage } from './progress.ts'
 import { withManifest } from './recovery.ts'
-import type { Values } from './values.ts'
+
+/** What a call asks for. */
+export interface Lookup {
+  readonly part: string
+  /** Asked again for each manifest, since the table may have been replaced. It may refuse one. */
+  keysFor(manifest: Manifest): Promise<Uint8Array[]>
+}
 
 /** Does all that a lookup needs and that does not depend on its key. */
-export function warmUp(connection: Connection, caller: Caller): Promise<void> {
-  return withManifest(connection, caller, async ({ manifest }) => {
-    const { key, counted } = await connection.keyRings[manifest.parts.rows.preset].take(0, caller)
+export function warmUp(connection: Connection, caller: Caller, part: string): Promise<void> {
+  return withManifest(connection, caller, part, async ({ manifest }) => {
+    const { preset } = layoutOf(manifest, part)
+    const { key, counted } = await connection.keyRings[preset].take(0, caller)
     await Promise.all([connection.worker.call('prepareQuery', key), counted])
   })
 }
 
-/** `keysFor` is asked again for each manifest, since the table may have been replaced. */
 export async function lookUp(
   connection: Connection,
   caller: Caller,
-  keysFor: (kind: Kind) => Promise<readonly string[]>,
+  lookup: Lookup,
   options: LookupOptions,
 ): Promise<Values> {
-  const read = await withManifest(connection, caller, async (named) =>
-    ask(connection, caller, named, await keysFor(named.manifest.kind), options),
+  const read = await withManifest(connection, caller, lookup.part, (named) =>
+    ask(connection, caller, named, lookup, options),
   )
   return duringStage('decrypt', [caller], read)
 }
@@ -38,12 +45,12 @@ async function ask(
   { transport, worker, keyRings }: Connection,
   caller: Caller,
   { id: manifestId, manifest }: NamedManifest,
-  keys: readonly string[],
+  { part, keysFor }: Lookup,
   { grant }: LookupOptions,
 ): Promise<() => Promise<Values>> {
   const { table, signal } = caller
-  const { ignoreCase } = manifest
-  const layout = manifest.parts.rows
+  const keys = await keysFor(manifest)
+  const layout = layoutOf(manifest, part)
   const limit = maxKeysPerLookup(layout)
   if (keys.length > limit) {
     const message = `"${table}" takes at most ${limit} keys in one lookup, not ${keys.length}`
@@ -52,10 +59,7 @@ async function ask(
   const keyRing = keyRings[layout.preset]
   const [{ key, keyId, counted, badReplies }, rows] = await Promise.all([
     keyRing.take(keys.length, caller),
-    locateRows(
-      { table, manifest, grant, signal, transport, worker },
-      keys.map((text) => keyBytes(text, ignoreCase)),
-    ),
+    locateRows({ table, manifest, grant, signal, transport, worker }, keys),
   ])
   signal.throwIfAborted()
   const question = { key, layout, locators: rows.locators }
@@ -66,7 +70,7 @@ async function ask(
   try {
     const expectedBytes = keys.length * replyBytes(layout)
     const [replies] = await Promise.all([
-      exchange(transport, caller, request, expectedBytes),
+      exchange(transport, caller, part, request, expectedBytes),
       counted,
     ])
     return async () => {
@@ -84,13 +88,15 @@ async function ask(
 async function exchange(
   transport: Transport,
   caller: Caller,
+  part: string,
   request: Body,
   expectedBytes: number,
 ): Promise<Uint8Array> {
   const stage = beginStage('request', [caller])
+  const query = part === 'rows' ? '' : `?part=${encodeURIComponent(part)}`
   const sentBytes = bodyBytes(request)
   const { body, headers } = await transport.send({
-    path: `${tablePath(caller.table)}/lookup`,
+    path: `${tablePath(caller.table)}/lookup${query}`,
     body: request,
     maxBytes: expectedBytes,
     signal: caller.signal,

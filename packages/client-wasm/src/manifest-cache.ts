@@ -1,4 +1,10 @@
-import { type Manifest, manifestId, parseManifest } from '@blindkv/shared'
+import {
+  BlindKvError,
+  type Layout,
+  type Manifest,
+  manifestId,
+  parseManifest,
+} from '@blindkv/shared'
 import { parseJson } from './http/response.ts'
 import { type Transport, tablePath } from './http/transport.ts'
 import { beginStage, type Caller } from './progress.ts'
@@ -11,6 +17,12 @@ export interface NamedManifest {
   readonly manifest: Manifest
   /** Counts from 1, in the order in which the fetches began. */
   readonly fetchNumber: number
+}
+
+export function layoutOf({ kind, parts }: Manifest, part: string): Layout {
+  if (Object.hasOwn(parts, part)) return parts[part]
+  const problem = `this table of ${kind.name} has no part "${part}"`
+  throw new BlindKvError('WRONG_KIND', `${problem}, only ${Object.keys(parts).join(', ')}`)
 }
 
 /** One table's manifest, kept until the server calls it stale. */

@@ -1,6 +1,5 @@
-import type { BlindKvError } from '@blindkv/shared'
+import type { BlindKvError, ErrorBody } from '@blindkv/shared'
 import type { KeyStore } from './keys/key-store.ts'
-import type { AnswerMessage, CallMessage } from './worker/messages.ts'
 
 export interface Thread {
   post(message: CallMessage, transfer: ArrayBuffer[]): void
@@ -21,3 +20,17 @@ export interface Platform {
   /** Locks that other tabs share, if there are any. */
   readonly locks?: LockManager
 }
+
+export interface CallMessage {
+  readonly id: number
+  readonly name: string
+  readonly args: readonly unknown[]
+  /** The operation takes a progress callback after `args`. */
+  readonly reportsProgress: boolean
+}
+
+export type AnswerMessage = { readonly id: number } & (
+  | { readonly fraction: number }
+  | { readonly result: unknown }
+  | { readonly error: ErrorBody }
+)

@@ -20,6 +20,7 @@ function holdSeconds(staleRetries: number): number {
 export async function withManifest<Result>(
   connection: Connection,
   caller: Caller,
+  part: string,
   attempt: (named: NamedManifest) => Promise<Result>,
 ): Promise<Result> {
   const cache = connection.manifestCache(caller.table)
@@ -42,8 +43,9 @@ export async function withManifest<Result>(
       } else throw error
     }
     // An upload may take longer than any hold, so keys that are due go first.
-    if (holdSeconds(staleRetries) > 0) {
-      await connection.keyRings[named.manifest.parts.rows.preset].take(0, caller)
+    const layout = named.manifest.parts[part]
+    if (layout && holdSeconds(staleRetries) > 0) {
+      await connection.keyRings[layout.preset].take(0, caller)
     }
   }
 }

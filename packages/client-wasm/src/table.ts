@@ -1,8 +1,8 @@
-import { BlindKvError, type Kind, normalizeKey } from '@blindkv/shared'
+import { BlindKvError, type Kind, keyBytes, normalizeKey } from '@blindkv/shared'
 import type { Connection } from './connection.ts'
-import { lookUp, warmUp } from './lookup.ts'
+import type { Values } from './engines/index.ts'
+import { type Lookup, lookUp, warmUp } from './lookup.ts'
 import type { LookupOptions } from './options.ts'
-import type { Values } from './values.ts'
 
 /** Every method resolves to undefined only for a key that is proved absent. */
 export interface Table {
@@ -17,25 +17,31 @@ export interface Table {
   prepare(options?: LookupOptions): Promise<void>
 }
 
-/** Makes a key to suit what a table holds, or refuses the table. */
-type KeyMaker = (kind: Kind) => Promise<string>
-
 /** A property, so that it survives the copies and proxies that frameworks make of a table. */
-const GET_BY_KIND = Symbol('getByKind')
+const LOOK_UP = Symbol('lookUp')
 
 interface OpenTable extends Table {
-  [GET_BY_KIND](keyFor: KeyMaker, options: LookupOptions): Promise<Values>
+  [LOOK_UP](lookup: Lookup, options?: LookupOptions): Promise<Values>
 }
 
-/** Like `get`, with a key that is made for the very version of the table that answers. */
-export async function getByKind(
+/** One request to one part. The calls of each kind are made of these. */
+export async function lookUpIn(
   table: Table,
-  keyFor: KeyMaker,
-  options: LookupOptions = {},
-): Promise<Uint8Array | undefined> {
-  const get = (table as OpenTable | undefined)?.[GET_BY_KIND]
-  if (!get) throw new BlindKvError('BAD_OPTION', 'the table must come from client.table(name)')
-  return (await get(keyFor, options))[0]
+  lookup: Lookup,
+  options?: LookupOptions,
+): Promise<Values> {
+  const open = table as OpenTable | undefined
+  if (open?.[LOOK_UP]) return open[LOOK_UP](lookup, options)
+  throw new BlindKvError('BAD_OPTION', 'the table must come from client.table(name)')
+}
+
+/** Rows, by keys that are made to suit the very version of the table that answers. */
+export function rowsByKind(textsFor: (kind: Kind) => Promise<readonly string[]>): Lookup {
+  return {
+    part: 'rows',
+    keysFor: async ({ kind, ignoreCase }) =>
+      (await textsFor(kind)).map((text) => keyBytes(text, ignoreCase)),
+  }
 }
 
 function convert<From, To>(
@@ -67,15 +73,14 @@ export function openTable(connection: Connection, name: string): Table {
       if (!Array.isArray(keys)) throw new BlindKvError('BAD_KEY', 'getMany takes an array of keys')
       // A bad key must fail here, before the server can see that a lookup began.
       const checked = Array.from(keys, (key) => normalizeKey(key, false))
+      const lookup = rowsByKind(async () => checked)
       return connection.call(name, options, async (caller) =>
-        checked.length === 0 ? [] : lookUp(connection, caller, async () => checked, options),
+        checked.length === 0 ? [] : lookUp(connection, caller, lookup, options),
       )
     },
 
-    [GET_BY_KIND]: (keyFor, options) =>
-      connection.call(name, options, (caller) =>
-        lookUp(connection, caller, async (kind) => [await keyFor(kind)], options),
-      ),
+    [LOOK_UP]: (lookup, options = {}) =>
+      connection.call(name, options, (caller) => lookUp(connection, caller, lookup, options)),
 
     get: async (key, options) => (await table.getMany([key], options))[0],
 
@@ -84,7 +89,7 @@ export function openTable(connection: Connection, name: string): Table {
     getJson: async (key, options) => convert(await table.getText(key, options), 'JSON', JSON.parse),
 
     prepare: (options = {}) =>
-      connection.call(name, options, (caller) => warmUp(connection, caller)),
+      connection.call(name, options, (caller) => warmUp(connection, caller, 'rows')),
   }
   return table
 }

@@ -2,9 +2,9 @@
 // the same for every key and every grant, live or dead.
 import { BlindKvError, ELEMENT_BYTES, type Manifest, PROOF_BYTES } from '@blindkv/shared'
 import { concatBytes, hexToBytes } from '@noble/hashes/utils.js'
+import type { Values } from '../engines/index.ts'
 import { type Transport, tablePath } from '../http/transport.ts'
 import type { LookupOptions } from '../options.ts'
-import type { Values } from '../values.ts'
 import type { CryptoWorker } from '../worker/crypto-worker.ts'
 import type { Reading, Seals } from '../worker/reading.ts'
 import { engineKey } from './row-key.ts'

@@ -1,5 +1,5 @@
 import { toErrorBody } from '@blindkv/shared'
-import type { AnswerMessage, CallMessage } from './messages.ts'
+import type { AnswerMessage, CallMessage } from '../platform.ts'
 import { OPERATIONS, type Operations } from './operations.ts'
 
 /** Runs one call in the worker. No error escapes, so nothing in a reply can stop the worker. */

@@ -1,10 +1,9 @@
 import { BlindKvError } from '@blindkv/shared'
 import { isLarge } from '../body.ts'
 import { abortable } from '../cancellation.ts'
-import type { Platform, Thread } from '../platform.ts'
+import type { AnswerMessage, Platform, Thread } from '../platform.ts'
 import { type Caller, duringStage } from '../progress.ts'
 import { SharedWork } from '../shared-work.ts'
-import type { AnswerMessage } from './messages.ts'
 import type { Operations } from './operations.ts'
 import type { SecretKey } from './sessions.ts'
 

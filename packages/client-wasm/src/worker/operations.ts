@@ -7,9 +7,9 @@ import {
 } from '@blindkv/shared'
 import { ACCESS_OPERATIONS } from '../access/operations.ts'
 import { type Body, fromBody, toBody } from '../body.ts'
-import { loadCryptography } from '../crypto/index.ts'
-import { longestRow } from '../crypto/session.ts'
-import type { Values } from '../values.ts'
+import type { Values } from '../engines/index.ts'
+import { engineOf } from '../engines/index.ts'
+import { loadCryptography } from '../engines/session.ts'
 import { type Reading, read, type Seals } from './reading.ts'
 import { type SecretKey, Sessions } from './sessions.ts'
 
@@ -66,7 +66,7 @@ export const OPERATIONS = {
     const { queries } = decodeLookupRequest(await fromBody(request))
     const session = sessions.get(key)
     const decrypt = (): Values => session.decryptReplies(layout, locators, queries, replies)
-    return read(decrypt, locators.length, longestRow(layout), seals)
+    return read(decrypt, locators.length, engineOf(layout).longestRow(layout), seals)
   },
 
   forgetKeys(): void {

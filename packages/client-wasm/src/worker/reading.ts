@@ -2,7 +2,7 @@
 // take the same steps, each over the longest row that the layout allows.
 import { unpad, unseal } from '../access/row-key.ts'
 import { DamagedInTransit } from '../crypto/checks.ts'
-import type { Values } from '../values.ts'
+import type { Values } from '../engines/index.ts'
 
 /** What opens the rows of a table that is not public. */
 export interface Seals {

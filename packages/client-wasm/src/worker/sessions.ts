@@ -1,6 +1,6 @@
 import type { PresetName } from '@blindkv/shared'
 import { bytesToHex, hexToBytes } from '@noble/hashes/utils.js'
-import type { Cryptography, Session } from '../crypto/index.ts'
+import type { Cryptography, Session } from '../engines/session.ts'
 
 /** Enough for each preset's keys, and for those just replaced whose replies are still due. */
 const MAX_OPEN_SESSIONS = 4

@@ -17,7 +17,7 @@ const { gcm } = await import('@noble/ciphers/aes.js')
 const { directClient, SALT, text } = await import('../../../server/test/engines/direct.ts')
 const { ACCESS_OPERATIONS } = await import('../../src/access/operations.ts')
 const { checksumOf, padTo } = await import('../../src/crypto/checks.ts')
-const { longestRow } = await import('../../src/crypto/session.ts')
+const { engineOf } = await import('../../src/engines/index.ts')
 const { read } = await import('../../src/worker/reading.ts')
 
 /** Runs each case, and expects the numbers of blocks that they ran to lie within this share. */
@@ -65,7 +65,7 @@ test.each([
   spoiled.set(checksumOf(query.subarray(0, FORMAT.seedBytes), body), body.length)
   const cases = [...replies, spoiled].map((reply) => () => {
     const decrypt = () => session.decryptReplies(layout, [key], query, reply)
-    return outcomeOf(read(decrypt, 1, longestRow(layout)))
+    return outcomeOf(read(decrypt, 1, engineOf(layout).longestRow(layout)))
   })
   expect(await runEvenly(cases, 0.001)).toEqual([undefined, undefined, 1, 40_000, 'bad'])
 })

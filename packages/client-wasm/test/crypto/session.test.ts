@@ -3,8 +3,8 @@ import { createRequire } from 'node:module'
 import { type BucketLayout, FORMAT, PRESETS, seededBytes } from '@blindkv/shared'
 import { bytesToHex, concatBytes, utf8ToBytes } from '@noble/hashes/utils.js'
 import { expect, test } from 'vitest'
-import { loadCryptography } from '../../src/crypto/index.ts'
 import { unpack } from '../../src/crypto/packing.ts'
+import { loadCryptography } from '../../src/engines/session.ts'
 
 const { resolve } = createRequire(import.meta.url)
 const load = async (path: string) =>

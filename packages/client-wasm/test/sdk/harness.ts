@@ -36,7 +36,7 @@ export async function watchedClient(url: string, options: ConnectOptions = {}) {
   const client = await connect(url, {
     ...options,
     fetch: async (target, init) => {
-      const kind = !init.body ? 'manifest' : target.endsWith('/lookup') ? 'lookup' : 'keys'
+      const kind = !init.body ? 'manifest' : target.includes('/lookup') ? 'lookup' : 'keys'
       requests.push({
         kind,
         url: target,

@@ -11,8 +11,8 @@ import {
 } from '@blindkv/shared'
 import { epochRowKey, nodeAt } from '../../../client-wasm/src/access/ratchet.ts'
 import { engineKey, unpad, unseal } from '../../../client-wasm/src/access/row-key.ts'
-import { loadCryptography } from '../../../client-wasm/src/crypto/index.ts'
 import { pack } from '../../../client-wasm/src/crypto/packing.ts'
+import { loadCryptography } from '../../../client-wasm/src/engines/session.ts'
 import { decryptedDuring } from '../engines/direct.ts'
 import { post } from '../support/index.ts'
 

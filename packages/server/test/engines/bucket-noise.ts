@@ -1,6 +1,6 @@
 // Measures the noise in real replies from the bucket engine, in steps between plaintext values.
 import { type BucketLayout, FORMAT, type Grid, hashKey, PRESETS, shardOf } from '@blindkv/shared'
-import { positionOf } from '../../../client-wasm/src/crypto/bucket/position.ts'
+import { positionOf } from '../../../client-wasm/src/engines/bucket/position.ts'
 import { loadAddon } from '../../src/addon/load.ts'
 import { decryptedDuring, directClient, type Rows, SALT, text } from './direct.ts'
 

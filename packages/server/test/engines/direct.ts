@@ -1,8 +1,8 @@
 // The client's cryptography joined straight to the addon, with no server in between.
 import { readFileSync } from 'node:fs'
 import type { Layout, PresetName } from '@blindkv/shared'
-import { loadCryptography } from '../../../client-wasm/src/crypto/index.ts'
 import { Secret } from '../../../client-wasm/src/crypto/secret.ts'
+import { loadCryptography } from '../../../client-wasm/src/engines/session.ts'
 import { loadAddon } from '../../src/addon/load.ts'
 import { encodeRows } from '../../src/rows/chunk.ts'
 

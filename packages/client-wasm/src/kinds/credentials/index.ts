@@ -1,8 +1,8 @@
-import { BlindKvError, CREDENTIAL_HASH, credentialInputs, type Kind } from '@blindkv/shared'
+import { BlindKvError, CREDENTIAL_HASH, credentialInputs } from '@blindkv/shared'
 import { scryptAsync } from '@noble/hashes/scrypt.js'
 import { bytesToHex } from '@noble/hashes/utils.js'
 import type { LookupOptions } from '../../options.ts'
-import { getByKind, type Table } from '../../table.ts'
+import { lookUpIn, rowsByKind, type Table } from '../../table.ts'
 
 const REMEDY = "`blindkv import --format credentials`, or with `kind: 'credentials'` in `replace`"
 
@@ -19,10 +19,11 @@ export async function checkCredentials(
   const inputs = credentialInputs(username, password)
   // This yields to the page every 10 ms.
   const hash = await scryptAsync(inputs.password, inputs.salt, CREDENTIAL_HASH)
-  const keyFor = async (kind: Kind): Promise<string> => {
-    if (kind.name === 'credentials') return bytesToHex(hash)
+  const lookup = rowsByKind(async (kind) => {
+    if (kind.name === 'credentials') return [bytesToHex(hash)]
     const problem = `"${table.name}" holds ${kind.name}, not credentials`
     throw new BlindKvError('WRONG_KIND', `${problem}. Make such a table with ${REMEDY}.`)
-  }
-  return (await getByKind(table, keyFor, options)) !== undefined
+  })
+  const [value] = await lookUpIn(table, lookup, options)
+  return value !== undefined
 }

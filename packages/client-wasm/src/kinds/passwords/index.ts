@@ -1,10 +1,9 @@
-import type { PasswordHash } from '@blindkv/shared'
-import { BlindKvError, type Kind } from '@blindkv/shared'
+import { BlindKvError, type Kind, type PasswordHash } from '@blindkv/shared'
 import { sha1 } from '@noble/hashes/legacy.js'
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js'
 import { md4 } from 'hash-wasm'
 import type { LookupOptions } from '../../options.ts'
-import { getByKind, type Table } from '../../table.ts'
+import { lookUpIn, rowsByKind, type Table } from '../../table.ts'
 
 const REMEDY = "`blindkv import --format hibp`, or with `kind: 'passwords'` in `replace`"
 
@@ -18,7 +17,7 @@ const HASHES: Record<PasswordHash, (password: string) => string | Promise<string
 }
 
 async function hashOf(password: string, kind: Kind, table: string): Promise<string> {
-  if (kind.name === 'passwords') return HASHES[kind.hash](password)
+  if (kind.name === 'passwords') return (await HASHES[kind.hash](password)).toUpperCase()
   const problem = `"${table}" holds ${kind.name}, not password hashes`
   throw new BlindKvError('WRONG_KIND', `${problem}. Make such a table with ${REMEDY}.`)
 }
@@ -32,9 +31,8 @@ export async function checkPassword(
   if (typeof password !== 'string') {
     throw new BlindKvError('BAD_KEY', `a password must be a string, not ${typeof password}`)
   }
-  const keyFor = async (kind: Kind): Promise<string> =>
-    (await hashOf(password, kind, table.name)).toUpperCase()
-  const value = await getByKind(table, keyFor, options)
+  const lookup = rowsByKind(async (kind) => [await hashOf(password, kind, table.name)])
+  const [value] = await lookUpIn(table, lookup, options)
   if (value === undefined) return 0
   const count = new TextDecoder().decode(value)
   if (!/^\d+$/.test(count)) {

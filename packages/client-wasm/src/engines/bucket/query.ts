@@ -9,10 +9,10 @@ import {
   shardOf,
   sum,
 } from '@blindkv/shared'
-import { mulMod } from '../modular.ts'
-import { addPolynomial } from '../ntt.ts'
-import { packSeeded } from '../packing.ts'
-import type { Secret } from '../secret.ts'
+import { mulMod } from '../../crypto/modular.ts'
+import { addPolynomial } from '../../crypto/ntt.ts'
+import { packSeeded } from '../../crypto/packing.ts'
+import type { Secret } from '../../crypto/secret.ts'
 import { type Position, positionOf } from './position.ts'
 
 const { gadgetBits, leavesPerQuery } = FORMAT.bucket

@@ -1,7 +1,7 @@
 import { type EqualityLayout, hashKey, shardOf } from '@blindkv/shared'
-import { addPolynomial } from '../ntt.ts'
-import { packSeeded } from '../packing.ts'
-import type { Secret } from '../secret.ts'
+import { addPolynomial } from '../../crypto/ntt.ts'
+import { packSeeded } from '../../crypto/packing.ts'
+import type { Secret } from '../../crypto/secret.ts'
 
 /** Slots that repeat with period 4 make a polynomial in X^(N/8). */
 const COEFFICIENTS = 8

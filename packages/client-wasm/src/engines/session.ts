@@ -1,14 +1,19 @@
-import { FORMAT, type Layout, PRESETS, queryBytes, replyBytes } from '@blindkv/shared'
+import {
+  FORMAT,
+  type Layout,
+  PRESETS,
+  type PresetName,
+  queryBytes,
+  replyBytes,
+} from '@blindkv/shared'
 import { equalBytes } from '@noble/ciphers/utils.js'
 import { concatBytes } from '@noble/hashes/utils.js'
-import type { Values } from '../values.ts'
-import { encryptBucketQuery } from './bucket/query.ts'
-import { decryptBucketReply, longestEntry } from './bucket/reply.ts'
-import { checksumOf, DamagedInTransit, mapAll } from './checks.ts'
-import { encryptEqualityQuery } from './equality/query.ts'
-import { decryptEqualityReply } from './equality/reply.ts'
-import { evaluationKeys } from './evaluation-keys.ts'
-import type { Secret } from './secret.ts'
+import { checksumOf, DamagedInTransit, mapAll } from '../crypto/checks.ts'
+import { evaluationKeys } from '../crypto/evaluation-keys.ts'
+import { loadSeal } from '../crypto/load-seal.ts'
+import { Parameters, Secret } from '../crypto/secret.ts'
+import type { Values } from './index.ts'
+import { engineOf } from './index.ts'
 
 /** The work that needs one secret key. Calls are synchronous, and some take a second. */
 export class Session {
@@ -35,12 +40,9 @@ export class Session {
 
   /** One query for each key, end to end. */
   encryptQueries(layout: Layout, keys: readonly Uint8Array[]): Uint8Array {
-    const pieces = keys.flatMap((key) =>
-      layout.engine === 'bucket'
-        ? encryptBucketQuery(this.#secret, layout, key)
-        : encryptEqualityQuery(this.#secret, layout, key),
+    return concatBytes(
+      ...keys.flatMap((key) => engineOf(layout).encrypt(this.#secret, layout, key)),
     )
-    return concatBytes(...pieces)
   }
 
   /** Each key's value, or undefined if it is proved absent. Otherwise throws `BAD_REPLY`. */
@@ -52,9 +54,7 @@ export class Session {
   ): Values {
     const bodies = checkedBodies(layout, keys.length, queries, replies)
     return mapAll(keys, (key, index) =>
-      layout.engine === 'bucket'
-        ? decryptBucketReply(this.#secret, layout, key, bodies[index])
-        : decryptEqualityReply(this.#secret, layout, key, bodies[index]),
+      engineOf(layout).decrypt(this.#secret, layout, key, bodies[index]),
     )
   }
 
@@ -62,12 +62,6 @@ export class Session {
   close(): void {
     this.#secret.close()
   }
-}
-
-/** No row that a reply holds is longer. An equality plane has a byte for each slot at most. */
-export function longestRow(layout: Layout): number {
-  if (layout.engine === 'bucket') return longestEntry(layout.grids)
-  return layout.planes * PRESETS[layout.preset].degree
 }
 
 /** Each reply's ciphertexts, once its checksum shows that they are whole and answer its query. */
@@ -88,4 +82,21 @@ function checkedBodies(
     if (equalBytes(checksumOf(seed, body), reply.subarray(body.length))) return body
     throw new DamagedInTransit('its checksum is wrong')
   })
+}
+
+/** Microsoft SEAL, loaded once. */
+export interface Cryptography {
+  /** Makes a new secret key, or restores an exported one. */
+  openSession(preset: PresetName, exported?: Uint8Array): Session
+}
+
+export async function loadCryptography(wasm: WebAssembly.Module): Promise<Cryptography> {
+  const seal = await loadSeal(wasm)
+  const byPreset: Partial<Record<PresetName, Parameters>> = {}
+  return {
+    openSession(preset, exported) {
+      byPreset[preset] ??= new Parameters(seal, PRESETS[preset])
+      return new Session(new Secret(byPreset[preset], exported))
+    },
+  }
 }

@@ -1,19 +1,24 @@
 /** Reads a row out of FastPIR's reply. `equality/record.rs` describes the format. */
 
-import { bitLength, type EqualityLayout, FORMAT, hashKey, viewOf } from '@blindkv/shared'
+import { bitLength, type EqualityLayout, FORMAT, hashKey, PRESETS, viewOf } from '@blindkv/shared'
 import { equalBytes } from '@noble/ciphers/utils.js'
 import { blake3 } from '@noble/hashes/blake3.js'
-import { checksumOf, damaged } from '../checks.ts'
-import { subMod } from '../modular.ts'
-import type { Limb } from '../ntt.ts'
-import { unpack } from '../packing.ts'
-import type { Secret } from '../secret.ts'
+import { checksumOf, damaged } from '../../crypto/checks.ts'
+import { subMod } from '../../crypto/modular.ts'
+import type { Limb } from '../../crypto/ntt.ts'
+import { unpack } from '../../crypto/packing.ts'
+import type { Secret } from '../../crypto/secret.ts'
 
 const { missPattern, startMarker } = FORMAT.equality
 /** Where a record's fields start, after its marker and checksum. */
 const LENGTH_AT = FORMAT.checksumBytes
 const TAG_AT = LENGTH_AT + 4
 const VALUE_AT = TAG_AT + FORMAT.tagBytes
+
+/** A plane has a byte for each slot at most. */
+export function longestRecord({ planes, preset }: EqualityLayout): number {
+  return planes * PRESETS[preset].degree
+}
 
 /** Each plane's slots, less the miss pattern. */
 function decryptPlanes(secret: Secret, planes: number, reply: Uint8Array): Limb[] {

@@ -6,7 +6,7 @@
 import { FORMAT, type KeyHash, viewOf } from '@blindkv/shared'
 import { blake3 } from '@noble/hashes/blake3.js'
 import { concatBytes } from '@noble/hashes/utils.js'
-import { padTo } from '../checks.ts'
+import { padTo } from '../../crypto/checks.ts'
 
 const WRITTEN = 2
 /** The most bytes that each varint takes. */

@@ -10,9 +10,9 @@ import {
 } from '@blindkv/shared'
 import { equalBytes } from '@noble/ciphers/utils.js'
 import { concatBytes, hexToBytes } from '@noble/hashes/utils.js'
-import { checksumOf, damaged } from '../checks.ts'
-import { pack, unpack } from '../packing.ts'
-import type { Secret } from '../secret.ts'
+import { checksumOf, damaged } from '../../crypto/checks.ts'
+import { pack, unpack } from '../../crypto/packing.ts'
+import type { Secret } from '../../crypto/secret.ts'
 import { searchBucket, unmask } from './entry.ts'
 import { positionOf } from './position.ts'
 
@@ -47,16 +47,17 @@ function isWhole(bucket: Uint8Array, salt: string, place: readonly number[]): bo
   return equalBytes(expected, bucket.subarray(0, FORMAT.checksumBytes))
 }
 
-export function longestEntry(grids: readonly Grid[]): number {
+export function longestEntry({ grids }: BucketLayout): number {
   return Math.max(...grids.map((grid) => grid.longestValue))
 }
 
 export function decryptBucketReply(
   secret: Secret,
-  { salt, shards, grids }: BucketLayout,
+  layout: BucketLayout,
   key: Uint8Array,
   reply: Uint8Array,
 ): Uint8Array | undefined {
+  const { salt, shards, grids } = layout
   const [hash, shard] = [hashKey(salt, key), shardOf(key, shards)]
   let offset = 0
   const take = (length: number): Uint8Array => {
@@ -76,7 +77,7 @@ export function decryptBucketReply(
     searchBucket(bytes.subarray(FORMAT.checksumBytes), hash),
   )
   const entry = searches.find(({ isFound }) => isFound) ?? searches[0]
-  const value = unmask(entry, hash, longestEntry(grids))
+  const value = unmask(entry, hash, longestEntry(layout))
   if (buckets.map(({ bytes, place }) => isWhole(bytes, salt, place)).includes(false)) {
     throw damaged('it does not decrypt to the buckets that were asked for')
   }

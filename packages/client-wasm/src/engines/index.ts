@@ -1,0 +1,30 @@
+import type { Engine, Layout } from '@blindkv/shared'
+import type { Secret } from '../crypto/secret.ts'
+import { encryptBucketQuery } from './bucket/query.ts'
+import { decryptBucketReply, longestEntry } from './bucket/reply.ts'
+import { encryptEqualityQuery } from './equality/query.ts'
+import { decryptEqualityReply, longestRecord } from './equality/reply.ts'
+
+/** One for each key that was asked for: its value, or undefined if it is proved absent. */
+export type Values = (Uint8Array | undefined)[]
+
+/** What an engine does in the client. */
+interface EngineClient<Own> {
+  /** The pieces of one query. They begin with the seed that the reply's checksum covers. */
+  encrypt(secret: Secret, layout: Own, key: Uint8Array): Uint8Array[]
+  /** The key's row, or undefined if it is proved absent. Otherwise throws `BAD_REPLY`. */
+  decrypt(secret: Secret, layout: Own, key: Uint8Array, reply: Uint8Array): Uint8Array | undefined
+  /** No row that a reply holds is longer. */
+  longestRow(layout: Own): number
+}
+
+const CLIENTS: { readonly [Name in Engine]: EngineClient<Extract<Layout, { engine: Name }>> } = {
+  bucket: { encrypt: encryptBucketQuery, decrypt: decryptBucketReply, longestRow: longestEntry },
+  equality: {
+    encrypt: encryptEqualityQuery,
+    decrypt: decryptEqualityReply,
+    longestRow: longestRecord,
+  },
+}
+
+export const engineOf = ({ engine }: Layout): EngineClient<Layout> => CLIENTS[engine]

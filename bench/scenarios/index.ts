@@ -31,7 +31,7 @@ export const SCENARIOS: Readonly<Record<string, readonly [about: string, run: Sc
   'cluster-large': ['two bucket workers on 2^22 rows', clusterLarge],
   sweep: ['untuned shapes, ranked by distance from their floor, through every interface', sweep],
   peers: ['other systems beside both engines, with a plot; needs --peers', peers],
-  growth: ['10^5 to 10^7 rows: ten times the data may cost eleven times as much', growth],
+  growth: ['time and memory from 10^5 to 10^7 rows', growth],
   kernels: ['both engines on each kernel that this CPU can run', kernels],
   interfaces: ['Node SDK, CLI, plugin, cold starts, many clients, many tables', interfaces],
   soak: ['ten minutes at twice capacity, with writes and new clients', soak],

@@ -8,12 +8,12 @@ const { degree, plainModulus } = PRESETS.bucket
 /** A bucket's checksum and nonce, and the most that an entry adds to its value. */
 const OVERHEAD = FORMAT.checksumBytes + FORMAT.bucket.nonceBytes + 22
 
-export type Shape = Pick<Grid, 'rows' | 'columns' | 'depth'> & { shards: number }
+export type Dimensions = Pick<Grid, 'rows' | 'columns' | 'depth'> & { shards: number }
 
 export const modelOf = (layout: BucketLayout) => loadAddon().bucketNoise(JSON.stringify(layout))[0]
 
 /** With the widest plaintext that the planner would allow. */
-export function widestLayout({ shards, ...shape }: Shape): BucketLayout {
+export function widestLayout({ shards, ...shape }: Dimensions): BucketLayout {
   for (let plainBits = FORMAT.bucket.maxPlainBits; ; plainBits--) {
     const room = (shape.depth * degree * plainBits) / 8 - OVERHEAD
     const grids = [{ ...shape, plainBits, longestValue: room }]

@@ -1,7 +1,7 @@
 // `npx tsx packages/server/test/engines/large-shapes.ts` measures the bucket engine's noise at
 // the shapes nearest its limits, for docs/noise.md. It needs several gigabytes.
 import { type BucketLayout, FORMAT } from '@blindkv/shared'
-import { fillingRows, measure, newClients, type Shape, widestLayout } from './bucket-noise.ts'
+import { type Dimensions, fillingRows, measure, newClients, widestLayout } from './bucket-noise.ts'
 import { type Rows, text } from './direct.ts'
 
 const { maxRows, maxColumns, maxDepth } = FORMAT.bucket
@@ -17,7 +17,7 @@ function report(name: string, layout: BucketLayout, rows: Rows, count: number, l
   )
 }
 
-function reportFull(name: string, shape: Partial<Shape>, count: number, lookups: number) {
+function reportFull(name: string, shape: Partial<Dimensions>, count: number, lookups: number) {
   const layout = widestLayout({ rows: 1, columns: 1, depth: 1, shards: 1, ...shape })
   report(name, layout, fillingRows(layout), count, lookups)
 }

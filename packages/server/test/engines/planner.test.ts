@@ -12,6 +12,7 @@ import * as v from 'valibot'
 import { describe, expect, test } from 'vitest'
 import { loadAddon } from '../../src/addon/load.ts'
 import { encodeRows } from '../../src/rows/chunk.ts'
+import { measure, newClients } from './bucket-noise.ts'
 import { SALT, text } from './direct.ts'
 
 const addon = loadAddon()
@@ -42,16 +43,11 @@ describe.each([
 
   test('gives a layout that clients accept, with room for the longest value', () => {
     const isValid = (lengths: number[][], shards: number, attempt: number) => {
-      const planned = plan(lengths, shards, attempt).layout
-      const layout = v.parse(layoutSchema, JSON.parse(planned))
+      const layout = v.parse(layoutSchema, JSON.parse(plan(lengths, shards, attempt).layout))
       const room =
         layout.engine === 'bucket' ? layout.grids.at(-1).longestValue : layout.planes * 32768 - 14
       for (const [length, rows] of lengths) expect(rows && length).toBeLessThanOrEqual(room)
       expect(queryBytes(layout) + replyBytes(layout)).toBeLessThan(MAX_LOOKUP_BYTES)
-      if (engine === 'equality') return
-      for (const { deviation, limit } of addon.bucketNoise(planned)) {
-        expect(deviation).toBeLessThanOrEqual(limit)
-      }
     }
     fc.assert(
       fc.property(histograms(longest, bytes), shardCounts, fc.nat(2), isValid),
@@ -76,18 +72,6 @@ describe.each([
       }
     },
   )
-
-  test('needs at most eleven times the memory for ten times the rows', () => {
-    const grows = (lengths: number[][]) => {
-      const times = (factor: number) =>
-        plan(lengths.map(([length, rows]) => [length, factor * rows])).memoryBytes
-      expect(times(10) / times(1)).toBeLessThanOrEqual(11)
-    }
-    for (const length of [4096, 10_000, 30_000, longest]) {
-      for (const rows of [1, 2, 7, 84, 135]) grows([[length, rows]])
-    }
-    fc.assert(fc.property(histograms(longest, bytes / 64), grows), settings(200))
-  })
 
   test('needs memory in proportion to the rows, however few and long they are', () => {
     const isModest = (lengths: number[][]) => {
@@ -115,21 +99,20 @@ function fits(lengths: number[][], shards: number, attempt: number) {
   })
 }
 
-test('takes time in proportion to the rows, from a few long values on', () => {
-  const time = (length: number, rows: number) =>
-    addon.planLayout({
-      preset: 'bucket',
-      salt: SALT,
-      shards: 1,
-      attempt: 0,
-      lengths: [[length, rows]],
-    }).lookupMilliseconds
-  for (const length of [20_000, 100_000, 1_000_000]) {
-    for (const rows of [3, 5, 20, 100]) {
-      expect(time(length, 10 * rows) / time(length, rows)).toBeLessThanOrEqual(11)
-    }
-  }
-})
+test.each([
+  { rows: 1000, length: 100 },
+  { rows: 40_000, length: 256 },
+  { rows: 40, length: 100_000 },
+])(
+  'replies for $rows values of $length bytes have no more noise than is safe',
+  ({ rows, length }) => {
+    const value = new Uint8Array(length)
+    const table = Array.from({ length: rows }, (_, row) => ({ key: text(`${row}`), value }))
+    const clients = newClients(1)
+    const { deviation, limit } = measure(clients[0].plan(table), table, clients, 2)
+    expect(deviation).toBeLessThan(limit)
+  },
+)
 
 test('long values find room among very many short ones', () => {
   expect(

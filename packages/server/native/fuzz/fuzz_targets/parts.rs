@@ -12,8 +12,8 @@ libfuzzer_sys::fuzz_target!(|input: (bool, Vec<Damage>)| {
     let (is_bucket, damages) = input;
     let (name, engine) =
         if is_bucket { (bucket::PRESET, &BUCKET) } else { (equality::SIMD_PRESET, &EQUALITY) };
-    let (preset, layout) = (&PRESETS[name], layout(name, SHARDS));
-    let (ciphertexts, level) = engine.result_shape(&layout);
+    let (preset, layout) = (&PRESETS[name], layout(&***engine, name, SHARDS));
+    let (ciphertexts, level) = engine.result_size(&layout);
     let fields = Field::limbs(preset, &preset.primes[..level]).repeat(2 * ciphertexts);
     let parts: Vec<_> = damages.iter().take(SHARDS + 1).map(|d| d.apply(&fields)).collect();
     let parts: Vec<_> = parts.iter().map(Vec::as_slice).collect();

@@ -5,7 +5,7 @@
 use std::sync::LazyLock;
 
 use blindkv_engines::presets::PRESETS;
-use blindkv_engines::{Error, Keys, Layout, Lookup, Table, answer, bucket};
+use blindkv_engines::{Error, Keys, Layout, Query, Table, answer, bucket};
 use blindkv_fuzz::{BUCKET, Damage, Field, empty_bucket_table, is_well_formed, key_fields, length};
 
 static TABLE: LazyLock<(Layout, Box<dyn Table>)> = LazyLock::new(empty_bucket_table);
@@ -18,9 +18,9 @@ libfuzzer_sys::fuzz_target!(|batch: [(bool, Damage); 2]| {
     let ciphertext = Field::seeded(preset, &preset.primes);
     let query = ciphertext.repeat(BUCKET.query_bytes(layout) / length(&ciphertext));
     let bodies = batch.map(|(twice, damage)| damage.apply(&query.repeat(1 + usize::from(twice))));
-    let lookups = bodies.each_ref().map(|queries| Lookup {
+    let lookups = bodies.each_ref().map(|queries| Query {
         keys: &KEYS,
-        queries,
+        bytes: queries,
         version: None,
         is_wanted: &|| true,
     });

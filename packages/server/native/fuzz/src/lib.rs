@@ -27,12 +27,12 @@ pub static EQUALITY: LazyLock<Arc<dyn Engine>> = LazyLock::new(|| {
 });
 
 /// For a few short rows.
-pub fn layout(preset: &str, shards: usize) -> Layout {
-    Layout::plan(preset, [0; 16], shards, &[(VALUE_BYTES, 50)], 0).expect("the table is small")
+pub fn layout(engine: &dyn Engine, preset: &str, shards: usize) -> Layout {
+    Layout::plan(engine, preset, [0; 16], shards, &[(VALUE_BYTES, 50)], 0).expect("it is small")
 }
 
 pub fn empty_bucket_table() -> (Layout, Box<dyn Table>) {
-    let layout = layout(bucket::PRESET, 1);
+    let layout = layout(&**BUCKET, bucket::PRESET, 1);
     let builder = BUCKET.clone().begin_table(layout.clone(), 0, &[0; 32]);
     (layout, builder.finish(0).ok().flatten().expect("no rows always fit"))
 }

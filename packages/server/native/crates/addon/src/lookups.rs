@@ -82,7 +82,7 @@ pub fn answer<'env>(env: &'env Env, table: Handle, lookups: Vec<Lookup>) -> Resu
     let live = lookups.iter().zip(&resolved).zip(&pins).filter_map(|((lookup, resolved), pin)| {
         let (keys, is_wanted) = resolved.as_ref()?;
         let version = pin.as_deref().map(Arc::as_ref);
-        Some(blindkv_engines::Lookup { keys, queries: &lookup.queries, version, is_wanted })
+        Some(blindkv_engines::Query { keys, bytes: &lookup.queries, version, is_wanted })
     });
     let live: Vec<_> = live.collect();
     let (version, replies) =

@@ -67,14 +67,16 @@ fn read_lengths(lengths: &[(u32, f64)]) -> Vec<(usize, u64)> {
 pub fn plan_layout(request: PlanRequest) -> Result<Plan> {
     let PlanRequest { preset, salt, shards, lengths, attempt } = request;
     let salt = FromHex::from_hex(salt).map_err(|error| failure("INTERNAL", error))?;
-    let layout = Layout::plan(&preset, salt, shards as usize, &read_lengths(&lengths), attempt);
+    let (engine, counts) = (engine(&preset)?, read_lengths(&lengths));
+    let layout = Layout::plan(&*engine, &preset, salt, shards as usize, &counts, attempt);
     let json = serde_json::to_string(&layout.map_err(coded)?);
     describe_layout(json.map_err(|error| failure("INTERNAL", error))?, lengths)
 }
 
 #[napi(catch_unwind)]
 pub fn describe_layout(layout: String, lengths: Vec<(u32, f64)>) -> Result<Plan> {
-    let cost = read_layout(&layout)?.cost(&read_lengths(&lengths));
+    let read = read_layout(&layout)?;
+    let cost = engine(&read.preset)?.cost(&read, &read_lengths(&lengths));
     Ok(Plan {
         layout,
         memory_bytes: cost.memory_bytes,
@@ -165,9 +167,5 @@ pub fn select_shard<'env>(
 
 #[napi(catch_unwind)]
 pub fn memory_bytes(handle: Handle) -> Result<f64> {
-    let bytes = match handles::get::<Keys>(handle) {
-        Ok(keys) => keys.memory_bytes,
-        Err(_) => handles::get::<Shard>(handle)?.table()?.memory_bytes(),
-    };
-    Ok(bytes as f64)
+    Ok(handles::get::<Keys>(handle)?.memory_bytes as f64)
 }

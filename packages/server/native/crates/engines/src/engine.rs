@@ -4,20 +4,23 @@ use std::sync::Arc;
 use blindkv_ring::{Ciphertext, Ring};
 use blindkv_rows::Row;
 
-use crate::{Error, History, Layout, Result, Version};
+use crate::{Cost, Error, History, Layout, Lengths, Result, Shape, Version};
 
 /// A build's only source of chance. Builds of different rows must have different seeds.
 pub type Seed = [u8; 32];
 
 /// All that belongs to one preset.
 pub trait Engine: Send + Sync {
+    /// The cheapest shape for these rows. Each further `attempt` leaves more room.
+    fn plan(&self, lengths: &Lengths, shards: usize, attempt: u32) -> Result<Shape>;
+    fn cost(&self, layout: &Layout, lengths: &Lengths) -> Cost;
     fn ring(&self) -> &Ring;
     /// Checks and expands an untrusted upload.
     fn load_keys(&self, upload: &[u8]) -> Result<Keys>;
     fn begin_table(self: Arc<Self>, layout: Layout, shard: usize, seed: &Seed) -> Box<dyn Builder>;
     fn query_bytes(&self, layout: &Layout) -> usize;
     /// The number and level of the ciphertexts that a table gives for one query.
-    fn result_shape(&self, layout: &Layout) -> (usize, usize);
+    fn result_size(&self, layout: &Layout) -> (usize, usize);
     /// Shrinks the sum of all shards' results into a reply.
     fn write_reply(&self, layout: &Layout, result: &[Ciphertext], reply: &mut Vec<u8>);
 }
@@ -45,7 +48,6 @@ pub trait Table: Send + Sync {
     /// The number of the version that the table is at, and one result for each query.
     fn answer(&self, queries: &[Query]) -> (u64, Vec<Result<Vec<Ciphertext>>>);
     fn history(&self) -> &History;
-    fn memory_bytes(&self) -> usize;
 }
 
 /// A write that is known to fit, in the form that its engine wants.
@@ -87,7 +89,7 @@ impl Keys {
 
 pub struct Query<'a> {
     pub keys: &'a Keys,
-    /// Untrusted, but of the right length.
+    /// Untrusted. A lookup has many queries end to end; a table gets one, of the right length.
     pub bytes: &'a [u8],
     /// From this table's history. `None` asks the table as it is.
     pub version: Option<&'a Version>,

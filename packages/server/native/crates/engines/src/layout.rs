@@ -1,9 +1,9 @@
-//! The public shape of a table. Mirrors `layout.ts`, which validates it.
+//! What is public of a table. Mirrors `layout.ts`, which validates it.
 
 use serde::{Deserialize, Serialize};
 
 use crate::presets::FORMAT;
-use crate::{Error, Result, bucket, equality};
+use crate::{Engine, Error, Result, bucket, equality};
 
 pub type Salt = [u8; 16];
 
@@ -20,6 +20,7 @@ pub struct Layout {
     pub shape: Shape,
 }
 
+/// The dimensions that a planner chooses.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(tag = "engine", rename_all = "lowercase")]
 pub enum Shape {
@@ -35,8 +36,9 @@ pub struct Cost {
 }
 
 impl Layout {
-    /// Chooses the cheapest shape. Each further `attempt` leaves more room.
+    /// `engine` is the one that serves `preset`.
     pub fn plan(
+        engine: &dyn Engine,
         preset: &str,
         salt: Salt,
         shards: usize,
@@ -46,18 +48,8 @@ impl Layout {
         if !(1..=FORMAT.max_shards).contains(&shards) {
             return Err(Error::TooLarge(format!("{shards} shards; at most {}", FORMAT.max_shards)));
         }
-        let shape = match preset {
-            bucket::PRESET => Shape::Bucket { grids: bucket::plan(lengths, shards, attempt)? },
-            _ => Shape::Equality(equality::plan(lengths, shards)?),
-        };
+        let shape = engine.plan(lengths, shards, attempt)?;
         Ok(Self { preset: preset.into(), salt, shards, shape })
-    }
-
-    pub fn cost(&self, lengths: &Lengths) -> Cost {
-        match &self.shape {
-            Shape::Bucket { grids } => bucket::cost(grids, self.shards),
-            Shape::Equality(columns) => equality::cost(&self.preset, columns, lengths, self.shards),
-        }
     }
 
     pub fn grids(&self) -> &[bucket::GridShape] {

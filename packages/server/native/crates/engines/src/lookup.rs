@@ -4,28 +4,18 @@ use blindkv_ring::Ciphertext;
 
 use crate::presets::FORMAT;
 use crate::wire::{SEED_BYTES, read_polynomial, write_polynomial};
-use crate::{Engine, Error, Keys, Layout, Query, Result, Table, Version};
-
-/// One request: one client's queries, end to end.
-pub struct Lookup<'a> {
-    pub keys: &'a Keys,
-    pub queries: &'a [u8],
-    pub version: Option<&'a Version>,
-    pub is_wanted: &'a (dyn Fn() -> bool + Sync),
-}
+use crate::{Engine, Error, Layout, Query, Result, Table};
 
 /// The table's version and each lookup's replies. One shard of several gives parts for [`combine`].
 pub fn answer(
     engine: &dyn Engine,
     layout: &Layout,
     table: &dyn Table,
-    lookups: &[Lookup],
+    lookups: &[Query],
 ) -> (u64, Vec<Result<Vec<u8>>>) {
-    let cut: Vec<_> = lookups.iter().map(|lookup| split(engine, layout, lookup.queries)).collect();
-    let queries =
-        lookups.iter().zip(&cut).flat_map(|(&Lookup { keys, version, is_wanted, .. }, cut)| {
-            cut.iter().flatten().map(move |bytes| Query { keys, bytes, version, is_wanted })
-        });
+    let cut: Vec<_> = lookups.iter().map(|lookup| split(engine, layout, lookup.bytes)).collect();
+    let queries = (lookups.iter().zip(&cut))
+        .flat_map(|(lookup, cut)| cut.iter().flatten().map(|bytes| Query { bytes, ..*lookup }));
     let (version, results) = table.answer(&queries.collect::<Vec<_>>());
     let mut results = results.into_iter();
     let replies = cut.into_iter().map(|queries| {
@@ -36,10 +26,8 @@ pub fn answer(
             if layout.shards == 1 {
                 write_reply(engine, layout, query, &result?, &mut bytes);
             } else {
-                result?
-                    .iter()
-                    .flatten()
-                    .for_each(|x| write_polynomial(engine.ring(), x, &mut bytes));
+                let polynomials = result?.into_iter().flatten();
+                polynomials.for_each(|x| write_polynomial(engine.ring(), &x, &mut bytes));
             }
         }
         Ok(bytes)
@@ -54,7 +42,7 @@ pub fn combine(
     queries: &[u8],
     parts: &[&[u8]],
 ) -> Result<Vec<u8>> {
-    let (ring, (count, level)) = (engine.ring(), engine.result_shape(layout));
+    let (ring, (count, level)) = (engine.ring(), engine.result_size(layout));
     let primes = Vec::from_iter(0..level);
     let mut parts = parts.to_vec();
     let mut next_sum = || {

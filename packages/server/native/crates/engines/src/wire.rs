@@ -1,6 +1,6 @@
 //! The one place where untrusted bytes become polynomials. Mirrors `sizes.ts`.
 
-use blindkv_ring::{Ciphertext, Polynomial, Ring, Seed, SwitchKey, expand_seed};
+use blindkv_ring::{Ciphertext, Polynomial, Ring, Seed, expand_seed};
 
 use crate::presets::{KeySpec, Preset};
 use crate::{Error, Result};
@@ -57,10 +57,4 @@ pub fn read_keys(ring: &Ring, preset: &Preset, mut upload: &[u8]) -> Result<Vec<
     });
     keys.collect::<Option<_>>()
         .ok_or_else(|| Error::BadKeys("a residue is not below its prime".into()))
-}
-
-/// Prepares the output of [`read_keys`] for the ring's own key switching.
-pub fn switch_keys(ring: &Ring, preset: &Preset, keys: Vec<Vec<Ciphertext>>) -> Vec<SwitchKey> {
-    let prepare = |(rows, key): (_, &KeySpec)| SwitchKey::new(ring, rows, key.primes);
-    keys.into_iter().zip(&preset.keys).map(prepare).collect()
 }

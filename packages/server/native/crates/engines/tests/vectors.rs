@@ -50,7 +50,7 @@ fn sizes_queries_replies_and_keys() {
         assert_eq!(engine.query_bytes(&layout), bytes("queryBytes"));
         assert!(engine.load_keys(&vec![0; bytes("evaluationKeyBytes")]).is_ok());
 
-        let (count, level) = engine.result_shape(&layout);
+        let (count, level) = engine.result_size(&layout);
         let zero = [(); 2].map(|()| vec![Limb::zero(engine.ring().degree); level]);
         let mut reply = Vec::new();
         engine.write_reply(&layout, &vec![zero; count], &mut reply);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use blindkv_engines::equality::{Columns, EqualityEngine, SIMD_PRESET, Simd};
 use blindkv_engines::presets::{FORMAT, Preset};
-use blindkv_engines::{Engine, Layout, Lookup, Shape, Table, answer};
+use blindkv_engines::{Engine, Layout, Query, Shape, Table, answer};
 use blindkv_ring::Kernel;
 use blindkv_rows::Row;
 
@@ -51,7 +51,7 @@ impl Experiment {
         let mut client = Client::new(&self.preset, self.engine.ring(), seed);
         let keys = self.engine.load_keys(&client.evaluation_keys()).expect("the keys are valid");
         let lookup =
-            Lookup { keys: &keys, queries: &client.query(), version: None, is_wanted: &|| true };
+            Query { keys: &keys, bytes: &client.query(), version: None, is_wanted: &|| true };
         let (_, mut replies) = answer(&*self.engine, &self.layout, &*self.table, &[lookup]);
         let mut noise = client.phase(&replies.remove(0).expect("the query is valid")).to_vec();
         noise[0] -= FORMAT.equality.miss_pattern as f64;

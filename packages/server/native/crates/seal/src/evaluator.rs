@@ -6,8 +6,7 @@ use blindkv_ring::{Ciphertext, Kernel, Modulus, Ring};
 use sealy::{Evaluator as _, FromBytes, GaloisKey, Plaintext, RelinearizationKey, Result};
 
 use crate::frames::{self, Form};
-use crate::levels::Levels;
-use crate::schedule::LEVELS;
+use crate::levels::{LEVELS, Levels};
 
 pub struct Seal {
     preset: Preset,
@@ -72,6 +71,8 @@ impl Evaluator for Seal {
     type Operand = Plaintext;
     /// In NTT form at the result level.
     type Column = Plaintext;
+    const WORD_BYTES: usize = 8;
+    const SLOWDOWN: f64 = 10.0;
 
     fn preset(&self) -> &Preset {
         &self.preset

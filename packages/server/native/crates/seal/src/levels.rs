@@ -7,6 +7,11 @@ use sealy::{
 
 use crate::frames::{self, Basis, Form};
 
+/// The primes left after each multiplication: the inner norms, the outer one, and 16 squarings.
+/// BFV's cost grows with the square of their number, so each keeps only as many as the noise still
+/// to come needs. `noise/model.rs` bounds that noise.
+pub(crate) const LEVELS: [usize; 18] = [13, 13, 12, 11, 11, 10, 9, 9, 8, 8, 7, 6, 6, 5, 4, 4, 3, 2];
+
 /// SEAL at a preset's first primes and its special prime.
 ///
 /// SEAL names a level by a hash of its primes, so a ciphertext passes freely between two of these

@@ -7,6 +7,5 @@ mod frames;
 mod levels;
 #[cfg(test)]
 mod noise;
-mod schedule;
 
 pub use evaluator::Seal;

@@ -21,10 +21,10 @@ pub(super) struct Census {
 }
 
 impl Census {
-    pub fn of(lengths: &Lengths, range: &RangeInclusive<usize>, share: f64) -> Self {
+    pub fn of(lengths: &Lengths, range: &RangeInclusive<usize>) -> Self {
         let mut census = Self::default();
         for &(length, rows) in lengths.iter().filter(|(l, rows)| range.contains(l) && *rows > 0) {
-            let (entry, rows) = (built_length(length) as f64, share * rows as f64);
+            let (entry, rows) = (built_length(length) as f64, rows as f64);
             census.rows += rows;
             census.bytes += rows * entry;
             census.squares += rows * entry * entry;

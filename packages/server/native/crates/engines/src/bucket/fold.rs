@@ -52,3 +52,6 @@ pub(super) fn fold(torus: &Torus, mut candidates: Vec<Pair>, bits: &[EncryptedBi
     }
     candidates.swap_remove(0)
 }
+
+#[cfg(test)]
+mod tests;

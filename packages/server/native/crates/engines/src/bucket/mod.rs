@@ -14,6 +14,7 @@
 
 mod builder;
 mod census;
+mod circuit;
 mod draft;
 mod engine;
 mod entry;
@@ -22,14 +23,14 @@ mod fold;
 mod grid;
 mod noise;
 mod plan;
-mod rewind;
 mod shape;
-mod shard;
+mod spectra;
 mod table;
+#[cfg(test)]
+mod tests;
 
 pub use engine::BucketEngine;
 pub use noise::{noise_deviation, noise_limit};
-pub(crate) use plan::{cost, plan};
 pub use shape::GridShape;
 
 pub const PRESET: &str = "bucket";

@@ -2,10 +2,11 @@
 //!
 //! Each source is a sum of thousands of independent terms, so the total is taken as Gaussian.
 
-use blindkv_ring::torus::PackedMatrix;
+use std::sync::LazyLock;
 
 use super::GridShape;
 use super::shape::{GADGET, PARAMETERS, digit_counts};
+use super::spectra::Spectra;
 use crate::presets::FORMAT;
 
 /// Of SEAL's centred binomial errors.
@@ -14,8 +15,12 @@ const FAILURE_BITS: f64 = 40.0;
 /// For one client's keys being noisier than the average.
 const SAFETY: f64 = 1.05;
 
+/// What an error's variance in c0 or in c1 is multiplied by when it is decrypted.
+pub(super) static GAINS: LazyLock<[f64; 2]> =
+    LazyLock::new(|| [1.0, PARAMETERS.degree as f64 * 2.0 / 3.0]);
+
 /// Of a uniform number in a range of this width.
-fn uniform(width: f64) -> f64 {
+pub(super) fn uniform(width: f64) -> f64 {
     width * width / 12.0
 }
 
@@ -23,26 +28,20 @@ pub fn noise_deviation(shape: &GridShape, shards: usize) -> f64 {
     let degree = PARAMETERS.degree as f64;
     let (prime, special) = (PARAMETERS.primes[0] as f64, PARAMETERS.special_primes[0] as f64);
     let plain = (1u64 << shape.plain_bits) as f64;
-    // What an error in c0 or in c1 is multiplied by when it is decrypted.
-    let gains = [1.0, degree * 2.0 / 3.0];
-
     let key_switch =
-        uniform(1.0) * (gains[0] + gains[1]) + degree * uniform(prime / special) * ERROR_VARIANCE;
+        uniform(1.0) * (GAINS[0] + GAINS[1]) + degree * uniform(prime / special) * ERROR_VARIANCE;
     let tree = shape.leaves(shards).min(FORMAT.bucket.leaves_per_query).next_power_of_two();
     let leaf = tree as f64 * (key_switch + ERROR_VARIANCE);
-    // The error in a stored plaintext multiplies the whole of a selector, not just its noise.
-    let stored = PackedMatrix::error_variance(PARAMETERS.degree, shape.plain_bits);
-    let one_product = uniform(plain) * leaf + stored * uniform(prime) * (gains[0] + gains[1]);
-    let scan = (shape.matrix_rows() * shards) as f64 * degree * one_product;
+    let scan = shards as f64 * Spectra::variance(shape, leaf);
 
-    let one_fold = digit_counts().into_iter().zip(gains).map(|(count, gain)| {
+    let one_fold = digit_counts().into_iter().zip(*GAINS).map(|(count, gain)| {
         let widths = FORMAT.bucket.gadget_bits[..count].iter().map(|bits| (1u64 << bits) as f64);
         gain * (degree * widths.map(uniform).sum::<f64>() * leaf + uniform(GADGET[count - 1]))
     });
     let fold = (shape.column_bits() * shards) as f64 * one_fold.sum::<f64>();
 
     let steps = shape.reply_bits().map(|bits| prime / (1u64 << bits) as f64);
-    let rounding = gains[0] * uniform(steps[0]) + gains[1] * uniform(steps[1]);
+    let rounding = GAINS[0] * uniform(steps[0]) + GAINS[1] * uniform(steps[1]);
     (scan + fold + rounding).sqrt() * plain / prime
 }
 

@@ -1,8 +1,8 @@
 //! Sizes and positions that follow from a grid. Mirrors `bucket/shape.ts`.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
-use blindkv_ring::torus::PackedMatrix;
 use serde::{Deserialize, Serialize};
 
 use crate::KeyHash;
@@ -25,6 +25,26 @@ pub struct GridShape {
     pub plain_bits: u32,
 }
 
+/// Where a bucket's first polynomial is stored.
+#[derive(Clone, Copy)]
+pub(super) struct Position {
+    pub matrix: usize,
+    pub row: usize,
+    pub column: usize,
+}
+
+/// All that storage sees of a bucket. Its bytes are made on demand, so few are in memory at once.
+pub(super) struct Cell<'a> {
+    pub at: Position,
+    pub bytes: Box<dyn Fn() -> Vec<u8> + Send + Sync + 'a>,
+}
+
+/// Cells that some queries of a pass must see as they once were.
+pub(super) struct Rewind<'a> {
+    pub queries: Range<usize>,
+    pub cells: Vec<Cell<'a>>,
+}
+
 impl GridShape {
     /// Folding costs the same again for each layer of depth. So a grid of one row, which suits a
     /// few deep buckets, has a selector for each bucket and nothing to fold.
@@ -45,11 +65,10 @@ impl GridShape {
         2 * self.candidates() * self.depth / self.matrices()
     }
 
-    /// The matrix, the row and the first column of a bucket.
-    pub fn position(&self, bucket: usize) -> (usize, usize, usize) {
+    pub(super) fn position(&self, bucket: usize) -> Position {
         let across = self.matrix_columns() / self.depth;
-        let row = bucket / across;
-        (row / self.matrix_rows(), row % self.matrix_rows(), bucket % across * self.depth)
+        let (row, column) = (bucket / across, bucket % across * self.depth);
+        Position { matrix: row / self.matrix_rows(), row: row % self.matrix_rows(), column }
     }
 
     /// Buckets that the scan leaves in each half.
@@ -79,8 +98,12 @@ impl GridShape {
         FORMAT.bucket.reply_guard_bits.map(|guard| self.plain_bits + guard)
     }
 
+    pub fn layer_bytes(&self) -> usize {
+        PARAMETERS.degree * self.plain_bits as usize / 8
+    }
+
     pub fn bucket_bytes(&self) -> usize {
-        self.depth * PARAMETERS.degree * self.plain_bits as usize / 8
+        self.depth * self.layer_bytes()
     }
 
     /// Room for entries, after a bucket's checksum and nonce.
@@ -91,11 +114,6 @@ impl GridShape {
     /// A shard's buckets are numbered along its rows.
     pub fn buckets(&self) -> usize {
         self.rows * 2 * self.columns
-    }
-
-    pub fn memory_bytes(&self) -> usize {
-        self.matrices()
-            * PackedMatrix::bytes_for(PARAMETERS.degree, self.matrix_rows(), self.matrix_columns())
     }
 
     pub fn buckets_of(&self, hash: &KeyHash) -> [usize; 2] {

@@ -1,20 +1,62 @@
 //! A shard's grids: built once, then written in place between lookups.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use blindkv_ring::Ciphertext;
 use blindkv_rows::Row;
 use parking_lot::RwLock;
+use rayon::prelude::*;
 
+use super::circuit::{Circuit, GridQuery};
 use super::draft::Draft;
-use super::engine::GridQuery;
+use super::entry;
 use super::grid::Grid;
-use super::shard::{Change, Shard};
 use crate::history::Kept;
-use crate::{Drafted, Engine, Error, History, Pool, Query, Result, Table, wire};
+use crate::{Drafted, History, KeyHash, Layout, Pool, Query, Result, Table, shard_of, wire};
 
 /// Queries in one pass over memory. More would save little, and each takes tens of megabytes.
 const QUERIES_PER_PASS: usize = 4;
+
+/// What a builder hands on to its table.
+pub(super) struct Shard {
+    pub circuit: Arc<Circuit>,
+    pub layout: Layout,
+    pub number: usize,
+    /// From the build's seed, because a restart may build other rows under the same salt.
+    pub nonce: Vec<u8>,
+}
+
+/// A row, ready to be placed.
+pub(super) struct Change {
+    pub hash: KeyHash,
+    /// The grid and the entry, or `None` to delete.
+    pub entry: Option<(usize, Vec<u8>)>,
+}
+
+impl Shard {
+    /// This shard's rows. `None` if a value is too long for every grid.
+    pub fn changes(
+        &self,
+        rows: &[Row],
+        write_number: impl Fn(usize) -> u64 + Sync,
+    ) -> Option<Vec<Change>> {
+        let Layout { salt, shards, .. } = &self.layout;
+        let own = rows
+            .par_iter()
+            .enumerate()
+            .filter(|(_, row)| shard_of(row.key, *shards) == self.number);
+        let change = |(index, row): (usize, &Row)| {
+            let hash = KeyHash::new(salt, row.key);
+            let Some(value) = row.value else { return Some(Change { hash, entry: None }) };
+            let grid =
+                self.layout.grids().iter().position(|grid| value.len() <= grid.longest_value)?;
+            let entry = entry::encode(&hash, value, &self.nonce, write_number(index));
+            Some(Change { hash, entry: Some((grid, entry)) })
+        };
+        own.map(change).collect()
+    }
+}
 
 pub(super) struct BucketTable {
     shard: Shard,
@@ -37,7 +79,8 @@ impl BucketTable {
 
     fn drafts(&self, grids: &[Grid], rows: &[Row]) -> Option<Vec<Draft>> {
         let writes = self.writes.fetch_add(rows.len() as u64, Ordering::Relaxed);
-        let source = |grid: usize| move |bucket| grids[grid].read(&self.shard.engine.torus, bucket);
+        let source =
+            |grid: usize| move |bucket| grids[grid].read(&self.shard.circuit.torus, bucket);
         let mut drafts: Vec<Draft> = grids.iter().map(Grid::draft).collect();
         for Change { hash, entry } in self.shard.changes(rows, |index| writes + 1 + index as u64)? {
             // The old value may be in any grid. The new one's is the likeliest.
@@ -57,10 +100,10 @@ impl BucketTable {
     /// A query's ciphertexts, grid by grid.
     fn read<'a>(&self, query: &Query<'a>) -> Result<Vec<GridQuery<'a>>> {
         query.check_wanted()?;
-        let (Shard { engine, layout, .. }, mut bytes) = (&self.shard, query.bytes);
+        let (Shard { circuit, layout, .. }, mut bytes) = (&self.shard, query.bytes);
         let for_grid = |grid: &super::GridShape| {
             let count = grid.query_ciphertexts(layout.shards);
-            let ciphertexts = (0..count).map(|_| wire::read_fresh(engine.ring(), &mut bytes));
+            let ciphertexts = (0..count).map(|_| wire::read_fresh(&circuit.ring, &mut bytes));
             let (keys, ciphertexts) = (query.keys.get()?, ciphertexts.collect::<Result<_>>()?);
             Ok(GridQuery { keys, ciphertexts, version: query.version })
         };
@@ -68,23 +111,16 @@ impl BucketTable {
     }
 
     fn pass(&self, grids: &[Grid], queries: &[Query]) -> Vec<Result<Vec<Ciphertext>>> {
-        let Shard { engine, layout, number, .. } = &self.shard;
+        let Shard { circuit, layout, number, .. } = &self.shard;
         let mut read: Vec<_> =
             queries.iter().map(|query| self.read(query).map(Vec::into_iter)).collect();
-        let mut results: Vec<_> = read
-            .iter()
-            .map(|query| query.as_ref().map(|_| Vec::new()).map_err(Error::clone))
-            .collect();
-        for grid in grids {
+        let ask = |grid| {
             let valid = read.iter_mut().flatten().filter_map(Iterator::next).collect();
-            let retrieved = engine.retrieve(grid, (*number, layout.shards), valid);
-            results
-                .iter_mut()
-                .flatten()
-                .zip(retrieved)
-                .for_each(|(result, more)| result.extend(more));
-        }
-        results
+            circuit.retrieve(grid, (*number, layout.shards), valid).into_iter()
+        };
+        let mut retrieved: Vec<_> = grids.iter().map(ask).collect();
+        let mut next = || retrieved.iter_mut().filter_map(Iterator::next).flatten().collect();
+        read.into_iter().map(|query| query.map(|_| next())).collect()
     }
 }
 
@@ -100,14 +136,14 @@ impl Table for BucketTable {
         let changed = drafts.iter().enumerate();
         let changed = changed.flat_map(|(grid, draft)| draft.changed().map(move |x| (grid, x)));
         self.history.advance(version, changed, |(grid, bucket)| {
-            let entries = state.grids[grid].read(&self.shard.engine.torus, bucket);
+            let entries = state.grids[grid].read(&self.shard.circuit.torus, bucket);
             let bytes = entries.len();
             Kept::new(entries, bytes)
         });
         // The lookups' own threads are idle now, and the others may be deep in a build.
         Pool::Bucket.run(|| {
             for (grid, draft) in state.grids.iter_mut().zip(drafts) {
-                grid.commit(&self.shard.engine.torus, draft);
+                grid.commit(&self.shard.circuit.torus, draft);
             }
         });
     }
@@ -121,9 +157,5 @@ impl Table for BucketTable {
 
     fn history(&self) -> &History {
         &self.history
-    }
-
-    fn memory_bytes(&self) -> usize {
-        self.shard.layout.grids().iter().map(super::GridShape::memory_bytes).sum()
     }
 }

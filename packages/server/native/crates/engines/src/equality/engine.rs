@@ -5,9 +5,9 @@ use blindkv_ring::{Ciphertext, Kernel, Limb, Ring};
 use super::circuit::Circuit;
 use super::partition::{Cycle, Partition, SlotEncoder};
 use super::table::EqualityBuilder;
-use super::{Columns, Evaluator, RESULT_LEVEL};
+use super::{Columns, Evaluator, RESULT_LEVEL, plan};
 use crate::presets::{FORMAT, Scheme};
-use crate::{Builder, Engine, Keys, Layout, Query, Result, Seed, wire};
+use crate::{Builder, Cost, Engine, Keys, Layout, Lengths, Query, Result, Seed, Shape, wire};
 
 pub struct EqualityEngine<E> {
     evaluator: E,
@@ -37,6 +37,14 @@ impl<E: Evaluator> EqualityEngine<E> {
 }
 
 impl<E: Evaluator> Engine for EqualityEngine<E> {
+    fn plan(&self, lengths: &Lengths, shards: usize, _attempt: u32) -> Result<Shape> {
+        plan::plan(lengths, shards).map(Shape::Equality)
+    }
+
+    fn cost(&self, layout: &Layout, lengths: &Lengths) -> Cost {
+        plan::cost::<E>(&layout.columns(), lengths, layout.shards)
+    }
+
     fn ring(&self) -> &Ring {
         self.evaluator.ring()
     }
@@ -55,7 +63,7 @@ impl<E: Evaluator> Engine for EqualityEngine<E> {
         wire::fresh_bytes(self.ring())
     }
 
-    fn result_shape(&self, layout: &Layout) -> (usize, usize) {
+    fn result_size(&self, layout: &Layout) -> (usize, usize) {
         (layout.columns().planes, RESULT_LEVEL)
     }
 

@@ -28,6 +28,10 @@ pub trait Evaluator: Send + Sync + 'static {
     type Operand: Send + Sync;
     /// A plaintext that meets a selector.
     type Column: Send + Sync;
+    /// Of a stored residue.
+    const WORD_BYTES: usize;
+    /// Against the `simd` back end.
+    const SLOWDOWN: f64;
 
     fn preset(&self) -> &Preset;
     fn ring(&self) -> &Ring;

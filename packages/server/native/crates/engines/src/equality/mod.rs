@@ -12,7 +12,6 @@ mod table;
 
 pub use engine::EqualityEngine;
 pub use evaluator::{Evaluator, NON_SQUARE, RESULT_LEVEL, Rotation};
-pub(crate) use plan::{cost, plan};
 pub use record::Columns;
 pub use simd::Simd;
 

@@ -1,7 +1,7 @@
 //! Chooses the columns: more of them cost rotations and memory, and fewer cost partitions.
 
 use super::record::{Columns, word_count};
-use super::{BABY_STEPS, CYCLE, SEAL_PRESET, SIMD_PRESET, SLOTS};
+use super::{BABY_STEPS, CYCLE, Evaluator, SLOTS, Simd};
 use crate::presets::FORMAT;
 use crate::{Cost, Error, Lengths, Result};
 
@@ -12,9 +12,10 @@ const COLUMN: f64 = 0.06;
 const ROTATION: f64 = 0.8;
 /// What a full table pays against an empty one, so that a small table gets room for writes.
 const CROWDING: f64 = 10.0;
-const SEAL_SLOWDOWN: f64 = 10.0;
+/// What a byte of memory is worth. Wide columns save partitions, but pad every short row.
+const MEMORY_BYTE: f64 = 1e-7;
 
-pub(crate) fn plan(lengths: &Lengths, shards: usize) -> Result<Columns> {
+pub(super) fn plan(lengths: &Lengths, shards: usize) -> Result<Columns> {
     let longest = lengths.iter().filter(|(_, rows)| *rows > 0).map(|&(length, _)| length).max();
     let words = word_count(longest.unwrap_or(0));
     let planes = words.div_ceil(CYCLE);
@@ -28,23 +29,14 @@ pub(crate) fn plan(lengths: &Lengths, shards: usize) -> Result<Columns> {
     let spread = std::iter::successors(Some(1), |columns| Some(columns + 2 + columns / 8));
     let price = |shape: &Columns| {
         let fill = fill(shape, lengths, shards);
-        milliseconds(shape, fill.ceil().max(1.0)) + CROWDING * fill.min(1.0)
+        let partitions = fill.ceil().max(1.0);
+        let memory = partitions * partition_bytes(shape, Simd::WORD_BYTES) as f64;
+        milliseconds(shape, partitions) + CROWDING * fill.min(1.0) + memory * MEMORY_BYTE
     };
-    let shapes: Vec<Columns> = exact
+    exact
         .chain(spread.take_while(|&columns| columns < words))
         .map(|columns| Columns { planes, columns: (columns | 1).min(CYCLE - 1) })
         .filter(|shape| fill(shape, lengths, shards) <= shape.max_partitions(shards) as f64)
-        .collect();
-    // Wide columns save partitions, but pad every short row. So that memory grows in step with
-    // the rows, a table gets at most eleven times the least that a tenth of it could take.
-    let memory = |shape: &Columns, share: f64| {
-        let partitions = (share * fill(shape, lengths, shards)).ceil().max(1.0);
-        memory_bytes(SIMD_PRESET, shape, partitions as usize)
-    };
-    let allowance = 11 * shapes.iter().map(|shape| memory(shape, 0.1)).min().unwrap_or(0);
-    shapes
-        .into_iter()
-        .filter(|shape| memory(shape, 1.0) <= allowance)
         .min_by(|a, b| price(a).total_cmp(&price(b)))
         .ok_or_else(|| Error::TooLarge("too many rows for the equality engine".into()))
 }
@@ -71,20 +63,14 @@ fn milliseconds(shape: &Columns, partitions: f64) -> f64 {
 }
 
 /// For the plaintexts, and for the rows, which are kept so that a partition can be encoded again.
-pub(super) fn memory_bytes(preset: &str, shape: &Columns, partitions: usize) -> usize {
-    let word_bytes = if preset == SEAL_PRESET { 8 } else { 4 };
+pub(super) fn partition_bytes(shape: &Columns, word_bytes: usize) -> usize {
     let per_column = super::RESULT_LEVEL * word_bytes + size_of::<u16>();
-    let per_slot = shape.planes * shape.columns * per_column + 6 * word_bytes + 128;
-    partitions * SLOTS * per_slot
+    SLOTS * (shape.planes * shape.columns * per_column + 6 * word_bytes + 128)
 }
 
-pub(crate) fn cost(preset: &str, shape: &Columns, lengths: &Lengths, shards: usize) -> Cost {
+pub(super) fn cost<E: Evaluator>(shape: &Columns, lengths: &Lengths, shards: usize) -> Cost {
     let partitions = fill(shape, lengths, shards).ceil().max(1.0);
-    let memory_bytes = memory_bytes(preset, shape, partitions as usize) as f64;
-    let slowdown = if preset == SEAL_PRESET { SEAL_SLOWDOWN } else { 1.0 };
-    Cost {
-        memory_bytes,
-        build_bytes: memory_bytes,
-        lookup_milliseconds: slowdown * milliseconds(shape, partitions),
-    }
+    let memory_bytes = partitions * partition_bytes(shape, E::WORD_BYTES) as f64;
+    let lookup_milliseconds = E::SLOWDOWN * milliseconds(shape, partitions);
+    Cost { memory_bytes, build_bytes: memory_bytes, lookup_milliseconds }
 }

@@ -4,7 +4,6 @@ use blindkv_ring::{Automorphism, Ciphertext, Kernel, Limb, Polynomial, Prime, Ri
 
 use super::{Evaluator, NON_SQUARE, RESULT_LEVEL, Rotation};
 use crate::presets::Preset;
-use crate::wire;
 
 pub struct Simd {
     preset: Preset,
@@ -66,6 +65,8 @@ impl Evaluator for Simd {
     type Operand = Vec<i32>;
     /// In NTT form under the result level's primes, which fit 32 bits.
     type Column = Vec<Vec<i32>>;
+    const WORD_BYTES: usize = 4;
+    const SLOWDOWN: f64 = 1.0;
 
     fn preset(&self) -> &Preset {
         &self.preset
@@ -76,7 +77,8 @@ impl Evaluator for Simd {
     }
 
     fn load_keys(&self, keys: Vec<Vec<Ciphertext>>) -> (Self::Keys, usize) {
-        let keys = wire::switch_keys(&self.ring, &self.preset, keys);
+        let keys = keys.into_iter().zip(&self.preset.keys);
+        let keys = Vec::from_iter(keys.map(|(x, key)| SwitchKey::new(&self.ring, x, key.primes)));
         let bytes = keys.iter().map(SwitchKey::memory_bytes).sum();
         (keys, bytes)
     }

@@ -9,7 +9,7 @@ use blindkv_rows::Row;
 use parking_lot::Mutex;
 
 use super::partition::Partition;
-use super::plan::memory_bytes;
+use super::plan::partition_bytes;
 use super::rows::{Changes, Rows};
 use super::{EqualityEngine, Evaluator};
 use crate::history::Kept;
@@ -84,7 +84,8 @@ impl<E: Evaluator> EqualityTable<E> {
         let mut published = self.published.lock();
         let keep = |(_, number)| {
             let partition = old.get(number).cloned();
-            let bytes = self.bytes_of(partition.iter().len());
+            let bytes =
+                partition.iter().len() * partition_bytes(&self.layout.columns(), E::WORD_BYTES);
             Kept::new(partition, bytes)
         };
         self.history.advance(version, touched.into_iter().map(|number| (0, number)), keep);
@@ -102,10 +103,6 @@ impl<E: Evaluator> EqualityTable<E> {
             partitions[number].clone_from(kept.get());
         }
         partitions.into_iter().flatten().collect()
-    }
-
-    fn bytes_of(&self, partitions: usize) -> usize {
-        memory_bytes(&self.layout.preset, &self.layout.columns(), partitions)
     }
 }
 
@@ -139,9 +136,5 @@ impl<E: Evaluator> Table for EqualityTable<E> {
 
     fn history(&self) -> &History {
         &self.history
-    }
-
-    fn memory_bytes(&self) -> usize {
-        self.bytes_of(self.published.lock().len())
     }
 }

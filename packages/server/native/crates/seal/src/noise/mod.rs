@@ -8,7 +8,7 @@ use blindkv_ring::{Automorphism, Ciphertext, Kernel, Limb};
 use fastrand::Rng;
 use sealy::{Decryptor, FromBytes, SecretKey};
 
-use crate::schedule::LEVELS;
+use crate::levels::LEVELS;
 use crate::{Seal, frames};
 use model::Noise;
 

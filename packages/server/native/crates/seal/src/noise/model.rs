@@ -8,7 +8,7 @@
 use blindkv_engines::equality::{NON_SQUARE, RESULT_LEVEL};
 use blindkv_engines::presets::Preset;
 
-use crate::schedule::LEVELS;
+use crate::levels::LEVELS;
 
 const ERROR_VARIANCE: f64 = 10.5;
 /// The first multiplications are norms, a^2 - 3b^2.

@@ -1,0 +1,28 @@
+use super::{EncryptedBit, fold, into_pair};
+use crate::bucket::shape::{GADGET, PARAMETERS};
+use crate::bucket::tests::{Client, largest};
+
+fn encrypt_bit(client: &mut Client, bit: usize) -> EncryptedBit {
+    let scale = bit as f64 / client.circuit.modulus();
+    let leaves = GADGET.iter().map(|term| client.encrypt(&[scale * term])).collect();
+    EncryptedBit::new(&client.circuit.torus, &client.keys[0], leaves)
+}
+
+#[test]
+fn picks_each_of_any_number_of_candidates() {
+    let mut client = Client::new(2);
+    for count in [1usize, 2, 3, 5, 8, 11] {
+        let mut message = || Vec::from_iter((0..PARAMETERS.degree).map(|_| client.random.f64()));
+        let messages: Vec<_> = (0..count).map(|_| message()).collect();
+        for (number, expected) in messages.iter().enumerate() {
+            let places = 0..count.next_power_of_two().ilog2();
+            let bits: Vec<_> = places.map(|x| encrypt_bit(&mut client, number >> x & 1)).collect();
+            let leaves: Vec<_> = messages.iter().map(|message| client.encrypt(message)).collect();
+            let torus = &client.circuit.torus;
+            let candidates = leaves.into_iter().map(|leaf| into_pair(torus, leaf)).collect();
+            let picked = fold(torus, candidates, &bits).map(|part| torus.inverse(part));
+            let noise = largest(&client.noise(&picked, expected));
+            assert!(noise < 1e-5, "candidate {number} of {count} is off by {noise}");
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! A client for the tests of each step. Its randomness is seeded and weak.
+
+use blindkv_ring::torus::SwitchKey;
+use blindkv_ring::{Automorphism, Ciphertext, Kernel, Limb};
+
+use super::circuit::Circuit;
+use super::expand::Leaf;
+use super::shape::PARAMETERS;
+
+pub(super) struct Client {
+    pub circuit: Circuit,
+    /// The relinearisation key, then one key for each level.
+    pub keys: Vec<SwitchKey>,
+    pub random: fastrand::Rng,
+    /// In NTT form, under each prime.
+    secret: Vec<Limb>,
+}
+
+impl Client {
+    pub fn new(seed: u64) -> Self {
+        let circuit = Circuit::new(Kernel::supported().next().unwrap());
+        let mut random = fastrand::Rng::with_seed(seed);
+        let ternary = Limb::from_fn(PARAMETERS.degree, |_| random.i32(-1..=1).into());
+        let secret = circuit.ring.primes.iter().map(|prime| prime.forward_from(&ternary)).collect();
+        let mut client = Self { circuit, keys: Vec::new(), random, secret };
+        client.keys = PARAMETERS.keys.iter().map(|key| client.key(key.automorphism)).collect();
+        client
+    }
+
+    /// From SEAL's centred binomial distribution.
+    pub fn error(&mut self) -> f64 {
+        let mut heads = || f64::from(self.random.u32(..1 << 21).count_ones());
+        heads() - heads()
+    }
+
+    /// The coefficients are modulo 1, and those that are not given are zero.
+    pub fn encrypt(&mut self, message: &[f64]) -> Leaf {
+        let zero = self.zero();
+        let mut leaf = self.circuit.import(zero);
+        leaf[0].iter_mut().zip(message).for_each(|(x, message)| *x += message);
+        leaf
+    }
+
+    /// How far each coefficient decrypts from the message, modulo 1.
+    pub fn noise(&self, [c0, c1]: &Leaf, message: &[f64]) -> Vec<f64> {
+        let (prime, modulus) = (&self.circuit.ring.primes[0], self.circuit.modulus());
+        let c1 = prime.forward_from(&self.circuit.torus.round(c1, modulus));
+        let mask = prime.inverse(&prime.dot(&[(&c1, &self.secret[0])], &[], 1), 1);
+        let noise =
+            (0..c0.len()).map(|i| c0[i] + mask[i] / modulus - message.get(i).unwrap_or(&0.0));
+        noise.map(|x| x - x.round()).collect()
+    }
+
+    fn zero(&mut self) -> Ciphertext {
+        let error = Limb::from_fn(PARAMETERS.degree, |_| self.error());
+        let limbs = self.circuit.ring.primes.iter().zip(&self.secret).map(|(prime, secret)| {
+            let modulus = prime.modulus;
+            let c1 =
+                Limb::from_fn(error.len(), |_| modulus.centre(self.random.u64(..modulus.value())));
+            (prime.subtract(&prime.forward_from(&error), &prime.dot(&[(&c1, secret)], &[], 1)), c1)
+        });
+        <(Vec<_>, Vec<_>)>::from_iter(limbs).into()
+    }
+
+    fn key(&mut self, automorphism: Option<usize>) -> SwitchKey {
+        let mut row = self.zero();
+        let Circuit { ring, torus, .. } = &self.circuit;
+        let (prime, secret) = (&ring.primes[0], &self.secret[0]);
+        let special = PARAMETERS.special_primes[0] % PARAMETERS.primes[0];
+        let message = match automorphism.map(|k| Automorphism::new(k, ring.degree)) {
+            Some(map) => prime.dot(&[], &[(&map.apply(secret), special)], 1),
+            None => prime.dot(&[(secret, secret)], &[], special),
+        };
+        row[0][0] = prime.add(&row[0][0], &message);
+        SwitchKey::new(torus, ring, &row)
+    }
+}
+
+pub(super) fn largest(noise: &[f64]) -> f64 {
+    noise.iter().fold(0.0, |largest, x| x.abs().max(largest))
+}

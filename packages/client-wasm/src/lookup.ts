@@ -74,8 +74,8 @@ async function ask(
       counted,
     ])
     return async () => {
-      const reading = await worker.call('decrypt', question, request, replies, rows.seals)
-      await badReplies.admit(reading.isBad, signal)
+      const decrypting = worker.call('decrypt', question, request, replies, rows.seals)
+      const [reading] = await Promise.all([decrypting, badReplies.admit(decrypting, signal)])
       return rows.accept(reading)
     }
   } catch (error) {

@@ -26,11 +26,13 @@ export class BadReplies {
 
   /**
    * Resolves if the app may see what a response held. Responses pass one at a time, so that those
-   * in flight together cannot overrun the limit, and a good one takes as long as a bad one.
+   * in flight together cannot overrun the limit. The lock and the read overlap the decryption. The
+   * write cannot: a page that closed before it would lose the count, and a good reply must wait as
+   * long as a bad one.
    */
-  admit(isBad: boolean, signal: AbortSignal): Promise<void> {
+  admit(reading: Promise<{ isBad: boolean }>, signal: AbortSignal): Promise<void> {
     return this.#slot.exclusively(async () => {
-      const record = await this.#slot.read()
+      const [record, { isBad }] = await Promise.all([this.#slot.read(), reading])
       const isOurs = record?.secret === this.secret
       if (isOurs) this.catchUp(record)
       const isSpent = this.#count >= MOST_BAD_REPLIES

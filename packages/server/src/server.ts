@@ -3,7 +3,7 @@ import Fastify, { type FastifyInstance, type FastifyServerOptions, LogController
 import { drainOnClose } from './http/connections.ts'
 import { sendError } from './http/error-handler.ts'
 import { describeRoutes } from './http/openapi.ts'
-import { statusRoutes } from './http/status-routes.ts'
+import { statusRoutes } from './http/routes.ts'
 import { type BlindKvOptions, settingsOf } from './options.ts'
 import { addBlindKv } from './plugin.ts'
 

@@ -57,7 +57,7 @@ export interface TableGrants {
 
 const texts = v.array(v.string())
 
-const audiencesSchema = v.pipe(
+export const audiencesSchema = v.pipe(
   v.strictObject({ keys: v.optional(texts, []), groups: v.optional(texts, []) }),
   v.check(({ keys, groups }) => keys.length + groups.length > 0, 'name a key or a group'),
   v.check(
@@ -65,7 +65,10 @@ const audiencesSchema = v.pipe(
     `name at most ${MOST_AUDIENCES_AT_ONCE} keys and groups at once`,
   ),
 )
-const editSchema = v.strictObject({ add: v.optional(texts, []), remove: v.optional(texts, []) })
+export const editSchema = v.strictObject({
+  add: v.optional(texts, []),
+  remove: v.optional(texts, []),
+})
 
 type AudienceChange = Extract<RuleChange, { kind: 'grant' | 'revoke' }>
 

@@ -1,7 +1,9 @@
 import { unescape as percentDecode } from 'node:querystring'
 import type { TableSettings } from '@blindkv/shared'
-import { BlindKvError, FORMAT } from '@blindkv/shared'
+import { BlindKvError, FORMAT, kindSchema, tableSettingsSchema } from '@blindkv/shared'
 import type { FastifyInstance, FastifyRequest } from 'fastify'
+import * as v from 'valibot'
+import { parseRequest } from '../errors.ts'
 import type { RowChunk } from '../rows/chunk.ts'
 import { wholeChunks } from '../rows/chunk.ts'
 import { encodeWrites } from '../rows/writes.ts'
@@ -9,17 +11,23 @@ import { checkBatchSize, LONGEST_BATCH_BYTES } from '../tables/admit.ts'
 import { parseReplaceOptions } from '../tables/replacement.ts'
 import { BINARY, type RouteContext, type TableRoute } from './context.ts'
 import { parseJson } from './json-body.ts'
-import { OPERATIONS } from './operations.ts'
 
 /** The key is a wildcard, since routers cut a named parameter off at 100 characters. */
 interface RowRoute {
   Params: { table: string; '*': string }
 }
-interface QueryRoute {
-  Querystring: Record<string, string>
-}
 
-const FLAGS: Record<string, boolean> = { true: true, false: false }
+const flag = v.pipe(v.string(), v.parseBoolean({ truthy: ['true'], falsy: ['false'] }), v.boolean())
+const kindNames = kindSchema.options.map(({ entries }) => entries.name.literal).join(', ')
+
+export const tablesQuery = v.object({ brief: v.fallback(v.optional(flag), false) })
+export const replaceQuery = v.partial(
+  v.strictObject({
+    ...tableSettingsSchema.entries,
+    ignoreCase: flag,
+    kind: v.pipe(v.string(), v.description(`One of ${kindNames}, or a manifest's kind as JSON`)),
+  }),
+)
 
 export async function adminRoutes(app: FastifyInstance, context: RouteContext): Promise<void> {
   const { service, guards, traffic, metrics } = context
@@ -32,7 +40,7 @@ export async function adminRoutes(app: FastifyInstance, context: RouteContext): 
     return { version }
   }
 
-  app.put<RowRoute>('/tables/:table/rows/*', OPERATIONS.putRow, async (request, reply) => {
+  app.put<RowRoute>('/tables/:table/rows/*', async (request, reply) => {
     const key = keyOf(request)
     const limit = FORMAT.bucket.longestValue
     const tooLarge = new BlindKvError('VALUE_TOO_LONG', `no value may be over ${limit} bytes`)
@@ -40,11 +48,11 @@ export async function adminRoutes(app: FastifyInstance, context: RouteContext): 
     return write(request.params.table, encodeWrites([{ key, value }]))
   })
 
-  app.delete<RowRoute>('/tables/:table/rows/*', OPERATIONS.deleteRow, async (request) =>
+  app.delete<RowRoute>('/tables/:table/rows/*', async (request) =>
     write(request.params.table, encodeWrites([{ key: keyOf(request), delete: true }])),
   )
 
-  app.post<TableRoute>('/tables/:table/batch', OPERATIONS.batch, async (request, reply) => {
+  app.post<TableRoute>('/tables/:table/batch', async (request, reply) => {
     const body = await traffic.of(reply).read({ allowance, limit: LONGEST_BATCH_BYTES })
     const rows = isBinary(request) ? body : encodeWrites(parseJson(body)?.writes)
     checkBatchSize(rows)
@@ -56,35 +64,34 @@ export async function adminRoutes(app: FastifyInstance, context: RouteContext): 
     return { name, kind, engine: parts.rows.engine, ignoreCase, access: access.mode }
   }
 
-  app.get<QueryRoute>('/tables', OPERATIONS.tables, async ({ query }) => ({
-    tables: FLAGS[query.brief]
+  app.get('/tables', async ({ query }) => ({
+    tables: v.parse(tablesQuery, query).brief
       ? await Promise.all((await service.tableNames()).map(settingsOf))
       : await service.tables(),
   }))
 
-  app.put<TableRoute & QueryRoute>('/tables/:table', OPERATIONS.replace, async (request, reply) => {
+  app.put<TableRoute>('/tables/:table', async (request, reply) => {
     if (!isBinary(request)) {
       throw new BlindKvError(
         'BAD_REQUEST',
         `send rows as ${BINARY}, or use \`blindkv import --url\``,
       )
     }
-    const { ignoreCase, kind, ...rest } = request.query
+    const { kind, ...rest } = parseRequest(replaceQuery, request.query, 'options')
     const options = parseReplaceOptions({
       ...rest,
-      ignoreCase: FLAGS[ignoreCase] ?? ignoreCase,
       kind: kind?.[0] === '{' ? parseJson(Buffer.from(kind)) : kind,
     })
     const { body } = await traffic.ofTable(reply, 'import')
     return service.replace(request.params.table, options, wholeChunks(body.pieces()))
   })
 
-  app.get<TableRoute>('/tables/:table/rows', OPERATIONS.export, async (request, reply) => {
+  app.get<TableRoute>('/tables/:table/rows', async (request, reply) => {
     const transfer = await traffic.ofTable(reply.type(BINARY), 'export')
     return transfer.stream(service.export(request.params.table))
   })
 
-  app.delete<TableRoute>('/tables/:table', OPERATIONS.drop, async (request, reply) => {
+  app.delete<TableRoute>('/tables/:table', async (request, reply) => {
     await service.drop(request.params.table)
     return reply.code(204).send()
   })

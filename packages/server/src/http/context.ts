@@ -1,4 +1,3 @@
-import type { FastifySchema } from 'fastify'
 import type { Epochs } from '../access/epochs.ts'
 import type { Settings } from '../options.ts'
 import type { Service } from '../tables/service.ts'
@@ -23,10 +22,3 @@ export interface TableRoute {
 }
 
 export const BINARY = 'application/octet-stream'
-
-declare module 'fastify' {
-  interface FastifyContextConfig {
-    /** For the OpenAPI description alone. Routes check their own bodies, which are streams. */
-    openapi?: FastifySchema
-  }
-}

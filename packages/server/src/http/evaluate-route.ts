@@ -1,7 +1,6 @@
 import { BlindKvError, ELEMENT_BYTES, MAX_KEYS_PER_LOOKUP } from '@blindkv/shared'
 import type { FastifyInstance } from 'fastify'
 import { bufferOf } from '../rows/chunk.ts'
-import { ACCESS_OPERATIONS } from './access-operations.ts'
 import { BINARY, type RouteContext, type TableRoute } from './context.ts'
 
 /** The extra round trip of a `known-keys` table: the public key, then the blinded keys. */
@@ -12,27 +11,23 @@ export async function evaluateRoute(app: FastifyInstance, context: RouteContext)
   const rules = { allowance: traffic.memory('evaluations'), limit, tooLarge }
   app.addHook('preHandler', guards.read)
 
-  app.post<TableRoute>(
-    '/tables/:table/evaluate',
-    ACCESS_OPERATIONS.evaluate,
-    async (request, reply) => {
-      const { table } = request.params
-      const body = await traffic.of(reply).read(rules)
-      const count = body.length / ELEMENT_BYTES - 1
-      if (!Number.isInteger(count) || count < 1) {
-        const message = `${body.length} bytes are not a public key and blinded keys of 32 bytes each`
-        throw new BlindKvError('BAD_BLINDED_KEYS', message)
-      }
-      // Each evaluation is one guess, however many share a request.
-      await limiter.consume(request, count, 'evaluation')
-      const state = await service.accessState(table)
-      const seed = state.mode === 'known-keys' && Buffer.from(state.seed, 'hex')
-      const publicKey = body.subarray(0, ELEMENT_BYTES)
-      if (!seed || !publicKey.equals(service.pool.addon('bucket').oprfPublicKey(seed))) {
-        throw new BlindKvError('STALE_MANIFEST', `"${table}" does not have this public key`)
-      }
-      const evaluated = await service.pool.call('blindEvaluate', seed, body.subarray(ELEMENT_BYTES))
-      return reply.type(BINARY).send(bufferOf(evaluated))
-    },
-  )
+  app.post<TableRoute>('/tables/:table/evaluate', async (request, reply) => {
+    const { table } = request.params
+    const body = await traffic.of(reply).read(rules)
+    const count = body.length / ELEMENT_BYTES - 1
+    if (!Number.isInteger(count) || count < 1) {
+      const message = `${body.length} bytes are not a public key and blinded keys of 32 bytes each`
+      throw new BlindKvError('BAD_BLINDED_KEYS', message)
+    }
+    // Each evaluation is one guess, however many share a request.
+    await limiter.consume(request, count, 'evaluation')
+    const state = await service.accessState(table)
+    const seed = state.mode === 'known-keys' && Buffer.from(state.seed, 'hex')
+    const publicKey = body.subarray(0, ELEMENT_BYTES)
+    if (!seed || !publicKey.equals(service.pool.addon('bucket').oprfPublicKey(seed))) {
+      throw new BlindKvError('STALE_MANIFEST', `"${table}" does not have this public key`)
+    }
+    const evaluated = await service.pool.call('blindEvaluate', seed, body.subarray(ELEMENT_BYTES))
+    return reply.type(BINARY).send(bufferOf(evaluated))
+  })
 }

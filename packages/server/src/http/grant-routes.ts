@@ -1,7 +1,6 @@
 import type { FastifyInstance, FastifyReply } from 'fastify'
 import { type Audiences, type GroupEdit, type TableGrants, tableGrants } from '../access/grants.ts'
 import { LONGEST_BATCH_BYTES } from '../tables/admit.ts'
-import { ACCESS_OPERATIONS } from './access-operations.ts'
 import type { RouteContext, TableRoute } from './context.ts'
 import { parseJson } from './json-body.ts'
 
@@ -22,37 +21,31 @@ export async function grantRoutes(app: FastifyInstance, context: RouteContext): 
     return parseJson(await traffic.of(reply).read(rules)) as Body
   }
 
-  app.post<TableRoute>('/tables/:table/grants', ACCESS_OPERATIONS.grant, async (request, reply) => {
+  app.post<TableRoute>('/tables/:table/grants', async (request, reply) => {
     reply.header('cache-control', 'no-store')
     return grantsOf(request).grant(await json<Audiences>(reply))
   })
 
-  app.post<TableRoute>(
-    '/tables/:table/revocations',
-    ACCESS_OPERATIONS.revoke,
-    async (request, reply) => grantsOf(request).revoke(await json<Audiences>(reply)),
+  app.post<TableRoute>('/tables/:table/revocations', async (request, reply) =>
+    grantsOf(request).revoke(await json<Audiences>(reply)),
   )
 
-  app.post<TableRoute>('/tables/:table/epochs', ACCESS_OPERATIONS.startEpoch, (request) =>
-    grantsOf(request).startEpoch(),
-  )
+  app.post<TableRoute>('/tables/:table/epochs', (request) => grantsOf(request).startEpoch())
 
-  app.get<TableRoute>('/tables/:table/groups', ACCESS_OPERATIONS.groups, async (request) => ({
+  app.get<TableRoute>('/tables/:table/groups', async (request) => ({
     groups: await grantsOf(request).groups(),
   }))
 
   const group = '/tables/:table/groups/:group'
 
-  app.put<GroupRoute>(group, ACCESS_OPERATIONS.setGroup, async (request, reply) => {
+  app.put<GroupRoute>(group, async (request, reply) => {
     const body = await json<{ keys: string[] }>(reply)
     return grantsOf(request).setGroup(request.params.group, body?.keys)
   })
 
-  app.post<GroupRoute>(group, ACCESS_OPERATIONS.editGroup, async (request, reply) =>
+  app.post<GroupRoute>(group, async (request, reply) =>
     grantsOf(request).editGroup(request.params.group, await json<GroupEdit>(reply)),
   )
 
-  app.delete<GroupRoute>(group, ACCESS_OPERATIONS.deleteGroup, (request) =>
-    grantsOf(request).deleteGroup(request.params.group),
-  )
+  app.delete<GroupRoute>(group, (request) => grantsOf(request).deleteGroup(request.params.group))
 }

@@ -17,19 +17,16 @@ import { parseRequest } from '../errors.ts'
 import type { Answerer, Build } from '../lookups/answerer.ts'
 import { bufferOf } from '../rows/chunk.ts'
 import { BINARY, type RouteContext, type TableRoute } from './context.ts'
-import { OPERATIONS } from './operations.ts'
 import type { Body } from './traffic/body.ts'
 
 /** An upload costs a point for each 64 KiB, so the rate limit bounds the churn of the key cache. */
 const UPLOAD_BYTES_PER_POINT = 2 ** 16
 
-const manifestQuery = v.object({
-  hold: v.optional(
-    v.pipe(v.string(), v.toNumber(), v.minValue(0), v.maxValue(LONGEST_HOLD_SECONDS)),
-  ),
+const holdSeconds = v.pipe(v.number(), v.minValue(0), v.maxValue(LONGEST_HOLD_SECONDS))
+export const manifestQuery = v.object({
+  hold: v.optional(v.pipe(v.string(), v.toNumber(), holdSeconds)),
 })
-
-const lookupQuery = v.object({ part: v.optional(v.string(), 'rows') })
+export const lookupQuery = v.object({ part: v.optional(v.string(), 'rows') })
 
 /** The routes that the SDK calls. */
 export async function lookupRoutes(app: FastifyInstance, context: RouteContext): Promise<void> {
@@ -37,7 +34,7 @@ export async function lookupRoutes(app: FastifyInstance, context: RouteContext):
   const presets = presetsOf(settings.backend)
   app.addHook('preHandler', guards.read)
 
-  app.get<TableRoute>('/tables/:table', OPERATIONS.manifest, async (request, reply) => {
+  app.get<TableRoute>('/tables/:table', async (request, reply) => {
     const { table } = request.params
     await limiter.consume(request, 1, 'manifest')
     const { hold } = parseRequest(manifestQuery, request.query, 'query')
@@ -48,35 +45,25 @@ export async function lookupRoutes(app: FastifyInstance, context: RouteContext):
     return reply.header('cache-control', 'no-store').send(manifest)
   })
 
-  app.post<{ Params: { preset: string } }>(
-    '/keys/:preset',
-    OPERATIONS.keys,
-    async (request, reply) => {
-      const preset = presets.find((name) => name === request.params.preset)
-      if (!preset) {
-        throw new BlindKvError(
-          'BAD_EVALUATION_KEYS',
-          `this server's presets are ${presets.join(' and ')}`,
-        )
-      }
-      const limit = evaluationKeyBytes(preset)
-      const points = Math.min(
-        Math.ceil(limit / UPLOAD_BYTES_PER_POINT),
-        Math.ceil(limiter.limit / 4),
-      )
-      await limiter.consume(request, points, `keys ${preset}`)
-      const tooLarge = new BlindKvError(
+  app.post<{ Params: { preset: string } }>('/keys/:preset', async (request, reply) => {
+    const preset = presets.find((name) => name === request.params.preset)
+    if (!preset) {
+      throw new BlindKvError(
         'BAD_EVALUATION_KEYS',
-        `an upload is exactly ${limit} bytes`,
+        `this server's presets are ${presets.join(' and ')}`,
       )
-      const allowance = traffic.memory(`keys ${preset}`)
-      const upload = await traffic.of(reply).read({ allowance, limit, tooLarge })
-      if (upload.length !== limit) throw tooLarge
-      const keyId = await service.registerKeys(preset, upload)
-      metrics.keyUploads.inc({ preset })
-      return { keyId, expiresInSeconds: settings.keyLifetimeSeconds }
-    },
-  )
+    }
+    const limit = evaluationKeyBytes(preset)
+    const points = Math.min(Math.ceil(limit / UPLOAD_BYTES_PER_POINT), Math.ceil(limiter.limit / 4))
+    await limiter.consume(request, points, `keys ${preset}`)
+    const tooLarge = new BlindKvError('BAD_EVALUATION_KEYS', `an upload is exactly ${limit} bytes`)
+    const allowance = traffic.memory(`keys ${preset}`)
+    const upload = await traffic.of(reply).read({ allowance, limit, tooLarge })
+    if (upload.length !== limit) throw tooLarge
+    const keyId = await service.registerKeys(preset, upload)
+    metrics.keyUploads.inc({ preset })
+    return { keyId, expiresInSeconds: settings.keyLifetimeSeconds }
+  })
 
   /** Undefined if the table has moved on from that manifest. */
   async function answererFor(
@@ -94,7 +81,7 @@ export async function lookupRoutes(app: FastifyInstance, context: RouteContext):
     )
   }
 
-  app.post<TableRoute>('/tables/:table/lookup', OPERATIONS.lookup, async (request, reply) => {
+  app.post<TableRoute>('/tables/:table/lookup', async (request, reply) => {
     const { table } = request.params
     const { part } = parseRequest(lookupQuery, request.query, 'query')
     const signal = abortOnDisconnect(reply)

@@ -1,103 +1,123 @@
-import { ACCESS_MODES, ENGINES, ERRORS, PRESET_NAMES } from '@blindkv/shared'
-import type { FastifySchema } from 'fastify'
-import { BINARY } from './context.ts'
+// What the OpenAPI description says of each route. Requests are described by the very schemas that
+// check them, and results by schemas that the compiler holds to their types.
+import { layoutSchema, manifestSchema, PRESET_NAMES, tableSettingsSchema } from '@blindkv/shared'
+import * as v from 'valibot'
+import { audiencesSchema, editSchema, type Granted, type Revoked } from '../access/grants.ts'
+import { writeSchema } from '../rows/writes.ts'
+import type { TableSummary } from '../tables/service.ts'
+import { replaceQuery, tablesQuery } from './admin-routes.ts'
+import { lookupQuery, manifestQuery } from './lookup-routes.ts'
 
-type Schema = Record<string, unknown>
-type Operation = { config: { openapi: FastifySchema } }
-
-export const TEXT = { type: 'string' }
-export const INTEGER = { type: 'integer' }
-const BOOLEAN = { type: 'boolean' }
-const ENGINE = { type: 'string', enum: ENGINES }
-const ACCESS = { type: 'string', enum: ACCESS_MODES }
-const OPEN_OBJECT = { type: 'object', additionalProperties: true }
-
-export const object = (properties: Schema, required = Object.keys(properties)): Schema => ({
-  type: 'object',
-  properties,
-  required,
-})
-export const list = (items: Schema): Schema => ({ type: 'array', items })
-export const binary = (description: string): Schema => ({
-  description,
-  content: { [BINARY]: { schema: { type: 'string', format: 'binary' } } },
-})
-
-const ERROR = {
-  description: 'A coded error. 429 and 503 come with Retry-After.',
-  ...object({
-    code: {
-      type: 'string',
-      enum: Object.entries(ERRORS).flatMap(([code, { status }]) => (status ? [code] : [])),
-    },
-    message: TEXT,
-  }),
+export interface Operation {
+  readonly summary: string
+  readonly params?: v.GenericSchema
+  readonly query?: v.GenericSchema
+  readonly json?: v.GenericSchema
+  /** What a binary body holds. */
+  readonly bytes?: string
+  /** JSON, or what a binary result holds. Without it, the route answers 204. */
+  readonly result?: v.GenericSchema | string
 }
-const VERSION = object({ version: INTEGER })
-const SUMMARY = object(
-  {
-    name: TEXT,
-    engine: ENGINE,
-    ignoreCase: BOOLEAN,
-    kind: OPEN_OBJECT,
-    access: ACCESS,
-    rows: INTEGER,
-    version: INTEGER,
-    layout: OPEN_OBJECT,
-    memoryBytes: { type: 'number' },
-    lookupMilliseconds: { type: 'number' },
+
+const count = v.pipe(v.number(), v.integer())
+const texts = v.array(v.string())
+const status = v.object({ status: v.string() })
+const version = v.object({ version: count })
+const epoch = v.object({ epoch: count })
+const granted = v.object({ epoch: count, grants: texts }) satisfies v.GenericSchema<Granted>
+const revoked = v.object({
+  epoch: count,
+  notGranted: texts,
+  openGroups: texts,
+}) satisfies v.GenericSchema<Revoked>
+const briefSummary = v.object({ name: v.string(), ...tableSettingsSchema.entries })
+const summary = v.object({
+  ...briefSummary.entries,
+  rows: count,
+  version: count,
+  layout: layoutSchema,
+  memoryBytes: v.number(),
+  lookupMilliseconds: v.number(),
+}) satisfies v.GenericSchema<unknown, TableSummary>
+const ROWS = 'Rows end to end: u32le key length, u32le value length, key, value'
+
+export const OPEN_OPERATIONS: Record<string, Operation> = {
+  'GET /v1/tables/:table': {
+    summary: "Get a table's manifest",
+    query: manifestQuery,
+    result: manifestSchema,
   },
-  ['name', 'engine', 'ignoreCase', 'kind', 'access'],
-)
-const WRITE = object({ key: TEXT, value: TEXT, valueBase64: TEXT, delete: BOOLEAN }, ['key'])
-const ROWS = binary('Rows end to end: u32le key length, u32le value length, key, value')
-
-/** Route options that describe an operation. Without a `result` it answers 204. */
-export function operation(summary: string, result?: Schema, more: FastifySchema = {}): Operation {
-  const success = result ? { 200: result } : { 204: { type: 'null', description: 'Done' } }
-  return { config: { openapi: { summary, ...more, response: { ...success, default: ERROR } } } }
+  'POST /v1/keys/:preset': {
+    summary: 'Register evaluation keys',
+    params: v.object({ preset: v.picklist(PRESET_NAMES) }),
+    bytes: "The preset's evaluation keys",
+    result: v.object({ keyId: v.string(), expiresInSeconds: count }),
+  },
+  'POST /v1/tables/:table/lookup': {
+    summary: 'Look up keys privately',
+    query: lookupQuery,
+    bytes: 'The manifest identifier, the key identifier, then the queries',
+    result: 'One reply for each query',
+  },
+  'POST /v1/tables/:table/evaluate': {
+    summary: 'Evaluate the oblivious PRF of a known-keys table',
+    bytes: "The manifest's public key, then the blinded elements",
+    result: 'An evaluated element for each blinded one, then one proof',
+  },
+  'GET /healthz': { summary: 'The process is alive', result: status },
+  'GET /readyz': { summary: 'Lookups can be answered', result: status },
 }
 
-export function adminOperation(summary: string, result?: Schema, more?: FastifySchema): Operation {
-  return operation(summary, result, { ...more, security: [{ adminToken: [] }] })
-}
-
-export const OPERATIONS = {
-  manifest: operation(
-    "Get a table's manifest",
-    object({
-      protocol: TEXT,
-      ignoreCase: BOOLEAN,
-      kind: OPEN_OBJECT,
-      access: OPEN_OBJECT,
-      parts: OPEN_OBJECT,
-    }),
-    { querystring: object({ hold: INTEGER }, []) },
-  ),
-  keys: operation('Register evaluation keys', object({ keyId: TEXT, expiresInSeconds: INTEGER }), {
-    params: object({ preset: { type: 'string', enum: PRESET_NAMES } }),
-    body: binary("The preset's evaluation keys"),
-  }),
-  lookup: operation('Look up keys privately', binary('One reply for each query'), {
-    body: binary('The manifest identifier, the key identifier, then the queries'),
-  }),
-  putRow: adminOperation('Put a row', VERSION, { body: binary('The value') }),
-  deleteRow: adminOperation('Delete a row', VERSION),
-  batch: adminOperation('Apply puts and deletes, all or none', VERSION, {
-    body: {
-      content: {
-        'application/json': { schema: object({ writes: list(WRITE) }) },
-        ...(ROWS.content as Schema),
-      },
-    },
-  }),
-  tables: adminOperation('List the tables', object({ tables: list(SUMMARY) }), {
-    querystring: object({ brief: BOOLEAN }, []),
-  }),
-  replace: adminOperation('Create a table, or replace it whole', SUMMARY, {
-    querystring: object({ engine: ENGINE, ignoreCase: BOOLEAN, kind: TEXT, access: ACCESS }, []),
-    body: ROWS,
-  }),
-  export: adminOperation("Download a table's rows", ROWS),
-  drop: adminOperation('Drop a table'),
+export const ADMIN_OPERATIONS: Record<string, Operation> = {
+  'PUT /v1/tables/:table/rows/:key': { summary: 'Put a row', bytes: 'The value', result: version },
+  'DELETE /v1/tables/:table/rows/:key': { summary: 'Delete a row', result: version },
+  'POST /v1/tables/:table/batch': {
+    summary: 'Apply puts and deletes, all or none',
+    json: v.object({ writes: v.array(writeSchema) }),
+    bytes: ROWS,
+    result: version,
+  },
+  'GET /v1/tables': {
+    summary: 'List the tables',
+    query: tablesQuery,
+    result: v.object({ tables: v.array(v.union([summary, briefSummary])) }),
+  },
+  'PUT /v1/tables/:table': {
+    summary: 'Create a table, or replace it whole',
+    query: replaceQuery,
+    bytes: ROWS,
+    result: summary,
+  },
+  'GET /v1/tables/:table/rows': { summary: "Download a table's rows", result: ROWS },
+  'DELETE /v1/tables/:table': { summary: 'Drop a table' },
+  'POST /v1/tables/:table/grants': {
+    summary: 'Give grants for rows and groups',
+    json: audiencesSchema,
+    result: granted,
+  },
+  'POST /v1/tables/:table/revocations': {
+    summary: 'Kill the grants for rows and groups',
+    json: audiencesSchema,
+    result: revoked,
+  },
+  'POST /v1/tables/:table/epochs': { summary: 'Start an epoch now', result: epoch },
+  'GET /v1/tables/:table/groups': {
+    summary: 'List the groups',
+    result: v.object({ groups: v.array(v.object({ name: v.string(), keys: count })) }),
+  },
+  'PUT /v1/tables/:table/groups/:group': {
+    summary: 'Make a group, or replace its keys',
+    json: v.object({ keys: texts }),
+    result: epoch,
+  },
+  'POST /v1/tables/:table/groups/:group': {
+    summary: 'Add keys to a group and remove keys from it',
+    json: editSchema,
+    result: epoch,
+  },
+  'DELETE /v1/tables/:table/groups/:group': {
+    summary: 'Delete a group, and kill its grants',
+    result: epoch,
+  },
+  'GET /metrics': { summary: 'Prometheus metrics', result: v.string() },
 }

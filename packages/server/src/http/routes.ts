@@ -1,4 +1,5 @@
 import type { FastifyInstance } from 'fastify'
+import { collectDefaultMetrics } from 'prom-client'
 import { adminRoutes } from './admin-routes.ts'
 import type { RouteContext } from './context.ts'
 import { allowPages } from './cors.ts'
@@ -26,4 +27,22 @@ export async function routes(
   await app.register(evaluateRoute, context)
   await app.register(adminRoutes, context)
   await app.register(grantRoutes, context)
+}
+
+/** For load balancers and Prometheus. They answer while the tables load. */
+export async function statusRoutes(app: FastifyInstance, { guards }: RouteContext): Promise<void> {
+  const { metrics, checkReady } = app.blindkv
+  collectDefaultMetrics({ register: metrics })
+
+  app.get('/healthz', async () => ({ status: 'ok' }))
+
+  app.get('/readyz', async () => {
+    await checkReady()
+    return { status: 'ready' }
+  })
+
+  // They count writes, which a `grants` table hides from its readers.
+  app.get('/metrics', { preHandler: guards.token }, async (_request, reply) =>
+    reply.type(metrics.contentType).send(await metrics.metrics()),
+  )
 }

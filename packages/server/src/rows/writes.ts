@@ -12,7 +12,7 @@ export interface Put {
 }
 export type Write = Put | { readonly key: string; readonly delete: true }
 
-const writeSchema = v.pipe(
+export const writeSchema = v.pipe(
   v.strictObject({
     key: v.string(),
     value: v.optional(v.union([v.string(), v.instance(Uint8Array)])),

@@ -1,7 +1,7 @@
 import { sum } from '@blindkv/shared'
 import type { Browser } from '@playwright/test'
 import { serve } from '../support/blindkv.ts'
-import { type Visit, visit, withBrowser } from '../support/browser.ts'
+import { longestTask, type Visit, visit, withBrowser } from '../support/browser.ts'
 import { type Context, median, type Scenario } from '../support/context.ts'
 import { hostSite, sdkFiles, throttle } from '../support/site.ts'
 import { folderWith, type Shape, usualShape } from '../support/tables.ts'
@@ -16,9 +16,25 @@ async function medianVisit(browser: Browser, url: string, shape: Shape): Promise
   return { first: of('first'), later: of('later'), laterClient: of('laterClient') }
 }
 
+/** A virtual machine's first touch of memory counts as CPU time, so this is the best of three. */
+async function measureMainThread(context: Context, browser: Browser): Promise<void> {
+  const bucket: Shape = { rows: 256, valueBytes: 32, engine: 'bucket' }
+  const equality: Shape = { rows: 1, valueBytes: 32, engine: 'equality' }
+  const server = await serve(await folderWith(context, bucket, equality), { threads: 2 })
+  const site = await hostSite(server.url)
+  for (const shape of [bucket, equality]) {
+    const times: number[] = []
+    while (times.length < 3) times.push(await longestTask(browser, site, shape))
+    const name = `${shape.engine}: longest task of the main thread`
+    context.record(name, Math.min(...times), 'ms', { atMost: 50 })
+  }
+  await server.program.stop()
+}
+
 async function measure(context: Context, browser: Browser): Promise<void> {
   const size = sum([...sdkFiles().values()].map((file) => file.length))
   context.record('SDK with Brotli', size / 1e3, 'kB', { atMost: 400 })
+  await measureMainThread(context, browser)
 
   const shape = usualShape(context)
   const server = await serve(await folderWith(context, shape), { threads: 2 })

@@ -59,6 +59,42 @@ export async function visit(browser: Browser, url: string, shape: Shape): Promis
   }
 }
 
+/** Runs in the page. */
+async function lookUpMany([sdkUrl, name, keys]: readonly [string, string, string[]]): Promise<
+  (string | undefined)[]
+> {
+  performance.mark('main thread')
+  const { connect }: typeof Sdk = await import(sdkUrl)
+  // A listener makes the SDK copy bodies, which is more work for this thread.
+  const client = await connect(new URL(sdkUrl).origin, { onProgress() {} })
+  const values = await client.table(name).getMany(keys)
+  return values.map((value) => value && new TextDecoder().decode(value))
+}
+
+interface TraceEvent {
+  readonly name: string
+  readonly pid: number
+  readonly tid: number
+  /** Microseconds of the thread's own CPU time, which other programs do not stretch. */
+  readonly tdur?: number
+}
+
+/** The milliseconds of the main thread's longest task, while a new visitor asks for every row. */
+export async function longestTask(browser: Browser, url: string, shape: Shape): Promise<number> {
+  const page = await browser.newPage()
+  await page.goto(url)
+  await browser.startTracing(page, { categories: ['toplevel', 'blink.user_timing'] })
+  const keys = Array.from({ length: shape.rows }, (_, index) => keyOf(index))
+  const texts = await page.evaluate(lookUpMany, [`${url}/index.js`, nameOf(shape), keys] as const)
+  const events: TraceEvent[] = JSON.parse(String(await browser.stopTracing())).traceEvents
+  await page.close()
+  for (const [index, text] of texts.entries()) checkValue(shape, index, text)
+  const mark = events.find(({ name }) => name === 'main thread')
+  const tasks = events.filter(({ pid, tid, tdur }) => tdur && pid === mark?.pid && tid === mark.tid)
+  if (tasks.length === 0) throw new Error('the trace holds no task of the main thread')
+  return Math.max(...tasks.map(({ tdur = 0 }) => tdur)) / 1000
+}
+
 export async function withBrowser(work: (browser: Browser) => Promise<void>): Promise<void> {
   const browser = await chromium.launch(launchOptions())
   await work(browser).finally(() => browser.close())

@@ -2,13 +2,9 @@ import { expect, test } from './fixtures.ts'
 
 test.describe.configure({ timeout: 300_000 })
 
-/** In microseconds of the thread's own CPU time, which other programs do not stretch. */
-async function longestTask(browser, site, server) {
-  const page = await browser.newPage()
+test('a page can ask for 256 keys, and use the equality engine', async ({ page, site, server }) => {
   await page.goto(site.url)
-  await browser.startTracing(page, { categories: ['toplevel', 'blink.user_timing'] })
   const values = await page.evaluate(async (server) => {
-    performance.mark('main thread')
     const client = await sdk.connect(server, { onProgress() {} })
     const lookups = [
       ...(await client.table('fruit').getMany(Array(256).fill('apple'))),
@@ -16,26 +12,7 @@ async function longestTask(browser, site, server) {
     ]
     return lookups.map((value) => new TextDecoder().decode(value))
   }, server)
-  const { traceEvents } = JSON.parse(String(await browser.stopTracing()))
   expect(values).toEqual(Array(257).fill('red'))
-  const { pid, tid } = traceEvents.find(({ name }) => name === 'main thread')
-  const tasks = traceEvents.filter((task) => task.pid === pid && task.tid === tid && task.tdur)
-  expect(tasks.length).toBeGreaterThan(10)
-  await page.close()
-  return Math.max(...tasks.map(({ tdur }) => tdur))
-}
-
-test('no task holds the main thread for 50 ms, on either engine', async ({
-  browser,
-  site,
-  server,
-}) => {
-  // A virtual machine's first touch of memory does stretch it, so there are three tries.
-  let longest = Number.POSITIVE_INFINITY
-  for (let tries = 0; tries < 3 && longest >= 50_000; tries++) {
-    longest = await longestTask(browser, site, server)
-  }
-  expect(longest).toBeLessThan(50_000)
 })
 
 // Reports the top of the heap in use. The memory's size alone hides leaks until its slack is gone.

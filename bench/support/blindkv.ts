@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto'
 import { Readable } from 'node:stream'
 import { fileURLToPath } from 'node:url'
-import { type AdminBody, adminRequest } from '../../packages/server/src/cli/admin-client.ts'
+import { type AdminBody, adminJson } from '../../packages/server/src/cli/admin-client.ts'
 import type { TableSummary } from '../../packages/server/src/tables/service.ts'
 import { Program } from './processes.ts'
 
@@ -12,7 +12,7 @@ export const inRoot = (path: string): string =>
 const CLI = inRoot('packages/server/bin/blindkv.js')
 const USAGE_PROBE = new URL('usage-probe.js', import.meta.url).href
 
-// Servers inherit it, and `adminRequest` reads it.
+// Servers inherit it, and `adminJson` reads it.
 process.env.BLINDKV_ADMIN_TOKEN = randomUUID()
 
 export function blindkv(args: string[], environment?: NodeJS.ProcessEnv): Program {
@@ -51,7 +51,7 @@ export async function admin<Result>(
   path: string,
   content?: AdminBody,
 ): Promise<Result> {
-  return (await adminRequest(url, method, `/v1/tables${path}`, content)).json() as Promise<Result>
+  return adminJson(url, method, `/v1/tables${path}`, content)
 }
 
 export async function summaryOf(server: Server, name: string): Promise<TableSummary> {

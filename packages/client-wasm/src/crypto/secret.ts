@@ -2,10 +2,9 @@ import { BlindKvError, FORMAT, type Preset } from '@blindkv/shared'
 import { equalBytes } from '@noble/ciphers/utils.js'
 import { concatBytes } from '@noble/hashes/utils.js'
 import { checksumOf } from './checks.ts'
-import type { Library } from './load-seal.ts'
 import { addPolynomial, type Limb } from './ntt.ts'
 import { pack, type Seeded, unpack } from './packing.ts'
-import { SealContext } from './seal.ts'
+import { type Library, SealContext } from './seal.ts'
 
 /** A preset in SEAL. Replies have one prime, and decrypting them needs a context of their own. */
 export class Parameters {

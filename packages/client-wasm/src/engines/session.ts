@@ -10,10 +10,9 @@ import { equalBytes } from '@noble/ciphers/utils.js'
 import { concatBytes } from '@noble/hashes/utils.js'
 import { checksumOf, DamagedInTransit, mapAll } from '../crypto/checks.ts'
 import { evaluationKeys } from '../crypto/evaluation-keys.ts'
-import { loadSeal } from '../crypto/load-seal.ts'
+import { loadSeal } from '../crypto/seal.ts'
 import { Parameters, Secret } from '../crypto/secret.ts'
-import type { Values } from './index.ts'
-import { engineOf } from './index.ts'
+import { engineOf, type Values } from './index.ts'
 
 /** The work that needs one secret key. Calls are synchronous, and some take a second. */
 export class Session {

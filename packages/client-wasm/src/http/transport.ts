@@ -3,7 +3,6 @@ import { type Body, bodyBytes } from '../body.ts'
 import { sleep, withDeadline } from '../cancellation.ts'
 import type { ConnectOptions } from '../options.ts'
 import { readAtMost, readError, requestedWait, unexpectedResponse } from './response.ts'
-import { uploadWithProgress } from './upload.ts'
 
 const MAX_RETRIES = 5
 const MAX_WAIT_MILLISECONDS = 60_000
@@ -25,7 +24,7 @@ interface ServerRequest {
   readonly onReceived?: (bytes: number) => void
 }
 
-export interface ServerResponse {
+interface ServerResponse {
   readonly url: string
   readonly body: Uint8Array
   readonly headers: Headers
@@ -59,6 +58,37 @@ function networkError(url: string, error: unknown): BlindKvError {
   const isCrossOrigin = globalThis.location && new URL(url).origin !== location.origin
   const hint = isCrossOrigin ? ' If the server is up, check that its --cors allows this page.' : ''
   return new BlindKvError('NETWORK_ERROR', `${url} failed: ${reason}.${hint}`, { cause: error })
+}
+
+/** No answer to an upload is anywhere near this long. */
+const MAX_ANSWER_BYTES = 64 * 1024
+
+function parseHeaders(text: string): Headers {
+  const lines = text.matchAll(/^([^:\r\n]+): (.*)$/gm)
+  return new Headers(Array.from(lines, ([, name, value]): [string, string] => [name, value]))
+}
+
+/** A POST in a browser that reports how much has been sent, which fetch cannot do. */
+function uploadWithProgress(
+  url: string,
+  { body, headers, signal }: { body: Blob; headers: Headers; signal: AbortSignal },
+  onSent: (bytes: number) => void,
+): Promise<Response> {
+  const request = new XMLHttpRequest()
+  return new Promise<void>((resolve, reject) => {
+    request.open('POST', url)
+    for (const [name, value] of headers) request.setRequestHeader(name, value)
+    request.upload.onprogress = ({ loaded }) => onSent(loaded)
+    request.onprogress = ({ loaded }) => loaded > MAX_ANSWER_BYTES && request.abort()
+    request.onload = () => resolve()
+    request.onloadend = () => reject(new Error('the upload broke off'))
+    signal.addEventListener('abort', () => request.abort())
+    request.send(body)
+  }).then(() => {
+    const { responseText, status } = request
+    const answered = parseHeaders(request.getAllResponseHeaders())
+    return new Response(responseText || null, { status, headers: answered })
+  })
 }
 
 /** HTTP to one server, which may be hostile. Every failure is a coded error. */

@@ -1,4 +1,4 @@
-import { answer } from './answer.ts'
+import { answer } from './operations.ts'
 
 addEventListener('message', ({ data }) =>
   answer(data, (message, transfer) => postMessage(message, { transfer })),

@@ -1,5 +1,5 @@
 import { parentPort } from 'node:worker_threads'
-import { answer } from './answer.ts'
+import { answer } from './operations.ts'
 
 parentPort?.on('message', (call) =>
   answer(call, (message, transfer) => parentPort?.postMessage(message, transfer)),

@@ -4,12 +4,13 @@ import {
   type Layout,
   type LookupRequest,
   type PresetName,
+  toErrorBody,
 } from '@blindkv/shared'
 import { ACCESS_OPERATIONS } from '../access/operations.ts'
 import { type Body, fromBody, toBody } from '../body.ts'
-import type { Values } from '../engines/index.ts'
-import { engineOf } from '../engines/index.ts'
+import { engineOf, type Values } from '../engines/index.ts'
 import { loadCryptography } from '../engines/session.ts'
+import type { AnswerMessage, CallMessage } from '../platform.ts'
 import { type Reading, read, type Seals } from './reading.ts'
 import { type SecretKey, Sessions } from './sessions.ts'
 
@@ -28,7 +29,7 @@ export interface Question {
 let sessions: Sessions
 
 /** All that the main thread can ask of the worker. `load` comes first. */
-export const OPERATIONS = {
+const OPERATIONS = {
   async load(wasm: WebAssembly.Module): Promise<void> {
     sessions = new Sessions(await loadCryptography(wasm))
   },
@@ -77,3 +78,19 @@ export const OPERATIONS = {
 }
 
 export type Operations = typeof OPERATIONS
+
+/** Runs one call in the worker. No error escapes, so nothing in a reply can stop the worker. */
+export async function answer(
+  { id, name, args, reportsProgress }: CallMessage,
+  post: (message: AnswerMessage, transfer?: ArrayBuffer[]) => void,
+): Promise<void> {
+  const operation = OPERATIONS[name as keyof Operations] as (...args: unknown[]) => unknown
+  const callbacks = reportsProgress ? [(fraction: number) => post({ id, fraction })] : []
+  try {
+    const result = await operation(...args, ...callbacks)
+    // A result may name buffers of its own to move instead of copy.
+    post({ id, result }, Object(result).transfer)
+  } catch (error) {
+    post({ id, error: toErrorBody(error) })
+  }
+}

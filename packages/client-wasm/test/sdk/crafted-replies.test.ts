@@ -4,10 +4,9 @@ import { bitLength, FORMAT, hashKey, LOOKUP_HEADER_BYTES, PRESETS, viewOf } from
 import { concatBytes, hexToBytes, utf8ToBytes } from '@noble/hashes/utils.js'
 import { describe, expect, test } from 'vitest'
 import { checksumOf, padTo } from '../../src/crypto/checks.ts'
-import { loadSeal } from '../../src/crypto/load-seal.ts'
 import { addPolynomial } from '../../src/crypto/ntt.ts'
 import { pack, unpack } from '../../src/crypto/packing.ts'
-import { SealContext } from '../../src/crypto/seal.ts'
+import { loadSeal, SealContext } from '../../src/crypto/seal.ts'
 import { coded, useServer, watchedClient } from './harness.ts'
 
 const server = useServer()
@@ -141,6 +140,23 @@ describe('the bucket engine', () => {
       ['none', 2],
       [WRONG, 2],
     ])
+  })
+
+  test.each([
+    ['good', 'none'],
+    ['bad', WRONG],
+  ])('a %s reply reaches the app only once the count is stored', async (quality, outcome) => {
+    const { keyStore, secret, answer, reaction } = await victim(layoutOf(1))
+    const events: string[] = []
+    const set = keyStore.set.bind(keyStore)
+    keyStore.set = async (name, value) => {
+      await new Promise((resolve) => setTimeout(resolve, 50))
+      set(name, value)
+      events.push('stored')
+    }
+    answer(quality === 'good' ? HONEST : probe(secret.indexOf(1)))
+    events.push(await reaction())
+    expect(events).toEqual(['stored', 'stored', outcome])
   })
 
   test('damage in transit and denied grants are not counted', async () => {

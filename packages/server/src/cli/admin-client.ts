@@ -10,9 +10,9 @@ export interface AdminBody {
 }
 
 /** A URL parser would resolve a name such as `..`, and the request would reach another route. */
-export function tablePath(table: string): string {
+export function tablePath(table: string, ...steps: string[]): string {
   checkTableName(table)
-  return `/v1/tables/${table}`
+  return ['/v1/tables', table, ...steps.map(encodeURIComponent)].join('/')
 }
 
 function adminToken(): string {
@@ -65,4 +65,8 @@ export async function adminRequest(
     'UNEXPECTED_RESPONSE',
     `${target.origin}${target.pathname} answered ${statusCode}, but not as a blindkv server does`,
   )
+}
+
+export async function adminJson<Result>(...call: Parameters<typeof adminRequest>): Promise<Result> {
+  return (await adminRequest(...call)).json() as Promise<Result>
 }

@@ -1,6 +1,5 @@
 import { isUtf8 } from 'node:buffer'
-import type { AccessMode } from '@blindkv/shared'
-import { evaluationKeyBytes, queryBytes, replyBytes } from '@blindkv/shared'
+import { type AccessMode, evaluationKeyBytes, queryBytes, replyBytes } from '@blindkv/shared'
 import type { Snapshot } from '../disk/snapshot.ts'
 import type { Account } from '../import/reading.ts'
 import type { Staged } from '../import/stage.ts'
@@ -8,7 +7,7 @@ import { quote } from '../import/text.ts'
 import type { Format } from '../import/types.ts'
 import { bufferOf, decodeRows, type Row } from '../rows/chunk.ts'
 import type { TableCost } from '../tables/blueprint.ts'
-import { counted, formatBytes, formatCount } from './units.ts'
+import { counted, formatBytes, formatCount } from './printing.ts'
 
 const ACCESS: Readonly<Record<AccessMode, string>> = {
   public: 'public: anyone who can guess a key can read its row (see --access)',

@@ -1,13 +1,8 @@
 import { Command } from 'commander'
 import manifest from '../../package.json' with { type: 'json' }
-import { registerDrop } from './commands/drop.ts'
-import { registerEpoch } from './commands/epoch.ts'
-import { registerExport } from './commands/export.ts'
 import { registerGet } from './commands/get.ts'
-import { registerGrant } from './commands/grant.ts'
-import { registerGroup } from './commands/group.ts'
+import { registerGrants } from './commands/grants.ts'
 import { registerImport } from './commands/import.ts'
-import { registerRevoke } from './commands/revoke.ts'
 import { registerServe } from './commands/serve.ts'
 import { registerTables } from './commands/tables.ts'
 import { registerWorker } from './commands/worker.ts'
@@ -20,13 +15,8 @@ const COMMANDS = [
   registerGet,
   registerWrites,
   registerTables,
-  registerExport,
-  registerDrop,
   registerWorker,
-  registerGrant,
-  registerRevoke,
-  registerGroup,
-  registerEpoch,
+  registerGrants,
 ]
 
 export function createProgram(): Command {

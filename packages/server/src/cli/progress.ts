@@ -1,5 +1,5 @@
 import { SingleBar } from 'cli-progress'
-import { formatBytes } from './units.ts'
+import { formatBytes } from './printing.ts'
 
 const REDRAW_MILLISECONDS = 100
 

@@ -2,11 +2,9 @@ import { createWriteStream } from 'node:fs'
 import { rename, rm } from 'node:fs/promises'
 import { pipeline } from 'node:stream/promises'
 import { createGzip } from 'node:zlib'
-import type { RowChunk } from '../rows/chunk.ts'
-import { bufferOf, decodeRows } from '../rows/chunk.ts'
-import { rowJson } from './row-json.ts'
-import { openTarget } from './targets/open-target.ts'
-import type { TargetFlags } from './targets/target.ts'
+import { bufferOf, decodeRows, type RowChunk } from '../rows/chunk.ts'
+import { rowJson } from './printing.ts'
+import { openTarget, type TargetFlags } from './targets/target.ts'
 
 async function* jsonLines(chunks: AsyncIterable<RowChunk>): AsyncGenerator<string> {
   for await (const chunk of chunks) {

@@ -1,17 +1,15 @@
-import type { TableSettings } from '@blindkv/shared'
-import { BlindKvError } from '@blindkv/shared'
-import type { Snapshot } from '../disk/snapshot.ts'
-import { withSnapshot } from '../disk/snapshot.ts'
+import { BlindKvError, type TableSettings } from '@blindkv/shared'
+import { type Snapshot, withSnapshot } from '../disk/snapshot.ts'
 import { columnsOf, lostColumns } from '../import/lost-columns.ts'
 import { openSource, type Source, type SourceOptions } from '../import/source.ts'
 import { stage } from '../import/stage.ts'
 import type { DuplicateRule } from '../import/types.ts'
 import { checkTableName } from '../rows/limits.ts'
 import { importSummary, notableRows } from './import-summary.ts'
+import { counted, formatCount } from './printing.ts'
 import { Progress } from './progress.ts'
-import { openTarget } from './targets/open-target.ts'
 import type { ListedTable, Target, TargetFlags, Tracker } from './targets/target.ts'
-import { counted, formatCount } from './units.ts'
+import { openTarget } from './targets/target.ts'
 
 export interface ImportFlags
   extends TargetFlags,

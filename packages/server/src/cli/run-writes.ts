@@ -4,26 +4,21 @@ import { Reading } from '../import/reading.ts'
 import { openSource, type SourceOptions } from '../import/source.ts'
 import { bytesOf } from '../import/stage.ts'
 import type { Format, RowValue } from '../import/types.ts'
-import { checkTableName } from '../rows/limits.ts'
 import { encodeWrites } from '../rows/writes.ts'
 import { checkBatchSize, LONGEST_BATCH_BYTES, MOST_BATCH_WRITES } from '../tables/admit.ts'
-import { adminRequest, tablePath } from './admin-client.ts'
+import { adminJson, tablePath } from './admin-client.ts'
 import { accountFacts, formatFacts } from './import-summary.ts'
-import { counted } from './units.ts'
+import { counted } from './printing.ts'
 
-/** Keys travel in the body, where no proxy rewrites `..` or `%2F`. Resolves to the new version. */
-async function send(url: string, table: string, rows: Uint8Array): Promise<number> {
-  checkTableName(table)
-  const response = await adminRequest(url, 'POST', `${tablePath(table)}/batch`, { body: [rows] })
-  return ((await response.json()) as { version: number }).version
+/** Keys travel in the body, where no proxy rewrites `..` or `%2F`. */
+async function send(url: string, table: string, rows: Uint8Array, count: number): Promise<void> {
+  const path = tablePath(table, 'batch')
+  const { version } = await adminJson<{ version: number }>(url, 'POST', path, { body: [rows] })
+  console.log(`Applied ${counted(count, 'write')}; ${table} is at version ${version}.`)
 }
 
-export async function sendWrites(url: string, table: string, writes: unknown[]): Promise<void> {
-  report(table, writes.length, await send(url, table, encodeWrites(writes)))
-}
-
-function report(table: string, writes: number, version: number): void {
-  console.log(`Applied ${counted(writes, 'write')}; ${table} is at version ${version}.`)
+export function sendWrites(url: string, table: string, writes: unknown[]): Promise<void> {
+  return send(url, table, encodeWrites(writes), writes.length)
 }
 
 /** A row whose columns are those of a write. In CSV every cell is text, and none is left out. */
@@ -72,6 +67,6 @@ export async function sendBatch(
     }
   })
   const account = await reading.check(source.read(reading))
-  report(table, writes.length, await send(url, table, Buffer.concat(writes)))
+  await send(url, table, Buffer.concat(writes), writes.length)
   console.log(formatFacts(accountFacts(source.format, account)).join('\n'))
 }

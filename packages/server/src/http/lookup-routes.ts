@@ -1,10 +1,12 @@
 import {
   BlindKvError,
   decodeLookupRequest,
+  ELEMENT_BYTES,
   evaluationKeyBytes,
   type Layout,
   LONGEST_HOLD_SECONDS,
   LOOKUP_HEADER_BYTES,
+  MAX_KEYS_PER_LOOKUP,
   MAX_LOOKUP_BYTES,
   maxKeysPerLookup,
   queryBytes,
@@ -33,6 +35,7 @@ export async function lookupRoutes(app: FastifyInstance, context: RouteContext):
   const { service, epochs, settings, guards, limiter, traffic, metrics } = context
   const presets = presetsOf(settings.backend)
   app.addHook('preHandler', guards.read)
+  evaluateRoute(app, context)
 
   app.get<TableRoute>('/tables/:table', async (request, reply) => {
     const { table } = request.params
@@ -146,4 +149,32 @@ function abortOnDisconnect({ raw }: FastifyReply): AbortSignal {
     if (!raw.writableEnded) controller.abort()
   })
   return controller.signal
+}
+
+/** The extra round trip of a `known-keys` table: the public key, then the blinded keys. */
+function evaluateRoute(app: FastifyInstance, context: RouteContext): void {
+  const { service, limiter, traffic } = context
+  const tooLarge = new BlindKvError('TOO_MANY_KEYS', `send at most ${MAX_KEYS_PER_LOOKUP} keys`)
+  const limit = (1 + MAX_KEYS_PER_LOOKUP) * ELEMENT_BYTES
+  const rules = { allowance: traffic.memory('evaluations'), limit, tooLarge }
+
+  app.post<TableRoute>('/tables/:table/evaluate', async (request, reply) => {
+    const { table } = request.params
+    const body = await traffic.of(reply).read(rules)
+    const count = body.length / ELEMENT_BYTES - 1
+    if (!Number.isInteger(count) || count < 1) {
+      const message = `${body.length} bytes are not a public key and blinded keys of 32 bytes each`
+      throw new BlindKvError('BAD_BLINDED_KEYS', message)
+    }
+    // Each evaluation is one guess, however many share a request.
+    await limiter.consume(request, count, 'evaluation')
+    const state = await service.accessState(table)
+    const seed = state.mode === 'known-keys' && Buffer.from(state.seed, 'hex')
+    const publicKey = body.subarray(0, ELEMENT_BYTES)
+    if (!seed || !publicKey.equals(service.pool.addon('bucket').oprfPublicKey(seed))) {
+      throw new BlindKvError('STALE_MANIFEST', `"${table}" does not have this public key`)
+    }
+    const evaluated = await service.pool.call('blindEvaluate', seed, body.subarray(ELEMENT_BYTES))
+    return reply.type(BINARY).send(bufferOf(evaluated))
+  })
 }

@@ -2,7 +2,7 @@ import { BlindKvError, type ErrorCode } from '@blindkv/shared'
 import type { FastifyRequest } from 'fastify'
 import { RateLimiterMemory, type RateLimiterRes } from 'rate-limiter-flexible'
 import { TryLater } from '../errors.ts'
-import { clientOf } from './client-address.ts'
+import { clientOf } from './connections.ts'
 
 const WINDOW_SECONDS = 60
 const WRONG_TOKENS = 10

@@ -4,7 +4,6 @@ import { adminRoutes } from './admin-routes.ts'
 import type { RouteContext } from './context.ts'
 import { allowPages } from './cors.ts'
 import { sendError } from './error-handler.ts'
-import { evaluateRoute } from './evaluate-route.ts'
 import { grantRoutes } from './grant-routes.ts'
 import { lookupRoutes } from './lookup-routes.ts'
 
@@ -24,7 +23,6 @@ export async function routes(
   context.traffic.watch(app)
   allowPages(app, context.settings.cors)
   await app.register(lookupRoutes, context)
-  await app.register(evaluateRoute, context)
   await app.register(adminRoutes, context)
   await app.register(grantRoutes, context)
 }

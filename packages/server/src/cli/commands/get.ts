@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander'
 import { urlOption } from '../options.ts'
-import { rowJson } from '../row-json.ts'
+import { rowJson } from '../printing.ts'
 
 const ABSENT = 1
 

@@ -2,11 +2,16 @@ import { existsSync } from 'node:fs'
 import { BlindKvError, FORMAT } from '@blindkv/shared'
 import { type Command, Option } from 'commander'
 import type { Backend } from '../../engines/index.ts'
-import { addHostOptions, type HostFlags, hostOptions, mebibytesOption } from '../host-options.ts'
-import { addNatsOptions, type NatsFlags, natsOptions } from '../nats-flags.ts'
+import {
+  addHostOptions,
+  type HostFlags,
+  hostOptions,
+  mebibytesOption,
+  natsOptions,
+} from '../host-options.ts'
 import { dataOption, integer } from '../options.ts'
 
-interface ServeFlags extends HostFlags, NatsFlags {
+interface ServeFlags extends HostFlags {
   readonly shards?: number
   readonly data: string
   readonly host: string
@@ -58,7 +63,7 @@ export function registerServe(program: Command): void {
     .addOption(mebibytesOption('--key-disk', "for each engine's evaluation keys (default: 2048)"))
     .option('--key-lifetime <seconds>', 'of evaluation keys (default: 86400)', integer(1, 1e9))
     .option('--shards <n>', 'with --nats: the shards of each table', integer(1, FORMAT.maxShards))
-  addHostOptions(addNatsOptions(command, false)).action(serve)
+  addHostOptions(command, false).action(serve)
 }
 
 async function serve(flags: ServeFlags, command: Command): Promise<void> {

@@ -1,7 +1,6 @@
 import type { Command } from 'commander'
 import { dataOption, optionalUrlOption } from '../options.ts'
-import { openTarget } from '../targets/open-target.ts'
-import type { ListedTable, TargetFlags } from '../targets/target.ts'
+import { type ListedTable, openTarget, type TargetFlags } from '../targets/target.ts'
 
 const COLUMNS = ['name', 'rows', 'engine', 'access', 'ignoreCase', 'version', 'kind'] as const
 
@@ -33,5 +32,28 @@ export function registerTables(program: Command): void {
         process.exitCode = 2
       })
       console.log(flags.json ? JSON.stringify(tables.map(listed)) : asColumns(tables))
+    })
+
+  program
+    .command('export')
+    .description('write a table as JSON Lines, which `import --value value` reads back')
+    .argument('<table>')
+    .argument('[file]', 'zipped if it ends in .gz; - for standard output', '-')
+    .addOption(dataOption())
+    .addOption(optionalUrlOption())
+    .action(async (table: string, file: string, flags: TargetFlags) => {
+      const { runExport } = await import('../run-export.ts')
+      await runExport(table, file, flags)
+    })
+
+  program
+    .command('drop')
+    .description('delete a table')
+    .argument('<table>')
+    .addOption(dataOption())
+    .addOption(optionalUrlOption())
+    .action(async (table: string, flags: TargetFlags) => {
+      await (await openTarget(flags)).drop(table)
+      console.log(`Dropped ${table}.`)
     })
 }

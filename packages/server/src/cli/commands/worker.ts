@@ -1,10 +1,9 @@
 import { FORMAT } from '@blindkv/shared'
 import type { Command } from 'commander'
-import { addHostOptions, type HostFlags, hostOptions } from '../host-options.ts'
-import { addNatsOptions, type NatsFlags, natsOptions } from '../nats-flags.ts'
+import { addHostOptions, type HostFlags, hostOptions, natsOptions } from '../host-options.ts'
 import { integer } from '../options.ts'
 
-interface WorkerFlags extends HostFlags, NatsFlags {
+interface WorkerFlags extends HostFlags {
   readonly nats: string
   readonly shard: number
   readonly data?: string
@@ -16,7 +15,7 @@ export function registerWorker(program: Command): void {
     .description("hold one shard of a cluster's tables")
     .requiredOption('--shard <i>', 'which shard, counting from 0', integer(0, FORMAT.maxShards - 1))
     .option('--data <dir>', "a folder for this shard's rows, so that a restart downloads less")
-  addHostOptions(addNatsOptions(command, true)).action(work)
+  addHostOptions(command, true).action(work)
 }
 
 async function work(flags: WorkerFlags): Promise<void> {

@@ -3,15 +3,13 @@ import { constants, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { TableSettings } from '@blindkv/shared'
 import { wholeChunks } from '../../rows/chunk.ts'
-import { checkTableName } from '../../rows/limits.ts'
 import { settingsFor } from '../../tables/replacement.ts'
 import type { TableSummary } from '../../tables/service.ts'
-import { adminRequest, tablePath } from '../admin-client.ts'
+import { adminJson, adminRequest, tablePath } from '../admin-client.ts'
 import type { Import, Target } from './target.ts'
 
 async function listTables(url: string, query = ''): Promise<TableSummary[]> {
-  const response = await adminRequest(url, 'GET', `/v1/tables${query}`)
-  return ((await response.json()) as { tables: TableSummary[] }).tables
+  return (await adminJson<{ tables: TableSummary[] }>(url, 'GET', `/v1/tables${query}`)).tables
 }
 
 /** A folder that is gone when the process ends, even if it is interrupted. */
@@ -49,11 +47,10 @@ async function beginImport(
     location,
     async commit(track) {
       const { withSnapshot } = await import('../../disk/snapshot.ts')
-      return withSnapshot(location, async (snapshot) => {
-        const body = track('Sending', snapshot)
-        const response = await adminRequest(url, 'PUT', `${tablePath(name)}?${query}`, { body })
-        return (await response.json()) as TableSummary
-      })
+      const path = `${tablePath(name)}?${query}`
+      return withSnapshot(location, (snapshot) =>
+        adminJson<TableSummary>(url, 'PUT', path, { body: track('Sending', snapshot) }),
+      )
     },
     async close() {},
   }
@@ -63,12 +60,10 @@ export function serverTarget(url: string): Target {
   return {
     tables: () => listTables(url),
     async *export(name) {
-      checkTableName(name)
-      const { body } = await adminRequest(url, 'GET', `${tablePath(name)}/rows`)
+      const { body } = await adminRequest(url, 'GET', tablePath(name, 'rows'))
       yield* wholeChunks(body as AsyncIterable<Uint8Array>)
     },
     async drop(name) {
-      checkTableName(name)
       await (await adminRequest(url, 'DELETE', tablePath(name))).arrayBuffer()
     },
     beginImport: (name, options) => beginImport(url, name, options),

@@ -83,7 +83,7 @@ test('a password table stays one through an export, and takes no plain passwords
   const rows = await exported('p', local())
   await into('p', rows, '--value', 'value')
   await into('p2', rows, '--format', 'hibp')
-  expect((await into('p', 'hunter2\n', '--format', 'lines')).stderr).toMatch(/line 1: .*NTLM/)
+  expect((await into('p', 'hunter2\n', '--format', 'lines')).stderr).toMatch(/line 1: .*ntlm/)
   const tables = JSON.parse((await run(['tables', '--json', ...local()])).stdout)
   expect(tables.filter(({ kind }) => kind.hash === 'ntlm')).toMatchObject([
     { name: 'p', rows: 1, version: 2 },

@@ -130,7 +130,7 @@ test('the number of shards changes with no row lost, and each worker keeps only 
     ['--data', data],
   )
   const kept = async (shard: number) => {
-    const directory = join(data, `shard-${shard}`, 'things')
+    const directory = join(data, `shard-${shard}`, 'things', 'rows')
     const [file] = await readdir(directory)
     return (await stat(join(directory, file))).size
   }

@@ -10,11 +10,11 @@ afterEach(() => void vi.useRealTimers())
 /** A query is one byte, and its reply is the same byte. A job is noted as its clients' initials. */
 function echoTable(millisecondsPerQuery = 10) {
   const table = {
-    manifest: { layout: { engine: 'bucket' } },
+    layout: { engine: 'bucket' },
     jobs: [] as string[],
-    holds: 0,
-    hold: () => ++table.holds > 0,
-    release: () => void table.holds--,
+    retained: 0,
+    retain: () => ++table.retained > 0,
+    release: () => void table.retained--,
     pin: () => table.retain() && { release: table.release },
     async answer(lookups: PendingLookup[]) {
       const job = lookups.map(({ client, count }) => client[0].repeat(count)).join('')
@@ -58,7 +58,7 @@ test.each([
   expect(table.jobs[before]).toMatch(/^n[fg]{3}$/)
   expect(new Set(await Promise.all(all))).toEqual(new Set(['answered']))
   expect(new Set(table.jobs.slice(0, -1).map((job) => job.length))).toEqual(new Set([4]))
-  expect(table.holds).toBe(0)
+  expect(table.retained).toBe(0)
 })
 
 test('clients get equal time, whatever their queries cost and however they cut them', async () => {
@@ -109,7 +109,7 @@ test.each([undefined, RelayLane])('a full queue refuses whoever fills it', async
     ...Array(3).fill('BUSY'),
     'answered',
   ])
-  expect(table.holds).toBe(0)
+  expect(table.retained).toBe(0)
 })
 
 test('twenty seconds of waiting work refuse only the client that brought them', async () => {

@@ -6,15 +6,6 @@ import { ROOT, run } from './run.js'
 
 const isForAnotherProject = !join(process.env.INIT_CWD ?? ROOT, sep).startsWith(ROOT)
 if (isForAnotherProject && !existsSync(join(ROOT, 'packages/server/dist/cli.js'))) {
-  run('npm', [
-    'run',
-    '--no-global',
-    '--prefix',
-    ROOT,
-    'build',
-    'addon',
-    'client',
-    'server',
-    'types',
-  ])
+  const parts = ['addon', 'client', 'server', 'types']
+  run('npm', ['run', '--no-global', '--prefix', ROOT, 'build', ...parts])
 }

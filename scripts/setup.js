@@ -1,5 +1,5 @@
 // Plain JavaScript, because it runs before anything is installed.
-import { spawn } from 'node:child_process'
+import { spawn, spawnSync } from 'node:child_process'
 import { createHash } from 'node:crypto'
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
@@ -16,9 +16,11 @@ if (major < 20 || (major === 20 && minor < 19)) {
  * @returns {void}
  */
 function startAddon() {
-  const cwd = join(ROOT, 'packages/server/native')
-  const cargo = spawn('cargo', ['build', '--release', '-p', 'blindkv-addon'], {
-    cwd,
+  // napi-rs always names the target, and cargo keeps each target's work apart.
+  const target = `${spawnSync('rustc', ['--print', 'host-tuple']).stdout}`.trim()
+  const args = ['build', '--release', '-p', 'blindkv-addon', '--target', target]
+  const cargo = spawn('cargo', args, {
+    cwd: join(ROOT, 'packages/server/native'),
     stdio: 'inherit',
   })
   cargo.on('error', () => {})

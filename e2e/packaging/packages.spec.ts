@@ -90,6 +90,13 @@ test("without an addon of its own, the server uses its platform's package", ({
     await expectImportServeGet(project)
   }))
 
+test('an addon that does not load is reported with its cause', ({ serverProject }) =>
+  inScratchFolder(async (project) => {
+    await run(project, ['cp', '-a', `${serverProject}/.`, '.'])
+    await run(project, ['sh', '-c', 'truncate -s 0 node_modules/@blindkv/server/*.node'])
+    await expect(expectImportServeGet(project)).rejects.toThrow(/does not load \(.*too short\)/)
+  }))
+
 test("the repository's own package needs what the server needs", () => {
   const read = (path) => JSON.parse(readFileSync(join(ROOT, path), 'utf8')).dependencies
   expect(read('package.json')).toEqual(read('packages/server/package.json'))
@@ -109,8 +116,7 @@ test('the server installs from a git URL', () =>
       await run(repository, ['git', ...args])
     }
     // The same sources were compiled minutes ago. Dated later than the clone, that work is reused.
-    mkdirSync(target)
-    await run(folder, ['cp', '-R', join(ROOT, 'packages/server/native/target/release'), target])
+    await run(folder, ['cp', '-R', join(ROOT, 'packages/server/native/target'), target])
     await run(target, ['find', '.', '-exec', 'touch', '-t', '209901010000', '{}', '+'])
 
     mkdirSync(project)

@@ -1,22 +1,27 @@
-import { readFileSync } from 'node:fs'
-import { resolve } from 'node:path'
-import { type AddonName, addonFile } from '../../packages/server/src/package-files.ts'
-import { fail, run, succeeds } from '../run.js'
-import { inRoot, replaceFile } from './files.ts'
+import { NapiCli } from '@napi-rs/cli'
+import { fail, succeeds } from '../run.js'
+import { inRoot } from './files.ts'
 
-const NATIVE = inRoot('packages/server/native')
+const ADDONS = {
+  blindkv: { crate: 'addon', packageJsonPath: 'package.json' },
+  'blindkv-seal': { crate: 'addon-seal', packageJsonPath: 'native/crates/addon-seal/package.json' },
+} as const
 
-function libraryName(crate: string): string {
-  const name = crate.replaceAll('-', '_')
-  if (process.platform === 'win32') return `${name}.dll`
-  return `lib${name}.${process.platform === 'darwin' ? 'dylib' : 'so'}`
-}
-
-export function buildAddon(name: AddonName, crate: string): void {
+/** Makes the addon, its loader and its types. Both addons have the same types. */
+export async function buildAddon(name: keyof typeof ADDONS): Promise<void> {
   if (!succeeds('cargo', ['--version'])) {
     fail('blindkv needs a Rust toolchain, and cargo was not found. Install it: https://rustup.rs')
   }
-  run('cargo', ['build', '--release', '-p', crate], { cwd: NATIVE })
-  const target = resolve(NATIVE, process.env.CARGO_TARGET_DIR ?? 'target')
-  replaceFile(addonFile(name), readFileSync(resolve(target, 'release', libraryName(crate))))
+  const { crate, packageJsonPath } = ADDONS[name]
+  const { task } = await new NapiCli().build({
+    cwd: inRoot('packages/server'),
+    manifestPath: `native/crates/${crate}/Cargo.toml`,
+    packageJsonPath,
+    release: true,
+    platform: true,
+    outputDir: '.',
+    jsBinding: `${name}.cjs`,
+    dts: 'src/addon/generated.ts',
+  })
+  await task
 }

@@ -24,7 +24,7 @@ export async function bundle(options: BuildOptions): Promise<Files> {
 }
 
 /** Replaces a file in one step, so that a running server never reads half of it. */
-export function replaceFile(path: string, contents: Uint8Array | string): void {
+function replaceFile(path: string, contents: Uint8Array | string): void {
   mkdirSync(dirname(path), { recursive: true })
   const draft = `${path}.${process.pid}.draft`
   writeFileSync(draft, contents)

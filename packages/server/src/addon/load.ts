@@ -1,7 +1,6 @@
-import { existsSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { BlindKvError, type PresetName } from '@blindkv/shared'
-import { type AddonName, addonFile, platformName } from '../package-files.ts'
+import { type AddonName, loaderFile } from '../package-files.ts'
 import type { Addon } from './types.ts'
 
 const require = createRequire(import.meta.url)
@@ -15,17 +14,17 @@ export function loadAddon(preset: PresetName = 'bucket'): Addon {
   return addon
 }
 
-/** As napi-rs does: the file in this package, or else the platform's own package. */
 function open(name: AddonName): Addon {
-  const file = addonFile(name)
-  const platformPackage = `@blindkv/${name.replace('blindkv', 'server')}-${platformName()}`
   try {
-    return require(existsSync(file) ? file : platformPackage)
+    return require(loaderFile(name))
   } catch (cause) {
     const command = name === 'blindkv' ? 'npm run build' : 'npm run build -- seal'
-    const problem = existsSync(file) ? `does not load (${cause})` : 'is missing'
-    throw new BlindKvError('ADDON_MISSING', `${file} ${problem}: build it with \`${command}\``, {
-      cause,
-    })
+    const problem = `The ${name} addon does not load (${firstFailure(cause as Error)})`
+    throw new BlindKvError('ADDON_MISSING', `${problem}: build it with \`${command}\``, { cause })
   }
+}
+
+/** The loader chains every place that it tried, and the file in this package came first. */
+function firstFailure(error: Error): string {
+  return error.cause instanceof Error ? firstFailure(error.cause) : error.message.split('\n')[0]
 }

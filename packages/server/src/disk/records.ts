@@ -41,7 +41,7 @@ export function lengthChange(length: number, rows: number): Change {
   return [recordKey(KIND.length, uint32(length)), rows > 0 ? Buffer.from(`${rows}`) : undefined]
 }
 
-export function readLength(key: Uint8Array, value: Uint8Array): number[] {
+export function readLength(key: Uint8Array, value: Uint8Array): [length: number, rows: number] {
   return [bufferOf(key).readUInt32BE(0), Number(bufferOf(value).toString())]
 }
 

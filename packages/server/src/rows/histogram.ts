@@ -1,7 +1,7 @@
 import { decodeRows, type RowChunk } from './chunk.ts'
 
 /** `[value length, rows]`, by rising length. A layout is planned from this alone. */
-export type LengthHistogram = number[][]
+export type LengthHistogram = [length: number, rows: number][]
 
 /** Adds the puts among `rows` to counts by value length. */
 export function countLengths(counts: Map<number, number>, rows: RowChunk): void {
@@ -22,7 +22,7 @@ export function lengthsOf(...chunks: RowChunk[]): LengthHistogram {
 
 /** With a batch's lengths, an upper bound: as if none of its puts replaced a row. */
 export function addLengths(first: LengthHistogram, second: LengthHistogram): LengthHistogram {
-  const counts = new Map(first as [number, number][])
+  const counts = new Map(first)
   for (const [length, rows] of second) counts.set(length, (counts.get(length) ?? 0) + rows)
   return sortedLengths(counts)
 }

@@ -47,11 +47,13 @@ pub fn engine(preset: &str) -> Result<Arc<dyn Engine>> {
     Ok(engine.clone())
 }
 
+/// `avx512`, `avx2`, `neon` or `portable`. `BLINDKV_KERNEL` picks another that the CPU has.
 #[napi]
 pub fn kernel_name() -> Result<&'static str> {
     kernel().map(Kernel::name)
 }
 
+/// Threads that share the work inside a job. Each engine has its own set.
 #[napi]
 pub fn set_threads(threads: u32) {
     blindkv_engines::set_threads(threads as usize);

@@ -11,6 +11,8 @@ use parking_lot::Mutex;
 
 use crate::convert::failure;
 
+/// Names a table, evaluation keys, a draft, a pin, a ticket or an epoch, until `release`.
+#[napi]
 pub type Handle = i64;
 
 static NEXT: AtomicI64 = AtomicI64::new(1);
@@ -29,6 +31,7 @@ pub fn get<T: Any + Send + Sync>(handle: Handle) -> Result<Arc<T>> {
     })
 }
 
+/// Forgets a handle. Calls that already use the object keep it alive until they return.
 #[napi]
 pub fn release(handle: Handle) {
     // The statement ends, and the lock with it, before a large table is freed.

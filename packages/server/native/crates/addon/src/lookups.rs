@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use blindkv_engines::{Keys, Pool, Version};
-use napi::Result;
-use napi::bindgen_prelude::{Env, Uint8ArraySlice};
+use napi::{Env, Result};
 use napi_derive::napi;
 
-use crate::convert::{coded, read_layout, transferable};
+use crate::convert::{Bytes, coded, read_layout, transferable};
 use crate::engines::engine;
 use crate::handles::{self, Handle};
 use crate::tables::Shard;
@@ -18,8 +17,11 @@ struct Ticket;
 #[napi(object, object_to_js = false)]
 pub struct Lookup<'env> {
     pub keys: Handle,
-    pub queries: Uint8ArraySlice<'env>,
+    /// One or more queries, end to end.
+    pub queries: Bytes<'env>,
+    /// Releasing the ticket abandons the lookup, which then ends as `ABORTED`.
     pub ticket: Handle,
+    /// From `pinVersion`. Without it, the lookup sees the table as it is.
     pub pin: Option<Handle>,
 }
 
@@ -31,16 +33,20 @@ pub struct Pinned {
 
 #[napi(object, object_from_js = false)]
 pub struct Outcome<'env> {
-    pub replies: Option<Uint8ArraySlice<'env>>,
+    /// The replies, end to end. With more than one shard, this shard's part, for `combine`.
+    pub replies: Option<Bytes<'env>>,
+    /// `CODE: text`. One bad lookup does not fail the others.
     pub error: Option<String>,
 }
 
 #[napi(object, object_from_js = false)]
 pub struct Answers<'env> {
+    /// The version of the table that the lookups without a pin have seen.
     pub version: i64,
     pub outcomes: Vec<Outcome<'env>>,
 }
 
+/// Checks an upload of evaluation keys and expands it.
 #[napi(catch_unwind)]
 pub fn load_keys(preset: String, upload: &[u8]) -> Result<Handle> {
     let engine = engine(&preset)?;
@@ -52,22 +58,31 @@ pub fn load_keys(preset: String, upload: &[u8]) -> Result<Handle> {
     Ok(handles::insert(keys))
 }
 
+/// What a set of evaluation keys holds.
+#[napi(catch_unwind)]
+pub fn memory_bytes(keys: Handle) -> Result<f64> {
+    Ok(handles::get::<Keys>(keys)?.memory_bytes as f64)
+}
+
 #[napi]
 pub fn open_ticket() -> Handle {
     handles::insert(Ticket)
 }
 
+/// Keeps the latest version readable until the handle is released. Waits for nothing.
 #[napi(catch_unwind)]
 pub fn pin_version(table: Handle) -> Result<Pinned> {
     let latest = handles::get::<Shard>(table)?.table()?.history().latest();
     Ok(Pinned { version: latest.number as i64, handle: handles::insert(latest) })
 }
 
+/// What pinned versions keep of rows that were overwritten since, apart from the oldest.
 #[napi(catch_unwind)]
 pub fn surplus_bytes(table: Handle) -> Result<f64> {
     Ok(handles::get::<Shard>(table)?.table()?.history().surplus_bytes() as f64)
 }
 
+/// Lookups in one call share passes over a bucket table.
 #[napi(catch_unwind)]
 pub fn answer<'env>(env: &'env Env, table: Handle, lookups: Vec<Lookup>) -> Result<Answers<'env>> {
     let shard = handles::get::<Shard>(table)?;
@@ -101,13 +116,14 @@ pub fn answer<'env>(env: &'env Env, table: Handle, lookups: Vec<Lookup>) -> Resu
     Ok(Answers { version: version as i64, outcomes: outcomes.collect::<Result<_>>()? })
 }
 
+/// Adds every shard's part into the replies to `queries`. Needs no table and no keys.
 #[napi(catch_unwind)]
 pub fn combine<'env>(
     env: &'env Env,
     layout: String,
     queries: &[u8],
-    parts: Vec<Uint8ArraySlice>,
-) -> Result<Uint8ArraySlice<'env>> {
+    parts: Vec<Bytes>,
+) -> Result<Bytes<'env>> {
     let layout = read_layout(&layout)?;
     let parts: Vec<&[u8]> = parts.iter().map(|part| &part[..]).collect();
     let replies = blindkv_engines::combine(&*engine(&layout.preset)?, &layout, queries, &parts);

@@ -3,14 +3,15 @@
 use std::sync::{Arc, OnceLock};
 
 use blindkv_engines::bucket::{noise_deviation, noise_limit};
-use blindkv_engines::{Builder, Drafted, Engine, Keys, Layout, Table, shard_of};
+use blindkv_engines::{Builder, Drafted, Engine, Layout, Table, shard_of};
 use hex::FromHex;
-use napi::Result;
-use napi::bindgen_prelude::{Env, Uint8ArraySlice};
+use napi::{Env, Result};
 use napi_derive::napi;
 use parking_lot::Mutex;
 
-use crate::convert::{coded, failure, read_layout, read_rows, read_seed, transferable};
+use crate::convert::{
+    Bytes, Lengths, coded, failure, read_layout, read_rows, read_seed, transferable,
+};
 use crate::engines::engine;
 use crate::handles::{self, Handle};
 use crate::memory;
@@ -39,17 +40,23 @@ fn build_is_over() -> napi::Error {
 #[napi(object)]
 pub struct PlanRequest {
     pub preset: String,
+    /// Fresh for each layout: 32 hex digits.
     pub salt: String,
     pub shards: u32,
-    pub lengths: Vec<(u32, f64)>,
+    /// Over the whole table, all shards together.
+    pub lengths: Lengths,
+    /// 0 at first. Each time the rows do not fit, plan again with one more.
     pub attempt: u32,
 }
 
 #[napi(object)]
 pub struct Plan {
+    /// A `Layout` as JSON.
     pub layout: String,
+    /// What one shard will hold in memory, and needs at the peak of its build.
     pub memory_bytes: f64,
     pub build_bytes: f64,
+    /// A rough time for one lookup in one shard on one thread.
     pub lookup_milliseconds: f64,
 }
 
@@ -73,8 +80,9 @@ pub fn plan_layout(request: PlanRequest) -> Result<Plan> {
     describe_layout(json.map_err(|error| failure("INTERNAL", error))?, lengths)
 }
 
+/// The figures for a layout that was planned earlier.
 #[napi(catch_unwind)]
-pub fn describe_layout(layout: String, lengths: Vec<(u32, f64)>) -> Result<Plan> {
+pub fn describe_layout(layout: String, lengths: Lengths) -> Result<Plan> {
     let read = read_layout(&layout)?;
     let cost = engine(&read.preset)?.cost(&read, &read_lengths(&lengths));
     Ok(Plan {
@@ -85,6 +93,7 @@ pub fn describe_layout(layout: String, lengths: Vec<(u32, f64)>) -> Result<Plan>
     })
 }
 
+/// For each grid, the noise that the planner expects and the most that it allows, in steps.
 #[napi(catch_unwind)]
 pub fn bucket_noise(layout: String) -> Result<Vec<GridNoise>> {
     let layout = read_layout(&layout)?;
@@ -95,6 +104,7 @@ pub fn bucket_noise(layout: String) -> Result<Vec<GridNoise>> {
     Ok(layout.grids().iter().map(of_grid).collect())
 }
 
+/// The same 32-byte seed and the same rows give the same table. Other rows need another seed.
 #[napi(catch_unwind)]
 pub fn begin_table(layout: String, shard: u32, seed: &[u8]) -> Result<Handle> {
     let layout = read_layout(&layout)?;
@@ -104,6 +114,7 @@ pub fn begin_table(layout: String, shard: u32, seed: &[u8]) -> Result<Handle> {
     Ok(handles::insert(Shard { engine, layout, builder, table: OnceLock::new() }))
 }
 
+/// Keys must be distinct, in any order. Rows of other shards are skipped.
 #[napi(catch_unwind)]
 pub fn add_rows(table: Handle, rows: &[u8]) -> Result<()> {
     let shard = handles::get::<Shard>(table)?;
@@ -111,6 +122,7 @@ pub fn add_rows(table: Handle, rows: &[u8]) -> Result<()> {
     Ok(())
 }
 
+/// Applies puts and deletes, in order, to the rows added so far.
 #[napi(catch_unwind)]
 pub fn amend_rows(table: Handle, rows: &[u8]) -> Result<()> {
     let shard = handles::get::<Shard>(table)?;
@@ -118,6 +130,7 @@ pub fn amend_rows(table: Handle, rows: &[u8]) -> Result<()> {
     Ok(())
 }
 
+/// False if the rows do not fit the layout: release the table and plan again.
 #[napi(catch_unwind)]
 pub fn finish_table(table: Handle, version: i64) -> Result<bool> {
     let shard = handles::get::<Shard>(table)?;
@@ -130,12 +143,15 @@ pub fn finish_table(table: Handle, version: i64) -> Result<bool> {
 /// A write that fits its table, until it is committed.
 type Draft = Mutex<Option<Drafted>>;
 
+/// Finds room for puts and deletes, in order, and changes nothing. Null if they do not fit: plan
+/// again and build a new table. Skips other shards' rows.
 #[napi(catch_unwind)]
 pub fn draft_rows(table: Handle, rows: &[u8]) -> Result<Option<Handle>> {
     let drafted = handles::get::<Shard>(table)?.table()?.draft(&read_rows(rows)?);
     Ok(drafted.map(|drafted| handles::insert(Draft::new(Some(drafted)))))
 }
 
+/// Applies a draft between lookups. No other write may have come since it was made.
 #[napi(catch_unwind)]
 pub fn commit_draft(table: Handle, draft: Handle, version: i64) -> Result<()> {
     let drafted = handles::get::<Draft>(draft)?.lock().take();
@@ -144,18 +160,20 @@ pub fn commit_draft(table: Handle, draft: Handle, version: i64) -> Result<()> {
     Ok(())
 }
 
+/// Drafts and commits at once. False if the rows do not fit.
 #[napi(catch_unwind)]
 pub fn write_rows(table: Handle, rows: &[u8], version: i64) -> Result<bool> {
     Ok(handles::get::<Shard>(table)?.table()?.write(&read_rows(rows)?, version as u64))
 }
 
+/// The rows that belong to one shard.
 #[napi(catch_unwind)]
 pub fn select_shard<'env>(
     env: &'env Env,
     rows: &[u8],
     shard: u32,
     shards: u32,
-) -> Result<Uint8ArraySlice<'env>> {
+) -> Result<Bytes<'env>> {
     let mut selected = Vec::new();
     for row in read_rows(rows)? {
         if shard_of(row.key, shards as usize) == shard as usize {
@@ -163,9 +181,4 @@ pub fn select_shard<'env>(
         }
     }
     transferable(env, &selected)
-}
-
-#[napi(catch_unwind)]
-pub fn memory_bytes(handle: Handle) -> Result<f64> {
-    Ok(handles::get::<Keys>(handle)?.memory_bytes as f64)
 }

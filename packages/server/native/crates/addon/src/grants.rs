@@ -1,14 +1,13 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use blindkv_access::grants::{self, Change, Epoch, Outcome, Rules, Widths, sealed_lengths};
 use blindkv_engines::{Pool, shard_of};
-use napi::Result;
-use napi::bindgen_prelude::{Env, Uint8ArraySlice};
+use napi::{Env, Result};
 use napi_derive::napi;
 
-use super::{coded, make_rows};
-use crate::convert::{failure, read_seed, transferable};
+use crate::convert::{Bytes, Lengths, coded, failure, make_rows, read_seed, transferable};
 use crate::handles::{self, Handle};
 
+/// What planning a layout needs to know of a table's rules.
 #[napi(object)]
 pub struct Census {
     pub keys: u32,
@@ -24,9 +23,11 @@ pub struct GroupSummary {
 
 #[napi(object, object_from_js = false)]
 pub struct RuleOutcome<'env> {
-    pub grants: Vec<Uint8ArraySlice<'env>>,
+    /// Ratchet nodes for each granted key, then for each granted group.
+    pub grants: Vec<Bytes<'env>>,
     pub not_granted: Vec<String>,
     pub open_groups: Vec<String>,
+    /// `CODE: text`. One bad change does not fail the others.
     pub error: Option<String>,
 }
 
@@ -58,6 +59,7 @@ fn outcome(env: &Env, result: blindkv_access::Result<Outcome>) -> Result<RuleOut
     Ok(RuleOutcome { grants, not_granted, open_groups, error })
 }
 
+/// `rules` are base64. `changes` is a list of `RuleChange` as JSON.
 #[napi(catch_unwind)]
 pub fn change_rules(
     env: &Env,
@@ -87,18 +89,13 @@ pub fn change_rules(
 }
 
 #[napi(catch_unwind)]
-pub fn next_widths(widths: Vec<u32>, stored: Vec<(u32, f64)>) -> Vec<u32> {
+pub fn next_widths(widths: Vec<u32>, stored: Lengths) -> Vec<u32> {
     let next = read_widths(&widths).next(&read_lengths(&stored));
     next.0.iter().map(|&width| width as u32).collect()
 }
 
 #[napi(catch_unwind)]
-pub fn grants_lengths(
-    census: Census,
-    widths: Vec<u32>,
-    stored: Vec<(u32, f64)>,
-    shards: u32,
-) -> Vec<(u32, f64)> {
+pub fn grants_lengths(census: Census, widths: Vec<u32>, stored: Lengths, shards: u32) -> Lengths {
     let census = grants::Census {
         keys: census.keys as usize,
         extra_copies: census.extra_copies as usize,
@@ -116,22 +113,14 @@ pub fn begin_epoch(rules: String, epoch: u32, widths: Vec<u32>, seed: &[u8]) -> 
 }
 
 #[napi(catch_unwind)]
-pub fn seal_epoch<'env>(
-    env: &'env Env,
-    epoch: Handle,
-    stored: &[u8],
-) -> Result<Uint8ArraySlice<'env>> {
+pub fn seal_epoch<'env>(env: &'env Env, epoch: Handle, stored: &[u8]) -> Result<Bytes<'env>> {
     let epoch = handles::get::<Epoch>(epoch)?;
     make_rows(env, || epoch.seal(stored))
 }
 
+/// The rows that follow the stored ones: marks for absent keys, and dummies.
 #[napi(catch_unwind)]
-pub fn finish_epoch(
-    env: &Env,
-    epoch: Handle,
-    shard: u32,
-    shards: u32,
-) -> Result<Uint8ArraySlice<'_>> {
+pub fn finish_epoch(env: &Env, epoch: Handle, shard: u32, shards: u32) -> Result<Bytes<'_>> {
     let epoch = handles::get::<Epoch>(epoch)?;
     make_rows(env, || epoch.finish(|key| shard_of(key, shards as usize) == shard as usize))
 }

@@ -128,7 +128,7 @@ test('a client that leaves gives up its slices and its pin', async () => {
   leaving.abort()
   await vi.runAllTimersAsync()
   expect(await Promise.all(all)).toEqual(['ABORTED', 'ABORTED'])
-  expect([table.jobs.length, table.holds]).toEqual([2, 0])
+  expect([table.jobs.length, table.retained]).toEqual([2, 0])
 })
 
 test("a coordinator holds back a client's flood, and nobody else's request", async () => {

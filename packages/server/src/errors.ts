@@ -1,4 +1,5 @@
-import { BlindKvError, type ErrorCode, isErrorCode } from '@blindkv/shared'
+import type { ErrorBody } from '@blindkv/shared'
+import { BlindKvError, type ErrorCode, isErrorCode, toErrorBody } from '@blindkv/shared'
 import * as v from 'valibot'
 
 /** A refusal that tells the client when to come back. */
@@ -43,4 +44,19 @@ export function parseRequest<T>(
   const [issue] = result.issues
   const place = [subject, v.getDotPath(issue)].filter(Boolean).join(', ')
   throw new BlindKvError('BAD_REQUEST', `${place}: ${issue.message}`.slice(0, 300))
+}
+
+/** What another thread or process sends back. A thrown error would lose its code on the way. */
+export interface Outcome<T = unknown> {
+  readonly value?: T
+  readonly error?: ErrorBody
+}
+
+export const failure = (thrown: unknown): Outcome<never> => ({
+  error: toErrorBody(codedError(thrown)),
+})
+
+export function unwrap<T>({ value, error }: Outcome<T>): T {
+  if (error) throw new BlindKvError(error.code, error.message)
+  return value as T
 }

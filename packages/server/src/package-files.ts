@@ -1,4 +1,6 @@
+import { existsSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
+import { BlindKvError } from '@blindkv/shared'
 
 // This file lies one folder below the package's root, in src and in dist alike.
 const inPackage = (path: string): string => fileURLToPath(new URL(`../${path}`, import.meta.url))
@@ -12,5 +14,8 @@ export function loaderFile(name: AddonName): string {
 
 /** The built form of `<name>.worker.ts`, in whichever folder of src it lies. */
 export function workerFile(name: string): string {
-  return inPackage(`dist/${name}.worker.js`)
+  const file = inPackage(`dist/${name}.worker.js`)
+  // A pool would start threads that fail, for ever.
+  if (existsSync(file)) return file
+  throw new BlindKvError('ADDON_MISSING', `${file} is missing: run \`npm run build\``)
 }

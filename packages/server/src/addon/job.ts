@@ -1,12 +1,4 @@
-import { type ErrorBody, toErrorBody } from '@blindkv/shared'
-import { move, transferableSymbol, valueSymbol } from 'piscina'
-import { codedError } from '../errors.ts'
-
-/** What a thread sends back. A thrown error would lose its code on the way. */
-export interface JobResult<T = unknown> {
-  readonly value?: T
-  readonly error?: ErrorBody
-}
+import { BlindKvError } from '@blindkv/shared'
 
 /** The buffers that byte arrays within `value` fill entirely, and so may move without a copy. */
 export function ownedBuffers(value: unknown, found = new Set<ArrayBuffer>()): Set<ArrayBuffer> {
@@ -25,15 +17,6 @@ export function bufferToMove({ buffer }: Uint8Array): ArrayBuffer[] {
   return buffer.byteLength > Buffer.poolSize ? [buffer as ArrayBuffer] : []
 }
 
-/** Runs in the thread: wraps the outcome of `work` for the trip back. */
-export async function runJob(work: () => unknown): Promise<unknown> {
-  try {
-    const value = await work()
-    return move({
-      [transferableSymbol]: [...ownedBuffers(value)],
-      [valueSymbol]: { value },
-    } as never)
-  } catch (error) {
-    return { error: toErrorBody(codedError(error)) } satisfies JobResult
-  }
+export function threadFailed({ message }: Error): never {
+  throw new BlindKvError('JOB_LOST', `a worker thread failed: ${message}`)
 }

@@ -1,8 +1,10 @@
 import type { PresetName } from '@blindkv/shared'
 import { Semaphore } from 'async-mutex'
-import { ownedBuffers } from './job.ts'
+import { Piscina } from 'piscina'
+import { unwrap } from '../errors.ts'
+import { workerFile } from '../package-files.ts'
+import { ownedBuffers, threadFailed } from './job.ts'
 import { loadAddon } from './load.ts'
-import { Threads } from './threads.ts'
 import type { Addon, Handle } from './types.ts'
 
 /** A handle that is freed once its owner and all who retained it have released it. */
@@ -44,16 +46,22 @@ export interface AddonJob {
   readonly lent?: Uint8Array
 }
 
+interface Done<T> {
+  readonly result: T
+  readonly lent: Uint8Array
+}
+
 // The addon's own threads do the arithmetic. These mostly wait for them, so there are enough
 // that a lookup in each lane, builds, writes and key uploads never wait for one another.
 const FEWEST_THREADS = 3
 const MOST_THREADS = 16
+const IDLE_MILLISECONDS = 60_000
 /** Expanded keys are several times their upload, so few of a preset are made at once. */
 const EXPANSIONS_AT_ONCE = 2
 
 /** Runs the addon's synchronous calls in worker threads, so that the event loop stays free. */
 export class Pool {
-  readonly threads: Threads
+  readonly threads: Piscina
   readonly #parallelism: number
   readonly #tuned = new Set<Addon>()
   readonly #expansions = new Map<PresetName, Semaphore>()
@@ -61,7 +69,17 @@ export class Pool {
   constructor(parallelism: number) {
     this.#parallelism = parallelism
     this.addon('bucket')
-    this.threads = new Threads('addon', FEWEST_THREADS, MOST_THREADS)
+    this.threads = new Piscina({
+      filename: workerFile('addon'),
+      minThreads: FEWEST_THREADS,
+      maxThreads: MOST_THREADS,
+      idleTimeout: IDLE_MILLISECONDS,
+      recordTiming: false,
+      // The host's loaders and `--input-type` do not suit a built file.
+      execArgv: [],
+    })
+    // Piscina replaces a thread that crashes. An idle one's crash must not end the process.
+    this.threads.on('error', () => {})
   }
 
   /** For instant calls. An addon that only workers have loaded can also crash at exit. */
@@ -88,7 +106,7 @@ export class Pool {
   }
 
   /** Expands evaluation keys without a copy. The upload is emptied, and returned as `lent`. */
-  loadKeys(preset: PresetName, upload: Uint8Array): Promise<{ result: Handle; lent: Uint8Array }> {
+  loadKeys(preset: PresetName, upload: Uint8Array): Promise<Done<Handle>> {
     const job: AddonJob = { preset, name: 'loadKeys', args: [preset, upload], lent: upload }
     const expansions = this.#expansions.get(preset) ?? new Semaphore(EXPANSIONS_AT_ONCE)
     this.#expansions.set(preset, expansions)
@@ -104,11 +122,14 @@ export class Pool {
     })
   }
 
-  async #run<T>(
-    job: AddonJob,
-    moved?: Iterable<ArrayBuffer>,
-  ): Promise<{ result: T; lent: Uint8Array }> {
+  /** Lets running jobs end first. */
+  close(): Promise<void> {
+    return this.threads.close({ force: true })
+  }
+
+  async #run<T>(job: AddonJob, moved: Iterable<ArrayBuffer> = []): Promise<Done<T>> {
     this.addon(job.preset)
-    return this.threads.run(job, moved)
+    const running = this.threads.run(job, { transferList: [...moved] as never })
+    return unwrap(await running.catch(threadFailed))
   }
 }

@@ -1,9 +1,9 @@
 import { on } from 'node:events'
 import { Worker } from 'node:worker_threads'
 import type { TableSettings } from '@blindkv/shared'
-import { BlindKvError } from '@blindkv/shared'
 import { Semaphore } from 'async-mutex'
-import type { JobResult } from '../addon/job.ts'
+import { threadFailed } from '../addon/job.ts'
+import { unwrap } from '../errors.ts'
 import { workerFile } from '../package-files.ts'
 import { type Chunks, forEachChunk } from '../rows/streams.ts'
 import type { StagingJob } from './staging.worker.ts'
@@ -43,11 +43,8 @@ class StagingThread {
   async run(job: StagingJob): Promise<void> {
     this.#worker.postMessage(job)
     // A crash rejects one result, and leaves the later ones empty.
-    const { value } = await this.#results.next().catch((cause: Error) => {
-      throw new BlindKvError('JOB_LOST', `a worker thread failed: ${cause.message}`)
-    })
-    const { error }: JobResult = value?.[0] ?? {}
-    if (error) throw new BlindKvError(error.code, error.message)
+    const { value } = await this.#results.next().catch(threadFailed)
+    unwrap(value?.[0] ?? {})
   }
 
   async close(): Promise<void> {

@@ -1,9 +1,7 @@
 import { on } from 'node:events'
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads'
 import type { TableSettings } from '@blindkv/shared'
-import { toErrorBody } from '@blindkv/shared'
-import type { JobResult } from '../addon/job.ts'
-import { codedError } from '../errors.ts'
+import { failure } from '../errors.ts'
 import type { RowChunk } from '../rows/chunk.ts'
 import type { TableWriter } from './table-writer.ts'
 import { createTableWriter } from './table-writer.ts'
@@ -26,10 +24,7 @@ async function run(job: StagingJob): Promise<void> {
 }
 
 for await (const [job] of on(port, 'message')) {
-  const result: JobResult = await run(job).then(
-    () => ({}),
-    (error) => ({ error: toErrorBody(codedError(error)) }),
-  )
+  const result = await run(job).then(() => ({}), failure)
   if (job.step === 'abandon') {
     Atomics.store(abandoned, 0, 1)
     Atomics.notify(abandoned, 0)

@@ -176,7 +176,7 @@ export class LocalService implements Service {
     this.#tables.clear()
     this.#host.keys.close()
     this.#keyFolder.close()
-    await this.pool.threads.close()
+    await this.pool.close()
     await this.#store.close()
   }
 

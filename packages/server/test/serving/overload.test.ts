@@ -140,7 +140,7 @@ test('crashed worker threads are replaced', async () => {
   const calls = vi.spyOn(Pool.prototype, 'callFor')
   onTestFinished(() => calls.mockRestore())
   const { server, table, ask } = await setUp({}, 20_000)
-  const { piscina } = calls.mock.contexts[0].threads
+  const piscina = calls.mock.contexts[0].threads
   const running = ask(64)
   await vi.waitUntil(() => calls.mock.calls.filter(([, name]) => name === 'answer').length > 1, {
     ...PATIENCE,

@@ -3,7 +3,9 @@ export const CLIENT_ERRORS = {
     meaning: 'A URL, a name or an option given to the SDK or the server is not valid.',
   },
   BAD_VALUE: { meaning: 'The value was found, but is not the text, JSON or count asked for.' },
-  WRONG_KIND: { meaning: 'The table is not a list of the passwords or pairs being checked.' },
+  WRONG_KIND: {
+    meaning: 'The table is not of the kind that the call needs, or lacks the part that it asks.',
+  },
   CLOSED: { meaning: 'The client was closed.' },
   TIMEOUT: { meaning: 'The call ran out of time.' },
   NETWORK_ERROR: { meaning: 'The server could not be reached, or the connection broke.' },

@@ -201,6 +201,6 @@ export class ClusterService implements Service {
     await Promise.allSettled([this.loaded])
     await this.#cluster.revisions.turns.finish()
     await this.#nats.connection.close()
-    await this.pool.threads.close()
+    await this.pool.close()
   }
 }

@@ -1,17 +1,13 @@
-import { BlindKvError, type ErrorBody, toErrorBody } from '@blindkv/shared'
+import { BlindKvError } from '@blindkv/shared'
 import { createInbox, deferred, type Msg, type NatsConnection } from '@nats-io/transport-node'
-import { codedError } from '../../errors.ts'
+import type { Outcome } from '../../errors.ts'
+import { failure, unwrap } from '../../errors.ts'
 import { isParcel, receiveParcel, sendParcel } from './parcels.ts'
 
 // A job may take minutes, so a caller times the gaps between heartbeats and not the job.
 const HEARTBEAT_MILLISECONDS = 300
 const SILENCE_MILLISECONDS = 1500
 const NO_RESPONDERS = 503
-
-interface Response<T> {
-  readonly value?: T
-  readonly error?: ErrorBody
-}
 
 /** The call was not answered, but another replica may answer it. */
 export class NoAnswer extends Error {}
@@ -28,7 +24,7 @@ export async function call<T>(
 ): Promise<T> {
   if (signal?.aborted) throw new BlindKvError('ABORTED')
   const inbox = createInbox()
-  const outcome = deferred<Response<T>>()
+  const outcome = deferred<Outcome<T>>()
   const { resolve, reject } = outcome
   const giveUp = (error: Error): void => {
     if (!connection.isClosed()) connection.publish(cancellationOf(inbox))
@@ -40,7 +36,7 @@ export async function call<T>(
       if (error || message.headers?.code === NO_RESPONDERS) return reject(new NoAnswer())
       if (!isParcel(message)) return void silence.refresh()
       clearTimeout(silence)
-      receiveParcel<Response<T>>(connection, message).then(resolve, () => reject(new NoAnswer()))
+      receiveParcel<Outcome<T>>(connection, message).then(resolve, () => reject(new NoAnswer()))
     },
   })
   const silence = setTimeout(() => giveUp(new Silence()), SILENCE_MILLISECONDS)
@@ -52,10 +48,7 @@ export async function call<T>(
       signal?.removeEventListener('abort', abort)
       subscription.unsubscribe()
     })
-    .then(({ value, error }) => {
-      if (error) throw new BlindKvError(error.code, error.message)
-      return value as T
-    })
+    .then(unwrap)
 }
 
 /** Answers one call. The signal aborts if the caller gives up. */
@@ -75,10 +68,7 @@ export async function respond<T>(
   )
   try {
     const request = await receiveParcel<T>(connection, message)
-    const response: Response<unknown> = await handle(request, cancelled.signal).then(
-      (value) => ({ value }),
-      (error) => ({ error: toErrorBody(codedError(error)) }),
-    )
+    const response = await handle(request, cancelled.signal).then((value) => ({ value }), failure)
     if (!cancelled.signal.aborted) sendParcel(connection, inbox, response)
   } finally {
     clearInterval(heartbeat)

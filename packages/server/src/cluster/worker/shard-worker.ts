@@ -79,7 +79,7 @@ export class ShardWorker {
     await Promise.all(this.#calls)
     await flush()
     await this.#connection.close()
-    await this.#host.pool.threads.close()
+    await this.#host.pool.close()
   }
 
   async #listen(): Promise<void> {

@@ -4,7 +4,8 @@ import { pipeline } from 'node:stream/promises'
 import { createGzip } from 'node:zlib'
 import { bufferOf, decodeRows, type RowChunk } from '../rows/chunk.ts'
 import { rowJson } from './printing.ts'
-import { openTarget, type TargetFlags } from './targets/target.ts'
+import { openTarget } from './targets/index.ts'
+import type { TargetFlags } from './targets/target.ts'
 
 async function* jsonLines(chunks: AsyncIterable<RowChunk>): AsyncGenerator<string> {
   for await (const chunk of chunks) {

@@ -8,8 +8,8 @@ import { checkTableName } from '../rows/limits.ts'
 import { importSummary, notableRows } from './import-summary.ts'
 import { counted, formatCount } from './printing.ts'
 import { Progress } from './progress.ts'
+import { openTarget } from './targets/index.ts'
 import type { ListedTable, Target, TargetFlags, Tracker } from './targets/target.ts'
-import { openTarget } from './targets/target.ts'
 
 export interface ImportFlags
   extends TargetFlags,

@@ -30,7 +30,7 @@ test('password hashes come in either case, with marks, commas and zero counts', 
 test.each([
   [`${A}:1\n${B}:2,2`, /line 2: expected HASH:COUNT/],
   [`${A}:1\n${B}`, /line 2: expected HASH:COUNT/],
-  [`${A}:1\n${B.slice(8)}:1`, /line 2: the table holds SHA-1/],
+  [`${A}:1\n${B.slice(8)}:1`, /line 2: the table holds passwords.*sha1/],
   [`${A.slice(5)}:1`, /range reply/],
 ])('broken hashes %# are refused with their cause', async (content, message) => {
   await expect(rowsOf('a', content, { format: 'hibp' })).rejects.toThrow(message)

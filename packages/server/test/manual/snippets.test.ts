@@ -118,6 +118,9 @@ test.each(snippets)('the snippet at $place runs', ({ place, language, code }) =>
 test('a snippet that is wrong fails', async () => {
   await expect(runSnippet('flag', 'sh', 'blindkv tables --colour\ntrue')).rejects.toThrow(/colour/)
   const { code } = snippets.find(({ code }) => code.includes('@fastify/jwt'))
-  const open = code.replace(/authenticate: .*/, 'authenticate: ({ user }) => user !== undefined,')
+  const open = code.replace(
+    /authenticate: .*?\n {4}\),/s,
+    'authenticate: ({ user }) => user !== undefined,',
+  )
   await expect(runSnippet('open', 'ts', open)).rejects.toThrow(/a stranger was let in/)
 })

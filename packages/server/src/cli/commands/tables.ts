@@ -1,6 +1,7 @@
 import type { Command } from 'commander'
 import { dataOption, optionalUrlOption } from '../options.ts'
-import { type ListedTable, openTarget, type TargetFlags } from '../targets/target.ts'
+import { openTarget } from '../targets/index.ts'
+import type { ListedTable, TargetFlags } from '../targets/target.ts'
 
 const COLUMNS = ['name', 'rows', 'engine', 'access', 'ignoreCase', 'version', 'kind'] as const
 

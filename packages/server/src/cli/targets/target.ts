@@ -33,9 +33,3 @@ export interface Target {
   drop(name: string): Promise<void>
   beginImport(name: string, options: Partial<TableSettings>): Promise<Import>
 }
-
-export async function openTarget({ data, url }: TargetFlags): Promise<Target> {
-  return url
-    ? (await import('./server-target.ts')).serverTarget(url)
-    : (await import('./folder-target.ts')).folderTarget(data)
-}

@@ -11,11 +11,18 @@ export class Parameters {
   readonly preset: Preset
   readonly full: SealContext
   readonly reply: SealContext
+  #keyless: ReturnType<SealContext['encryptor']> | undefined
 
   constructor(seal: Library, preset: Preset) {
     this.preset = preset
     this.full = new SealContext(seal, preset, [...preset.primes, ...preset.specialPrimes])
     this.reply = new SealContext(seal, preset, [preset.primes[0]])
+  }
+
+  /** New errors from SEAL, in NTT form under the first prime: an encryption under a key of zeros. */
+  sampleErrors(): Limb {
+    this.#keyless ??= this.reply.encryptor([new Float64Array(this.preset.degree)])
+    return this.#keyless.zero().limbs[0]
   }
 }
 

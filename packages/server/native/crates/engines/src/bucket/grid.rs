@@ -3,10 +3,10 @@
 use blindkv_ring::torus::Torus;
 
 use super::draft::Draft;
-use super::fold::Pair;
-use super::shape::{Cell, GridShape, Rewind};
-use super::spectra::Spectra;
+use super::shape::GridShape;
+use super::storage::{Cell, Rewind, Selector, Storage};
 use crate::presets::FORMAT;
+use crate::rlwe::Pair;
 use crate::{Error, Result, Salt, Version};
 
 /// What a checksum binds a bucket to, besides its number.
@@ -20,7 +20,7 @@ pub(super) struct Identity {
 pub(super) struct Grid {
     pub shape: GridShape,
     identity: Identity,
-    storage: Spectra,
+    storage: Box<dyn Storage>,
     used: Vec<u32>,
 }
 
@@ -31,7 +31,9 @@ impl Grid {
         identity: Identity,
         draft: Draft,
     ) -> Result<Self> {
-        let mut storage = Spectra::new(shape)
+        let seed = [&identity.salt[..], &(identity.grid as u32).to_le_bytes()].concat();
+        let mut storage = shape
+            .storage(torus, &seed)
             .map_err(|error| Error::TooLarge(format!("no memory for the table: {error}")))?;
         let (used, mut contents) = draft.into_changes();
         let cell = |x| identity.cell(shape, x, contents.remove(&x).unwrap_or_default());
@@ -61,7 +63,7 @@ impl Grid {
     pub fn scan(
         &self,
         torus: &Torus,
-        selectors: &[&[Pair]],
+        selectors: &[&Selector],
         versions: &[Option<&Version>],
     ) -> Vec<Vec<Pair>> {
         let mut end = 0;

@@ -13,7 +13,7 @@ use super::draft::Draft;
 use super::entry;
 use super::grid::Grid;
 use crate::history::Kept;
-use crate::{Drafted, History, KeyHash, Layout, Pool, Query, Result, Table, shard_of, wire};
+use crate::{Drafted, History, KeyHash, Layout, Pool, Query, Result, Table, shard_of};
 
 /// Queries in one pass over memory. More would save little, and each takes tens of megabytes.
 const QUERIES_PER_PASS: usize = 4;
@@ -101,12 +101,7 @@ impl BucketTable {
     fn read<'a>(&self, query: &Query<'a>) -> Result<Vec<GridQuery<'a>>> {
         query.check_wanted()?;
         let (Shard { circuit, layout, .. }, mut bytes) = (&self.shard, query.bytes);
-        let for_grid = |grid: &super::GridShape| {
-            let count = grid.query_ciphertexts(layout.shards);
-            let ciphertexts = (0..count).map(|_| wire::read_fresh(&circuit.ring, &mut bytes));
-            let (keys, ciphertexts) = (query.keys.get()?, ciphertexts.collect::<Result<_>>()?);
-            Ok(GridQuery { keys, ciphertexts, version: query.version })
-        };
+        let for_grid = |shape| GridQuery::read(circuit, shape, layout.shards, query, &mut bytes);
         layout.grids().iter().map(for_grid).collect()
     }
 

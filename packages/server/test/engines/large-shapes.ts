@@ -32,3 +32,8 @@ reportFull('one row', { columns: maxRows }, 10, 1)
 reportFull('most shards', { rows: 2, columns: 2, shards: FORMAT.maxShards }, 10, 1)
 reportFull('16 shards', { rows: 14, columns: 8, shards: 16 }, 40, 2)
 reportFull('wide plaintext', { rows: 8 }, 40, 5)
+
+const bytes = { scan: 'bytes', spread: 16 } as const
+reportFull('most rows of bytes', { ...bytes, rows: 16_000, columns: 2 }, 20, 2)
+reportFull('bytes in two matrices', { ...bytes, rows: 125, columns: 256, band: 128 }, 20, 2)
+reportFull('bytes in 16 shards', { ...bytes, rows: 500, columns: 2, shards: 16 }, 10, 1)

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::shape::GridShape;
 use super::spectra::PRODUCT;
 use super::storage::{Cell, Demand, Position, Rewind, Selector, Storage};
-use crate::product::{Earlier, Matrix, PAGE, Patch, Size};
+use crate::product::{Earlier, Matrix, PAGE, Patch, Prepared, Size};
 use crate::rlwe::{PARAMETERS, Pair, into_pair, uniform};
 
 /// Rough microseconds for one byte of a scan.
@@ -61,6 +61,10 @@ impl Bytes {
         bytes
     }
 
+    fn patches(&self, cells: &[Cell]) -> Vec<Patch> {
+        strips(cells).into_iter().map(|(strip, cells)| self.patch(strip, cells)).collect()
+    }
+
     fn patch<'a, C: Borrow<Cell<'a>> + Send>(
         &self,
         (matrix, column): Strip,
@@ -92,19 +96,22 @@ impl Storage for Bytes {
         self.whiten(at, self.matrix.read(at.matrix, at.row, at.column, length))
     }
 
-    fn write(&mut self, torus: &Torus, cells: Vec<Cell>) {
+    fn prepare(&self, torus: &Torus, cells: Vec<Cell>) -> Prepared {
+        self.matrix.prepare(torus, &self.patches(&cells))
+    }
+
+    fn write(&mut self, torus: &Torus, cells: Vec<Cell>, mut prepared: Prepared) {
         for (strip, cells) in strips(cells) {
             let patch = self.patch(strip, cells);
-            self.matrix.write(torus, &patch);
+            self.matrix.write(torus, &patch, &mut prepared);
         }
     }
 
     fn scan(&self, torus: &Torus, selectors: &[&Selector], rewinds: &[Rewind]) -> Vec<Vec<Pair>> {
         let vectors: Vec<_> = selectors.iter().flat_map(|selector| &selector.vector).collect();
-        let earlier = rewinds.iter().map(|Rewind { queries, cells }| {
-            let patches = strips(cells).into_iter().map(|(strip, cells)| self.patch(strip, cells));
-            Earlier { vectors: queries.clone(), patches: patches.collect() }
-        });
+        let earlier = rewinds
+            .iter()
+            .map(|x| Earlier { vectors: x.queries.clone(), patches: self.patches(&x.cells) });
         let rows = self.matrix.multiply(torus, &vectors, &Vec::from_iter(earlier)).into_iter();
         rows.map(|pages| pages.into_iter().map(|page| into_pair(torus, page)).collect()).collect()
     }

@@ -6,6 +6,7 @@ use super::draft::Draft;
 use super::shape::GridShape;
 use super::storage::{Cell, Rewind, Selector, Storage};
 use crate::presets::FORMAT;
+use crate::product::Prepared;
 use crate::rlwe::Pair;
 use crate::{Error, Result, Salt, Version};
 
@@ -37,7 +38,7 @@ impl Grid {
             .map_err(|error| Error::TooLarge(format!("no memory for the table: {error}")))?;
         let (used, mut contents) = draft.into_changes();
         let cell = |x| identity.cell(shape, x, contents.remove(&x).unwrap_or_default());
-        storage.write(torus, (0..shape.buckets()).map(cell).collect());
+        storage.write(torus, (0..shape.buckets()).map(cell).collect(), Prepared::default());
         Ok(Self { shape, identity, storage, used })
     }
 
@@ -45,11 +46,16 @@ impl Grid {
         Draft::new(self.shape, self.used.clone())
     }
 
-    pub fn commit(&mut self, torus: &Torus, draft: Draft) {
+    pub fn prepare(&self, torus: &Torus, draft: &Draft) -> Prepared {
+        let cell = |(bucket, entries)| self.identity.cell(self.shape, bucket, entries);
+        self.storage.prepare(torus, draft.changed().map(cell).collect())
+    }
+
+    pub fn commit(&mut self, torus: &Torus, draft: Draft, prepared: Prepared) {
         let (used, changes) = draft.into_changes();
         self.used = used;
         let cell = |(bucket, entries)| self.identity.cell(self.shape, bucket, entries);
-        self.storage.write(torus, changes.into_iter().map(cell).collect());
+        self.storage.write(torus, changes.into_iter().map(cell).collect(), prepared);
     }
 
     /// A bucket's entries.
@@ -82,8 +88,13 @@ impl Grid {
 }
 
 impl Identity {
-    fn cell(&self, shape: GridShape, bucket: usize, entries: Vec<u8>) -> Cell<'_> {
-        let bytes = Box::new(move || self.seal(shape, bucket, &entries));
+    fn cell<'a>(
+        &'a self,
+        shape: GridShape,
+        bucket: usize,
+        entries: impl AsRef<[u8]> + Send + Sync + 'a,
+    ) -> Cell<'a> {
+        let bytes = Box::new(move || self.seal(shape, bucket, entries.as_ref()));
         Cell { at: shape.position(bucket), bytes }
     }
 

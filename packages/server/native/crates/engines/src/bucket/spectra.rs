@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::shape::GridShape;
 use super::storage::{Cell, Demand, Position, Rewind, Selector, Storage};
+use crate::product::Prepared;
 use crate::rlwe::{PARAMETERS, Pair, product_variance, uniform};
 
 /// Polynomials that are encoded before they are stored: few enough to stay in cache.
@@ -66,7 +67,7 @@ impl Storage for Spectra {
         bytes
     }
 
-    fn write(&mut self, torus: &Torus, mut cells: Vec<Cell>) {
+    fn write(&mut self, torus: &Torus, mut cells: Vec<Cell>, _: Prepared) {
         cells.sort_unstable_by_key(|Cell { at, .. }| {
             (at.matrix, at.row / ROW_RUN, at.column, at.row)
         });

@@ -7,7 +7,7 @@ use blindkv_ring::torus::Torus;
 use super::bytes::Bytes;
 use super::shape::{GridShape, Scan};
 use super::spectra::Spectra;
-use crate::product::Vector;
+use crate::product::{Prepared, Vector};
 use crate::rlwe::Pair;
 
 /// Where a bucket's first polynomial is stored.
@@ -39,7 +39,11 @@ pub(super) struct Selector<'a> {
 pub(super) trait Storage: Send + Sync {
     /// At least the first `length` bytes of a cell.
     fn read(&self, torus: &Torus, at: Position, length: usize) -> Vec<u8>;
-    fn write(&mut self, torus: &Torus, cells: Vec<Cell>);
+    /// Does ahead what it can of the next write, which must be of these cells.
+    fn prepare(&self, _torus: &Torus, _cells: Vec<Cell>) -> Prepared {
+        Prepared::default()
+    }
+    fn write(&mut self, torus: &Torus, cells: Vec<Cell>, prepared: Prepared);
     /// For each selector, the chosen rows end to end, a polynomial to a ciphertext.
     fn scan(&self, torus: &Torus, selectors: &[&Selector], rewinds: &[Rewind]) -> Vec<Vec<Pair>>;
 }

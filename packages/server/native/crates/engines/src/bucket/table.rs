@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use blindkv_ring::Ciphertext;
 use blindkv_rows::Row;
-use parking_lot::RwLock;
+use parking_lot::{RwLock, RwLockUpgradableReadGuard};
 use rayon::prelude::*;
 
 use super::circuit::{Circuit, GridQuery};
@@ -126,19 +126,26 @@ impl Table for BucketTable {
     }
 
     fn commit(&self, drafted: Drafted, version: u64) {
-        let state: &mut State = &mut self.state.write();
-        let drafts: Vec<Draft> = drafted.open(&mut state.commits);
+        let (state, torus) = (self.state.upgradable_read(), &self.shard.circuit.torus);
+        let (grids, mut commits) = (&state.grids, state.commits);
+        let drafts: Vec<Draft> = drafted.open(&mut commits);
+        // Lookups go on meanwhile.
+        let prepare = |(grid, draft): (&Grid, _)| grid.prepare(torus, draft);
+        let prepared: Vec<_> =
+            Pool::Maintenance.run(|| grids.iter().zip(&drafts).map(prepare).collect());
+        let state: &mut State = &mut RwLockUpgradableReadGuard::upgrade(state);
+        state.commits = commits;
         let changed = drafts.iter().enumerate();
-        let changed = changed.flat_map(|(grid, draft)| draft.changed().map(move |x| (grid, x)));
+        let changed = changed.flat_map(|(grid, draft)| draft.changed().map(move |x| (grid, x.0)));
         self.history.advance(version, changed, |(grid, bucket)| {
-            let entries = state.grids[grid].read(&self.shard.circuit.torus, bucket);
+            let entries = state.grids[grid].read(torus, bucket);
             let bytes = entries.len();
             Kept::new(entries, bytes)
         });
         // The lookups' own threads are idle now, and the others may be deep in a build.
         Pool::Bucket.run(|| {
-            for (grid, draft) in state.grids.iter_mut().zip(drafts) {
-                grid.commit(&self.shard.circuit.torus, draft);
+            for ((grid, draft), prepared) in state.grids.iter_mut().zip(drafts).zip(prepared) {
+                grid.commit(torus, draft, prepared);
             }
         });
     }

@@ -39,8 +39,10 @@ pub(super) fn plaintexts(torus: &Torus, hint: &[i32]) -> impl Iterator<Item = Li
     transform(torus, sums.as_chunks_mut().0, SECRET);
     OUTPUTS.iter().map(move |(substitution, output)| {
         let (sum, bits) = (&sums.as_chunks::<PAGE>().0[*output], i32::BITS - HEADROOM - HINT_SHIFT);
-        let widen = || Limb::from_fn(PAGE, |at| round(sum[at % PAGE], bits).into());
-        substitution.apply(&torus.vectorized(widen))
+        substitution.apply(&torus.vectorized(
+            #[inline(always)]
+            || Limb::from_fn(PAGE, |at| round(sum[at % PAGE], bits).into()),
+        ))
     })
 }
 

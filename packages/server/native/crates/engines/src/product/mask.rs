@@ -49,8 +49,10 @@ impl Mask {
                 let mut bytes = [[0; 4]; PAGE / 4];
                 bytes.iter_mut().zip(quads).for_each(|(x, quad)| *x = quad[column].to_le_bytes());
                 let bytes = bytes.as_flattened();
-                let widen = || Limb::from_fn(PAGE, |at| f64::from(bytes[at % PAGE] as i8));
-                torus.forward(torus.vectorized(widen))
+                torus.forward(torus.vectorized(
+                    #[inline(always)]
+                    || Limb::from_fn(PAGE, |at| f64::from(bytes[at % PAGE] as i8)),
+                ))
             };
             let factors: Vec<_> = panel.chunks(PAGE / 4).map(transform).collect();
             let [sums, _] = torus.dot(&factors, &self.spectra, None);

@@ -16,10 +16,12 @@ mod matrix;
 #[cfg(test)]
 mod tests;
 mod vector;
+mod write;
 
 use blindkv_ring::torus::PackedMatrix;
-pub(crate) use matrix::{Earlier, Matrix, Patch};
+pub(crate) use matrix::{Earlier, Matrix};
 pub(crate) use vector::Vector;
+pub(crate) use write::{Patch, Prepared};
 
 use crate::rlwe::{ERROR_VARIANCE, PARAMETERS, product_variance, switch_variance, uniform};
 

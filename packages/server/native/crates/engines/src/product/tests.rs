@@ -47,7 +47,9 @@ impl Checked {
 
     /// Gives the patch that undoes it.
     fn write(&mut self, mut patch: Patch) -> Patch {
-        self.matrix.write(self.client.torus(), &patch);
+        // With few rows, only some of the blocks are prepared.
+        let mut prepared = self.matrix.prepare(self.client.torus(), std::slice::from_ref(&patch));
+        self.matrix.write(self.client.torus(), &patch, &mut prepared);
         for (row, bytes) in &mut patch.rows {
             let old = &mut self.bytes[patch.matrix * self.size.rows + *row];
             old[patch.pages.start * PAGE..][..bytes.len()].swap_with_slice(bytes);
@@ -109,11 +111,11 @@ fn keeps_to_the_model_with_the_largest_bytes_in_every_place() {
 #[test]
 fn multiplies_as_it_is_after_a_write_and_as_it_was_before() {
     let (size, mut random) =
-        (Size { matrices: 2, rows: 200, pages: 2 }, fastrand::Rng::with_seed(2));
+        (Size { matrices: 2, rows: 1500, pages: 2 }, fastrand::Rng::with_seed(2));
     let mut checked = Checked::new(size, || random.u8(..));
     let limit = 1.1 * size.variance(uniform(256.0)).sqrt();
     // A few bytes, a few whole rows, and so many that the hint is computed afresh.
-    for (count, changed) in [(1, 700..705), (9, 0..PAGE), (150, 0..PAGE)] {
+    for (count, changed) in [(1, 700..705), (9, 0..PAGE), (400, 0..PAGE)] {
         let before = checked.bytes.clone();
         let rows = (size.rows - count..size.rows).map(|row| {
             let mut bytes = checked.matrix.read(1, row, 1, PAGE);

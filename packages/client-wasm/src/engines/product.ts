@@ -63,8 +63,8 @@ export function encryptVectors(
   seed: Uint8Array,
   vectors: readonly Float64Array[],
 ): Uint8Array[] {
-  const { parameters } = secret
-  const inner = parameters.reply.fromNtt(parameters.sampleErrors()).slice(0, INNER.secretLength)
+  const { reply } = secret.parameters
+  const inner = reply.fromNtt(secret.takeErrors()).slice(0, INNER.secretLength)
   const spaced = new Float64Array(degree)
   addPolynomial(spaced, inner, prime)
   const encrypted = secret.encryptZero()
@@ -78,12 +78,12 @@ export function encryptVectors(
   )
   const mask = maskOf(seed, runs.length)
   const scalars = runs.map((weights, run) => {
-    const [limb, a] = [parameters.sampleErrors(), mask[run]]
+    const [limb, a] = [secret.takeErrors(), mask[run]]
     for (let at = 0; at < degree; at++) {
       limb[at] = subMod(limb[at], mulMod(a[at], spaced[at], prime), prime)
     }
     // No coefficient comes near the prime, so these are the exact integers.
-    const masked = parameters.reply.fromNtt(limb)
+    const masked = reply.fromNtt(limb)
     const bytes = new Uint8Array(SCALAR_BYTES * weights.length)
     for (let row = 0; row < weights.length; row++) {
       writeScalar(bytes, row, centre(masked[row], prime) + weights[row] * 2 ** INNER.modulusBits)

@@ -3,9 +3,9 @@ import { type BucketLayout, PRESETS, SCALAR_BYTES } from '@blindkv/shared'
 import { blake3 } from '@noble/hashes/blake3.js'
 import { concatBytes, utf8ToBytes } from '@noble/hashes/utils.js'
 import { expect, test, vi } from 'vitest'
-import { loadSeal } from '../../src/crypto/load-seal.ts'
 import { centre } from '../../src/crypto/modular.ts'
 import { unpack } from '../../src/crypto/packing.ts'
+import { loadSeal } from '../../src/crypto/seal.ts'
 import { Parameters, Secret } from '../../src/crypto/secret.ts'
 import { encryptVectors, INNER } from '../../src/engines/product.ts'
 import { loadCryptography } from '../../src/engines/session.ts'
@@ -65,7 +65,7 @@ test('no two vectors share a mask: not in a request, in a retry, or in another t
   const first = (await loadCryptography(wasm)).openSession('bucket')
   const second = (await loadCryptography(wasm)).openSession('bucket', first.exportSecret())
   const vectors = [first, first, second, second].flatMap((session, turn) => {
-    if (turn % 2 === 0) session.prepare()
+    if (turn < 3) session.prepare()
     const queries = session.encryptQueries(layout, [key, key])
     const ends = [queries.length / 2, queries.length].flatMap((end) => [end - length, end])
     return ends.map((end) => scalarsOf(queries.subarray(end - length, end)))

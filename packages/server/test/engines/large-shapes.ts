@@ -33,7 +33,11 @@ reportFull('most shards', { rows: 2, columns: 2, shards: FORMAT.maxShards }, 10,
 reportFull('16 shards', { rows: 14, columns: 8, shards: 16 }, 40, 2)
 reportFull('wide plaintext', { rows: 8 }, 40, 5)
 
-const bytes = { scan: 'bytes', spread: 16 } as const
-reportFull('most rows of bytes', { ...bytes, rows: 16_000, columns: 2 }, 20, 2)
-reportFull('bytes in two matrices', { ...bytes, rows: 125, columns: 256, band: 128 }, 20, 2)
-reportFull('bytes in 16 shards', { ...bytes, rows: 500, columns: 2, shards: 16 }, 10, 1)
+// Whitening fills these.
+for (const [name, shape] of Object.entries({
+  'most rows of bytes': { rows: 15_000, columns: 2, shards: 1 },
+  'bytes in two matrices': { rows: 117, columns: 256, band: 128, shards: 1 },
+  'bytes in 16 shards': { rows: 500, columns: 2, shards: 16 },
+})) {
+  report(name, widestLayout({ ...shape, depth: 1, scan: 'bytes', spread: 16 }), [], 20, 2)
+}

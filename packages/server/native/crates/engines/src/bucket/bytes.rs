@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use super::shape::GridShape;
 use super::spectra::PRODUCT;
 use super::storage::{Cell, Demand, Position, Rewind, Selector, Storage};
+use crate::Pool;
 use crate::product::{Earlier, Matrix, PAGE, Patch, Prepared, Size};
 use crate::rlwe::{PARAMETERS, Pair, into_pair, uniform};
 
@@ -97,7 +98,7 @@ impl Storage for Bytes {
     }
 
     fn prepare(&self, torus: &Torus, cells: Vec<Cell>) -> Prepared {
-        self.matrix.prepare(torus, &self.patches(&cells))
+        Pool::Maintenance.run(|| self.matrix.prepare(torus, &self.patches(&cells)))
     }
 
     fn write(&mut self, torus: &Torus, cells: Vec<Cell>, mut prepared: Prepared) {

@@ -130,9 +130,8 @@ impl Table for BucketTable {
         let (grids, mut commits) = (&state.grids, state.commits);
         let drafts: Vec<Draft> = drafted.open(&mut commits);
         // Lookups go on meanwhile.
-        let prepare = |(grid, draft): (&Grid, _)| grid.prepare(torus, draft);
-        let prepared: Vec<_> =
-            Pool::Maintenance.run(|| grids.iter().zip(&drafts).map(prepare).collect());
+        let prepared =
+            Vec::from_iter(grids.iter().zip(&drafts).map(|(grid, x)| grid.prepare(torus, x)));
         let state: &mut State = &mut RwLockUpgradableReadGuard::upgrade(state);
         state.commits = commits;
         let changed = drafts.iter().enumerate();

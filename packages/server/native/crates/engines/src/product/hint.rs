@@ -12,7 +12,7 @@ use blindkv_ring::Limb;
 use blindkv_ring::torus::{Substitution, Torus};
 
 use super::vector::image_levels;
-use super::{BLOCKS, HINT_SHIFT, IMAGES, PAGE, SECRET};
+use super::{BLOCKS, HINT_SHIFT, IMAGES, PAGE, SECRET, widen};
 use crate::rlwe::EXPONENTS;
 
 /// The hint gives up these bits, so that a sum of `IMAGES` numbers fits in 32.
@@ -39,10 +39,7 @@ pub(super) fn plaintexts(torus: &Torus, hint: &[i32]) -> impl Iterator<Item = Li
     transform(torus, sums.as_chunks_mut().0, SECRET);
     OUTPUTS.iter().map(move |(substitution, output)| {
         let (sum, bits) = (&sums.as_chunks::<PAGE>().0[*output], i32::BITS - HEADROOM - HINT_SHIFT);
-        substitution.apply(&torus.vectorized(
-            #[inline(always)]
-            || Limb::from_fn(PAGE, |at| round(sum[at % PAGE], bits).into()),
-        ))
+        substitution.apply(&widen(torus, sum, |x| round(x, bits)))
     })
 }
 

@@ -6,7 +6,7 @@
 use blindkv_ring::Limb;
 use blindkv_ring::torus::{PANEL, Quad, Rows, Torus};
 
-use super::{MODULUS_BITS, PAGE, SECRET, STRIDE};
+use super::{MODULUS_BITS, PAGE, SECRET, STRIDE, widen};
 
 const SPARE_BITS: u32 = i32::BITS - MODULUS_BITS;
 /// Columns and numbers whose sums stay in registers.
@@ -48,11 +48,7 @@ impl Mask {
             let transform = |quads: &[Quad]| {
                 let mut bytes = [[0; 4]; PAGE / 4];
                 bytes.iter_mut().zip(quads).for_each(|(x, quad)| *x = quad[column].to_le_bytes());
-                let bytes = bytes.as_flattened();
-                torus.forward(torus.vectorized(
-                    #[inline(always)]
-                    || Limb::from_fn(PAGE, |at| f64::from(bytes[at % PAGE] as i8)),
-                ))
+                torus.forward(widen(torus, bytes.as_flattened(), |byte| (byte as i8).into()))
             };
             let factors: Vec<_> = panel.chunks(PAGE / 4).map(transform).collect();
             let [sums, _] = torus.dot(&factors, &self.spectra, None);

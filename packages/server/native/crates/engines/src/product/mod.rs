@@ -18,7 +18,8 @@ mod tests;
 mod vector;
 mod write;
 
-use blindkv_ring::torus::PackedMatrix;
+use blindkv_ring::Limb;
+use blindkv_ring::torus::{PackedMatrix, Torus};
 pub(crate) use matrix::{Earlier, Matrix};
 pub(crate) use vector::Vector;
 pub(crate) use write::{Patch, Prepared};
@@ -99,4 +100,11 @@ impl Size {
 /// short write changes few plaintexts.
 fn coefficient_of(column: usize) -> usize {
     column / BLOCK + column % BLOCK / STRIDE * BLOCKS + column % STRIDE * SECRET
+}
+
+/// The polynomial with an integer coefficient for each of these numbers.
+fn widen<T: Copy>(torus: &Torus, numbers: &[T], integer: impl Fn(T) -> i32) -> Limb {
+    let mut limb = Limb::zero(numbers.len());
+    torus.vectorized(|| limb.iter_mut().zip(numbers).for_each(|(to, &x)| *to = integer(x).into()));
+    limb
 }

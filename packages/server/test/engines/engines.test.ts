@@ -153,11 +153,7 @@ describe.each([
 
     const folder = mkdtempSync(join(tmpdir(), 'blindkv-'))
     onTestFinished(() => rmSync(folder, { recursive: true }))
-    // The first grid takes no row, but its buckets must decrypt.
-    const bytes = { longestValue: 0, rows: 9, columns: 1, depth: 1, plainBits: 8, scan: 'bytes' }
-    const both = preset === 'bucket' ? { ...layout, grids: [bytes, ...layout.grids] } : layout
-    const queries = session.encryptQueries(both, [STORED.key])
-    const job = { layout: both, rows: encodeRows(ROWS), upload: client.upload, queries }
+    const job = { layout, rows: encodeRows(ROWS), upload: client.upload, queries: hit.query }
     writeFileSync(join(folder, 'job'), serialize(job))
     for (const kernel of kernels) {
       const script = join(import.meta.dirname, 'answer-with-kernel.ts')
@@ -169,8 +165,7 @@ describe.each([
         },
       )
       const answer = deserialize(output)
-      const [value] = session.decryptReplies(both, [STORED.key], queries, answer.replies)
-      expect([answer.kernel, value]).toEqual([kernel, STORED.value])
+      expect([answer.kernel, hit.read(answer.replies)]).toEqual([kernel, STORED.value])
     }
   })
 

@@ -74,9 +74,8 @@ impl Draft {
         false
     }
 
-    pub fn changed(&self) -> impl Iterator<Item = (usize, &[u8])> {
-        let changed = self.opened.iter().filter(|(_, bucket)| bucket.changed);
-        changed.map(|(&number, bucket)| (number, &bucket.contents[..]))
+    pub fn changed(&self) -> impl Iterator<Item = usize> {
+        self.opened.iter().filter(|(_, bucket)| bucket.changed).map(|(&number, _)| number)
     }
 
     /// The buckets that changed, with their new contents.

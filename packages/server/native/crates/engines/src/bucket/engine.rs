@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::builder::BucketBuilder;
 use super::circuit::{BucketKeys, Circuit};
 use super::plan;
-use crate::rlwe::PARAMETERS;
+use super::shape::PARAMETERS;
 use crate::{Builder, Cost, Engine, Keys, Layout, Lengths, Result, Seed, Shape, wire};
 
 pub struct BucketEngine(Arc<Circuit>);
@@ -44,7 +44,8 @@ impl Engine for BucketEngine {
     }
 
     fn query_bytes(&self, layout: &Layout) -> usize {
-        layout.grids().iter().map(|grid| grid.query_bytes(layout.shards)).sum()
+        let ciphertexts = layout.grids().iter().map(|grid| grid.query_ciphertexts(layout.shards));
+        ciphertexts.sum::<usize>() * wire::fresh_bytes(&self.0.ring)
     }
 
     fn result_size(&self, layout: &Layout) -> (usize, usize) {

@@ -3,11 +3,10 @@
 use blindkv_ring::torus::Torus;
 
 use super::draft::Draft;
-use super::shape::GridShape;
-use super::storage::{Cell, Rewind, Selector, Storage};
+use super::fold::Pair;
+use super::shape::{Cell, GridShape, Rewind};
+use super::spectra::Spectra;
 use crate::presets::FORMAT;
-use crate::product::Prepared;
-use crate::rlwe::Pair;
 use crate::{Error, Result, Salt, Version};
 
 /// What a checksum binds a bucket to, besides its number.
@@ -21,7 +20,7 @@ pub(super) struct Identity {
 pub(super) struct Grid {
     pub shape: GridShape,
     identity: Identity,
-    storage: Box<dyn Storage>,
+    storage: Spectra,
     used: Vec<u32>,
 }
 
@@ -32,13 +31,11 @@ impl Grid {
         identity: Identity,
         draft: Draft,
     ) -> Result<Self> {
-        let seed = [&identity.salt[..], &(identity.grid as u32).to_le_bytes()].concat();
-        let mut storage = shape
-            .storage(torus, &seed)
+        let mut storage = Spectra::new(shape)
             .map_err(|error| Error::TooLarge(format!("no memory for the table: {error}")))?;
         let (used, mut contents) = draft.into_changes();
         let cell = |x| identity.cell(shape, x, contents.remove(&x).unwrap_or_default());
-        storage.write(torus, (0..shape.buckets()).map(cell).collect(), Prepared::default());
+        storage.write(torus, (0..shape.buckets()).map(cell).collect());
         Ok(Self { shape, identity, storage, used })
     }
 
@@ -46,16 +43,11 @@ impl Grid {
         Draft::new(self.shape, self.used.clone())
     }
 
-    pub fn prepare(&self, torus: &Torus, draft: &Draft) -> Prepared {
-        let cell = |(bucket, entries)| self.identity.cell(self.shape, bucket, entries);
-        self.storage.prepare(torus, draft.changed().map(cell).collect())
-    }
-
-    pub fn commit(&mut self, torus: &Torus, draft: Draft, prepared: Prepared) {
+    pub fn commit(&mut self, torus: &Torus, draft: Draft) {
         let (used, changes) = draft.into_changes();
         self.used = used;
         let cell = |(bucket, entries)| self.identity.cell(self.shape, bucket, entries);
-        self.storage.write(torus, changes.into_iter().map(cell).collect(), prepared);
+        self.storage.write(torus, changes.into_iter().map(cell).collect());
     }
 
     /// A bucket's entries.
@@ -69,7 +61,7 @@ impl Grid {
     pub fn scan(
         &self,
         torus: &Torus,
-        selectors: &[&Selector],
+        selectors: &[&[Pair]],
         versions: &[Option<&Version>],
     ) -> Vec<Vec<Pair>> {
         let mut end = 0;
@@ -88,13 +80,8 @@ impl Grid {
 }
 
 impl Identity {
-    fn cell<'a>(
-        &'a self,
-        shape: GridShape,
-        bucket: usize,
-        entries: impl AsRef<[u8]> + Send + Sync + 'a,
-    ) -> Cell<'a> {
-        let bytes = Box::new(move || self.seal(shape, bucket, entries.as_ref()));
+    fn cell(&self, shape: GridShape, bucket: usize, entries: Vec<u8>) -> Cell<'_> {
+        let bytes = Box::new(move || self.seal(shape, bucket, &entries));
         Cell { at: shape.position(bucket), bytes }
     }
 

@@ -1,13 +1,14 @@
 //! A client for the tests of each step. Its randomness is seeded and weak.
 
-use blindkv_ring::torus::{SwitchKey, Torus};
+use blindkv_ring::torus::SwitchKey;
 use blindkv_ring::{Automorphism, Ciphertext, Kernel, Limb};
 
 use super::circuit::Circuit;
-use crate::rlwe::{Leaf, PARAMETERS};
+use super::expand::Leaf;
+use super::shape::PARAMETERS;
 
-pub(crate) struct Client {
-    pub(super) circuit: Circuit,
+pub(super) struct Client {
+    pub circuit: Circuit,
     /// The relinearisation key, then one key for each level.
     pub keys: Vec<SwitchKey>,
     pub random: fastrand::Rng,
@@ -24,10 +25,6 @@ impl Client {
         let mut client = Self { circuit, keys: Vec::new(), random, secret };
         client.keys = PARAMETERS.keys.iter().map(|key| client.key(key.automorphism)).collect();
         client
-    }
-
-    pub fn torus(&self) -> &Torus {
-        &self.circuit.torus
     }
 
     /// From SEAL's centred binomial distribution.

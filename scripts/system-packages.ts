@@ -18,6 +18,11 @@ const PRESENT: Readonly<Record<string, () => boolean>> = {
   'util-linux': () => onPath('unshare') && onPath('nsenter'),
   mount: () => onPath('mount'),
   openssl: () => onPath('openssl'),
+  python3: () => onPath('python3'),
+  nginx: () => onPath('nginx'),
+  'firefox-esr': () => onPath('firefox-esr') || onPath('firefox'),
+  'webkit2gtk-driver': () => onPath('WebKitWebDriver'),
+  xvfb: () => onPath('Xvfb'),
 }
 
 const missing = Object.keys(PRESENT).filter((name) => !PRESENT[name]())

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { fail, ROOT, run, succeeds } from './run.js'
 
-const VERSION = 'v2.11.9'
+const VERSION = 'v2.15.4'
 const FOLDER = join(ROOT, 'node_modules', '.cache', `nats-server-${VERSION}`)
 
 export const natsServer = (): string => process.env.NATS_SERVER ?? join(FOLDER, 'nats-server')

@@ -5,9 +5,8 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fail, ROOT, run } from './run.js'
 
-const [major, minor] = process.versions.node.split('.').map(Number)
-if (major < 20 || (major === 20 && minor < 19)) {
-  fail(`blindkv needs Node.js 20.19 or later, and this is ${process.version}: https://nodejs.org`)
+if (Number.parseInt(process.versions.node, 10) < 26) {
+  fail(`blindkv needs Node.js 26 or later, and this is ${process.version}: https://nodejs.org`)
 }
 
 /**

@@ -27,7 +27,7 @@ const VALUE_END: [u8; 1] = [1];
 /// The nodes of one key's audiences in this epoch.
 #[derive(Default)]
 struct Audiences {
-    nodes: SmallVec<[Node; 1]>,
+    nodes: SmallVec<Node, 1>,
     has_row: AtomicBool,
 }
 

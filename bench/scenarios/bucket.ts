@@ -47,21 +47,21 @@ export const bucket: Scenario = async (context) => {
   const server = await serve(data)
   const meter = new Meter(server)
   const one = await meter.timeLookups(server, shape, RUNS)
-  recordInR(context, '2^20 x 256 B, one thread', one.milliseconds, 1.8)
+  recordInR(context, '2^20 x 256 B, one thread', one.milliseconds, 0.9)
   context.record('query + reply', (one.sentBytes + one.receivedBytes) / 1e3, 'kB', {
     atMost: 70,
     note: `${one.sentBytes} B up, ${one.receivedBytes} B down`,
   })
-  context.record('key upload, once', meter.keyUploadBytes / 1e6, 'MB', { atMost: 0.5 })
+  context.record('key upload, once', meter.keyUploadBytes / 1e6, 'MB', { atMost: 0.6 })
   const memory = server.program.memoryBytes() / 2 ** 30
-  context.record('memory, mapped files aside', memory, 'GiB', { atMost: 1.5 })
-  recordInR(context, '16 queries waiting, CPU for each', await cpuWhenWaiting(server, shape), 1.1)
+  context.record('memory, mapped files aside', memory, 'GiB', { atMost: 0.7 })
+  recordInR(context, '16 queries waiting, CPU for each', await cpuWhenWaiting(server, shape), 0.6)
   const many = await meter.time(3, () => checkMany(meter, shape))
   recordInR(context, 'getMany of 16, for each key', many.milliseconds / WAITING)
   await server.program.stop()
 
   const restarted = await serve(data, { threads: 2 })
-  context.record('restart to ready, two threads', restarted.readySeconds, 's', { atMost: 4 })
+  context.record('restart to ready, two threads', restarted.readySeconds, 's', { atMost: 3 })
   await restarted.program.stop()
   await recordThreads(context, shape, RUNS)
 
@@ -74,7 +74,7 @@ export const bucketLarge: Scenario = async (context) => {
   const shape = usualShape(context, 2 ** 22)
   const server = await serve(await folderWith(context, shape))
   const { milliseconds } = await new Meter(server).timeLookups(server, shape, 11)
-  recordInR(context, '2^22 x 256 B, one thread', milliseconds, 5.6)
+  recordInR(context, '2^22 x 256 B, one thread', milliseconds, 2.5)
   context.record('memory, mapped files aside', server.program.memoryBytes() / 2 ** 30, 'GiB')
   context.record('start to ready, one thread', server.readySeconds, 's')
 }

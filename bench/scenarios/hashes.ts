@@ -56,9 +56,9 @@ export const hashes: Scenario = async (context) => {
     const seen = await checkPassword(table, PASSWORDS[count])
     if (seen !== count) throw new Error(`a password seen ${count} times was answered with ${seen}`)
   })
-  recordInR(context, '10^8 hashes, one thread', lookup.milliseconds, 7)
+  recordInR(context, '10^8 hashes, one thread', lookup.milliseconds, 2.3)
   const memory = server.program.memoryBytes() / 1e9
-  context.record('memory, mapped files aside', memory, 'GB', { atMost: 6 })
+  context.record('memory, mapped files aside', memory, 'GB', { atMost: 1.6 })
   context.record('query + reply', (lookup.sentBytes + lookup.receivedBytes) / 1e3, 'kB')
   context.record('start to ready, one thread', server.readySeconds, 's')
   const { rows, memoryBytes } = await summaryOf(server, TABLE)

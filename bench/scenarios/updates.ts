@@ -31,6 +31,6 @@ export const updates: Scenario = async (context) => {
   const flatOut = await writer.run(context.scaled(3), BATCH_ROWS, Number.POSITIVE_INFINITY)
   context.record('updates alone, batches of 1,000', flatOut, 'rows/s')
   const singly = await writer.run(context.scaled(2), 1, Number.POSITIVE_INFINITY)
-  context.record('one durable put', 1000 / singly, 'ms')
+  context.record('one durable put', 1000 / singly, 'ms', { atMost: 10 })
   await writer.checkLookup(meter)
 }

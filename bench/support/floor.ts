@@ -4,15 +4,21 @@ import type { Yardsticks } from './context.ts'
 
 /** For one key switch, and equally for one fold. */
 const FFTS_A_STEP = 7
+/** The key switches of a byte scan: once, and for each page of its width. */
+const IMAGES = 128
+const BLOCKS_A_PAGE = 8
 /** Counted from the equality circuit: three rotations and two norms, and then a partition. */
 const NTTS_TO_EXPAND = 710
 const NTTS_A_PARTITION = 1460
 const SLOTS = 32_768
 
 function fftsOf(grid: Grid): number {
-  const { isDirect, firstRowLeaf, leaves } = gridShape(grid, 1)
-  const folds = isDirect ? 0 : 2 * (grid.columns - 1) * grid.depth
-  return FFTS_A_STEP * (leaves - 1 + firstRowLeaf + folds) + 2 * (leaves + 2 * grid.depth)
+  const { scansBytes, candidates, firstRowLeaf, leaves } = gridShape(grid, 1)
+  const folds = 2 * (candidates - 1) * grid.depth
+  const hint = scansBytes ? IMAGES + 2 * candidates * grid.depth * BLOCKS_A_PAGE : 0
+  return (
+    FFTS_A_STEP * (leaves - 1 + firstRowLeaf + folds + hint) + 2 * (leaves + hint + 2 * grid.depth)
+  )
 }
 
 /** One read of the table, and the transforms of its circuit at the speed of one in cache. */

@@ -14,6 +14,8 @@ const parse = (layout) =>
     parts: { rows: layout },
   })
 
+const bytes = { scan: 'bytes', plainBits: 8 }
+
 test('takes no lattice parameters from the server', () => {
   expect(parse({ ...bucket, degree: 16, primes: [97] }).parts.rows).toEqual(bucket)
   expect(parse({ ...equality, plainModulus: 2 }).parts.rows).toEqual(equality)
@@ -34,6 +36,12 @@ test.each(
     'half a column': withGrid({ columns: 1.5 }),
     'empty buckets': withGrid({ depth: 0 }),
     'endless buckets': withGrid({ depth: 2 ** 31 }),
+    'too many rows of bytes': withGrid({ ...bytes, rows: 200, columns: 128, band: 128 }),
+    'a band that does not divide the columns': withGrid({ ...bytes, columns: 7, band: 2 }),
+    'a byte scan of wider numbers': withGrid({ ...bytes, plainBits: 9 }),
+    'a band in spectra': withGrid({ columns: 8, band: 2 }),
+    'a spread that is no power of two': withGrid({ ...bytes, spread: 3 }),
+    'leaves spread beyond the keys': withGrid({ rows: 200, spread: 8 }),
     'too wide a plaintext': withGrid({ plainBits: 32 }),
   }),
 )('refuses a layout with %s', (_, layout) => {

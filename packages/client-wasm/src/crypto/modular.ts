@@ -12,8 +12,13 @@ function productError(a: number, b: number): number {
 }
 
 /** From (-p, p) to [0, p), without a branch on the secret. */
-function lift(x: number, prime: number): number {
+export function lift(x: number, prime: number): number {
   return x + prime * +(x < 0)
+}
+
+/** From [0, p) to (-p/2, p/2). */
+export function centre(x: number, prime: number): number {
+  return x - prime * +(2 * x > prime)
 }
 
 export function mulMod(a: number, b: number, prime: number): number {

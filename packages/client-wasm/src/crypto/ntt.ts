@@ -73,3 +73,17 @@ export function automorphismSources(exponent: number, degree: number): Uint32Arr
   const reversed = bitReversals(degree)
   return reversed.map((index) => reversed[(((2 * index + 1) * exponent) % (2 * degree)) >> 1])
 }
+
+/**
+ * Keeps only the coefficients whose power is a multiple of `spread`. The values in each run of
+ * `spread` are then equal, and this gives one for each run.
+ */
+export function keepEvery(spread: number, limb: Limb, prime: number): Limb {
+  const share = powMod((prime + 1) / 2, Math.log2(spread), prime)
+  const sums = new Float64Array(limb.length / spread)
+  const shift = Math.log2(spread)
+  for (let at = 0; at < limb.length; at++) {
+    sums[at >> shift] = addMod(sums[at >> shift], limb[at], prime)
+  }
+  return sums.map((sum) => mulMod(sum, share, prime))
+}

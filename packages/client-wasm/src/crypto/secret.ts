@@ -6,16 +6,26 @@ import { addPolynomial, type Limb } from './ntt.ts'
 import { pack, type Seeded, unpack } from './packing.ts'
 import { type Library, SealContext } from './seal.ts'
 
+/** Enough for one query to the largest byte scan. */
+const MOST_SPARE_ERRORS = 9
+
 /** A preset in SEAL. Replies have one prime, and decrypting them needs a context of their own. */
 export class Parameters {
   readonly preset: Preset
   readonly full: SealContext
   readonly reply: SealContext
+  #keyless: ReturnType<SealContext['encryptor']> | undefined
 
   constructor(seal: Library, preset: Preset) {
     this.preset = preset
     this.full = new SealContext(seal, preset, [...preset.primes, ...preset.specialPrimes])
     this.reply = new SealContext(seal, preset, [preset.primes[0]])
+  }
+
+  /** New errors from SEAL, in NTT form under the first prime: an encryption under a key of zeros. */
+  sampleErrors(): Limb {
+    this.#keyless ??= this.reply.encryptor([new Float64Array(this.preset.degree)])
+    return this.#keyless.zero().limbs[0]
   }
 }
 
@@ -27,6 +37,9 @@ export class Secret {
   readonly #encryptor: ReturnType<SealContext['encryptor']>
   readonly #decryptor: ReturnType<SealContext['decryptor']>
   #spareZero: Seeded | undefined
+  readonly #spareErrors: Limb[] = []
+  /** The next query is likely to need as many errors as those since the last `prepare`. */
+  #errorsTaken = 0
 
   constructor(parameters: Parameters, exported?: Uint8Array) {
     this.parameters = parameters
@@ -45,6 +58,15 @@ export class Secret {
 
   prepare(): void {
     this.#spareZero ??= this.#encryptor.zero()
+    const wanted = Math.min(this.#errorsTaken, MOST_SPARE_ERRORS)
+    while (this.#spareErrors.length < wanted) this.#spareErrors.push(this.parameters.sampleErrors())
+    this.#errorsTaken = 0
+  }
+
+  /** Fresh errors, in NTT form. None are given out twice. */
+  takeErrors(): Limb {
+    this.#errorsTaken += 1
+    return this.#spareErrors.pop() ?? this.parameters.sampleErrors()
   }
 
   /** A fresh encryption of zero, to which the caller adds a message. None is given out twice. */
@@ -65,7 +87,7 @@ export class Secret {
   close(): void {
     this.#encryptor.delete()
     this.#decryptor.delete()
-    for (const limb of this.limbs) limb.fill(0)
+    for (const limb of [...this.limbs, ...this.#spareErrors]) limb.fill(0)
   }
 }
 

@@ -1,6 +1,6 @@
 // Measures the noise in real replies from the bucket engine, in steps between plaintext values.
 import { type BucketLayout, FORMAT, type Grid, hashKey, PRESETS, shardOf } from '@blindkv/shared'
-import { positionOf } from '../../../client-wasm/src/engines/bucket/position.ts'
+import { positionsOf } from '../../../client-wasm/src/engines/bucket/position.ts'
 import { loadAddon } from '../../src/addon/load.ts'
 import { decryptedDuring, directClient, type Rows, SALT, text } from './direct.ts'
 
@@ -8,18 +8,19 @@ const { degree, plainModulus } = PRESETS.bucket
 /** A bucket's checksum and nonce, and the most that an entry adds to its value. */
 const OVERHEAD = FORMAT.checksumBytes + FORMAT.bucket.nonceBytes + 22
 
-export type Dimensions = Pick<Grid, 'rows' | 'columns' | 'depth'> & { shards: number }
+export type Dimensions = Omit<Grid, 'plainBits' | 'longestValue'> & { shards: number }
 
 export const modelOf = (layout: BucketLayout) => loadAddon().bucketNoise(JSON.stringify(layout))[0]
 
 /** With the widest plaintext that the planner would allow. */
 export function widestLayout({ shards, ...shape }: Dimensions): BucketLayout {
-  for (let plainBits = FORMAT.bucket.maxPlainBits; ; plainBits--) {
+  for (let plainBits = shape.scan === 'bytes' ? 8 : FORMAT.bucket.maxPlainBits; ; plainBits--) {
     const room = (shape.depth * degree * plainBits) / 8 - OVERHEAD
     const grids = [{ ...shape, plainBits, longestValue: room }]
     const layout = { engine: 'bucket', preset: 'bucket', salt: SALT, shards, grids } as const
     const { deviation, limit } = modelOf(layout)
     if (deviation <= limit) return layout
+    if (plainBits === FORMAT.bucket.minPlainBits) throw new Error('the shape is too noisy')
   }
 }
 
@@ -30,8 +31,9 @@ export function fillingRows({ shards, grids: [grid] }: BucketLayout): Rows {
   const rows: Rows = []
   for (let number = 0; taken.size < shards * grid.rows * 2 * grid.columns; number++) {
     const key = text(`row ${number}`)
-    const { row, columns } = positionOf(hashKey(SALT, key), grid)
-    const buckets = columns.map((column, half) => `${[shardOf(key, shards), row, half, column]}`)
+    const buckets = positionsOf(hashKey(SALT, key), grid).map(
+      ({ bucket }) => `${[shardOf(key, shards), bucket]}`,
+    )
     const free = buckets.find((bucket) => !taken.has(bucket))
     if (free === undefined) continue
     taken.add(free)
@@ -44,7 +46,9 @@ export function fillingRows({ shards, grids: [grid] }: BucketLayout): Rows {
 function noisiestKeys(grid: Grid, count: number): Uint8Array[] {
   const candidates = Array.from({ length: 4 * grid.columns + count }, (_, number) => {
     const key = text(`wanted ${number}`)
-    const digits = positionOf(hashKey(SALT, key), grid).columns.map((column) => column.toString(2))
+    const digits = positionsOf(hashKey(SALT, key), grid).map(({ candidate }) =>
+      candidate.toString(2),
+    )
     return { key, bits: digits.join('').replaceAll('0', '').length }
   })
   candidates.sort((a, b) => b.bits - a.bits)

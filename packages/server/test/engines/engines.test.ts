@@ -153,7 +153,11 @@ describe.each([
 
     const folder = mkdtempSync(join(tmpdir(), 'blindkv-'))
     onTestFinished(() => rmSync(folder, { recursive: true }))
-    const job = { layout, rows: encodeRows(ROWS), upload: client.upload, queries: hit.query }
+    // The first grid takes no row, but its buckets must decrypt.
+    const bytes = { longestValue: 0, rows: 9, columns: 1, depth: 1, plainBits: 8, scan: 'bytes' }
+    const both = preset === 'bucket' ? { ...layout, grids: [bytes, ...layout.grids] } : layout
+    const queries = session.encryptQueries(both, [STORED.key])
+    const job = { layout: both, rows: encodeRows(ROWS), upload: client.upload, queries }
     writeFileSync(join(folder, 'job'), serialize(job))
     for (const kernel of kernels) {
       const script = join(import.meta.dirname, 'answer-with-kernel.ts')
@@ -165,7 +169,8 @@ describe.each([
         },
       )
       const answer = deserialize(output)
-      expect([answer.kernel, hit.read(answer.replies)]).toEqual([kernel, STORED.value])
+      const [value] = session.decryptReplies(both, [STORED.key], queries, answer.replies)
+      expect([answer.kernel, value]).toEqual([kernel, STORED.value])
     }
   })
 

@@ -32,3 +32,12 @@ reportFull('one row', { columns: maxRows }, 10, 1)
 reportFull('most shards', { rows: 2, columns: 2, shards: FORMAT.maxShards }, 10, 1)
 reportFull('16 shards', { rows: 14, columns: 8, shards: 16 }, 40, 2)
 reportFull('wide plaintext', { rows: 8 }, 40, 5)
+
+// Whitening fills these.
+for (const [name, shape] of Object.entries({
+  'most rows of bytes': { rows: 15_000, columns: 2, shards: 1 },
+  'bytes in two matrices': { rows: 117, columns: 256, band: 128, shards: 1 },
+  'bytes in 16 shards': { rows: 500, columns: 2, shards: 16 },
+})) {
+  report(name, widestLayout({ ...shape, depth: 1, scan: 'bytes', spread: 16 }), [], 20, 2)
+}

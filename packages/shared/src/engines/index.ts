@@ -1,7 +1,5 @@
 import * as v from 'valibot'
 import { FORMAT } from '../format.ts'
-import { PRESETS } from '../presets.ts'
-import { seededBytes } from '../sizes.ts'
 import { bucketFormat } from './bucket/index.ts'
 import { equalityFormat } from './equality/index.ts'
 
@@ -19,17 +17,14 @@ export const layoutSchema = v.variant(
 export type Layout = v.InferOutput<typeof layoutSchema>
 
 interface EngineFormat {
-  queryCiphertexts(layout: Layout): number
+  queryBytes(layout: Layout): number
   replyCiphertextBytes(layout: Layout): number
 }
 
 const formatOf = ({ engine }: Layout): EngineFormat => FORMATS[engine]
 
 /** The exact length of the query for one key. */
-export function queryBytes(layout: Layout): number {
-  const { degree, primes } = PRESETS[layout.preset]
-  return formatOf(layout).queryCiphertexts(layout) * seededBytes(degree, primes)
-}
+export const queryBytes = (layout: Layout): number => formatOf(layout).queryBytes(layout)
 
 /** The exact length of the reply to one query. */
 export function replyBytes(layout: Layout): number {

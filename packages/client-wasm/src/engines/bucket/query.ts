@@ -10,10 +10,11 @@ import {
   sum,
 } from '@blindkv/shared'
 import { mulMod } from '../../crypto/modular.ts'
-import { addPolynomial } from '../../crypto/ntt.ts'
+import { addPolynomial, keepEvery } from '../../crypto/ntt.ts'
 import { packSeeded } from '../../crypto/packing.ts'
 import type { Secret } from '../../crypto/secret.ts'
-import { type Position, positionOf } from './position.ts'
+import { encryptVectors } from '../product.ts'
+import { type Position, positionsOf, seedOf } from './position.ts'
 
 const { gadgetBits, leavesPerQuery } = FORMAT.bucket
 const { degree, primes } = PRESETS.bucket
@@ -23,30 +24,38 @@ const GADGET = gadgetBits.map(
   (_, term) => 2 ** (bitLength(prime) - sum(gadgetBits.slice(0, term + 1))),
 )
 
+const bitsOf = (number: number, length: number): number[] =>
+  Array.from({ length }, (_, bit) => (number >> bit) & 1)
+
 /** What each leaf is to hold after the server's expansion. */
-function leavesOf(grid: Grid, shards: number, shard: number, position: Position): Float64Array {
-  const { isDirect, columnBits, firstRowLeaf, leaves: count } = gridShape(grid, shards)
-  const leaves = new Float64Array(count)
-  const bits = position.columns.flatMap((column) =>
-    Array.from({ length: columnBits }, (_, bit) => (column >> bit) & 1),
-  )
+function leavesOf(grid: Grid, shards: number, shard: number, positions: Position[]): Float64Array {
+  const shape = gridShape(grid, shards)
+  const leaves = new Float64Array(shape.leaves)
+  const bits = positions.flatMap(({ candidate }) => bitsOf(candidate, shape.columnBits))
+  bits.push(...bitsOf(shard, shape.shardBits))
   leaves.set(bits.flatMap((bit) => GADGET.map((term) => bit * term)))
-  const buckets = position.columns.map((column, half) => half * grid.columns + column)
-  for (const row of isDirect ? buckets : [position.row]) {
-    leaves[firstRowLeaf + row * shards + shard] = Math.round(prime / 2 ** grid.plainBits)
+  for (const { matrix, row } of shape.scansBytes ? [] : positions) {
+    const leaf = shape.firstRowLeaf + (matrix * shape.matrixRows + row) * shards + shard
+    leaves[leaf] = Math.round(prime / 2 ** grid.plainBits)
   }
   return leaves
 }
 
-/** Expansion doubles a leaf at each level at which it still shares a node with another. */
-function undoDoublings(leaves: Float64Array): Float64Array {
+/** Expansion doubles a leaf at each level at which it still shares a node with a coefficient. */
+function undoDoublings(leaves: Float64Array, spread: number): Float64Array {
   const coefficients = leaves.slice()
   for (let index = 0; index < leaves.length; index++) {
-    for (let step = 1; (index % step) + step < leaves.length; step *= 2) {
+    for (let step = 1; ((index * spread) % step) + step < leaves.length * spread; step *= 2) {
       coefficients[index] = mulMod(coefficients[index], HALF, prime)
     }
   }
   return coefficients
+}
+
+function encryptLeaves(secret: Secret, leaves: Float64Array, spread: number): Uint8Array[] {
+  const { seed, limbs } = secret.encryptZero()
+  addPolynomial(limbs[0], undoDoublings(leaves, spread), prime, degree / spread)
+  return packSeeded({ seed, limbs: [keepEvery(spread, limbs[0], prime)] }, primes)
 }
 
 export function encryptBucketQuery(
@@ -55,15 +64,17 @@ export function encryptBucketQuery(
   key: Uint8Array,
 ): Uint8Array[] {
   const [hash, shard] = [hashKey(salt, key), shardOf(key, shards)]
-  const pieces: Uint8Array[] = []
-  for (const grid of grids) {
-    const leaves = leavesOf(grid, shards, shard, positionOf(hash, grid))
+  return grids.flatMap((grid, gridNumber) => {
+    const { scansBytes, matrices, matrixRows, spread } = gridShape(grid, shards)
+    const positions = positionsOf(hash, grid)
+    const leaves = leavesOf(grid, shards, shard, positions)
+    const pieces: Uint8Array[] = []
     for (let start = 0; start < leaves.length; start += leavesPerQuery) {
-      const query = secret.encryptZero()
-      const coefficients = undoDoublings(leaves.subarray(start, start + leavesPerQuery))
-      addPolynomial(query.limbs[0], coefficients, prime, degree)
-      pieces.push(...packSeeded(query, primes))
+      pieces.push(...encryptLeaves(secret, leaves.subarray(start, start + leavesPerQuery), spread))
     }
-  }
-  return pieces
+    if (!scansBytes) return pieces
+    const vectors = Array.from({ length: matrices }, () => new Float64Array(matrixRows))
+    for (const { matrix, row } of positions) vectors[matrix][row] = 2 ** -grid.plainBits
+    return [...pieces, ...encryptVectors(secret, seedOf(salt, gridNumber), vectors)]
+  })
 }

@@ -6,15 +6,16 @@ import {
   hashKey,
   PRESETS,
   shardOf,
-  viewOf,
 } from '@blindkv/shared'
 import { equalBytes } from '@noble/ciphers/utils.js'
-import { concatBytes, hexToBytes } from '@noble/hashes/utils.js'
+import { blake3 } from '@noble/hashes/blake3.js'
+import { concatBytes, hexToBytes, utf8ToBytes } from '@noble/hashes/utils.js'
 import { checksumOf, damaged } from '../../crypto/checks.ts'
 import { pack, unpack } from '../../crypto/packing.ts'
 import type { Secret } from '../../crypto/secret.ts'
+import { inColumnOrder } from '../product.ts'
 import { searchBucket, unmask } from './entry.ts'
-import { positionOf } from './position.ts'
+import { type Position, positionsOf, seedOf, wordsOf } from './position.ts'
 
 const { degree, primes, plainModulus } = PRESETS.bucket
 
@@ -36,13 +37,19 @@ function decryptLayer(
   const range = 2 ** grid.plainBits
   const scale = range / plainModulus
   for (let at = 0; at < degree; at++) plain[at] = (plain[at] * scale + 0.5) & (range - 1)
-  return pack(plain, grid.plainBits)
+  return pack(grid.scan === 'bytes' ? inColumnOrder(plain) : plain, grid.plainBits)
+}
+
+/** Takes off the public pad under which a byte scan stores a bucket. Mirrors `bucket/bytes.rs`. */
+function unwhiten(bucket: Uint8Array, seed: Uint8Array, { matrix, row, column }: Position): void {
+  const options = { context: utf8ToBytes('blindkv whitening'), dkLen: bucket.length }
+  const pad = blake3(concatBytes(seed, wordsOf(matrix, row, column)), options)
+  for (let at = 0; at < bucket.length; at++) bucket[at] ^= pad[at]
 }
 
 /** Whether the checksum shows this to be the bucket that was asked for. */
 function isWhole(bucket: Uint8Array, salt: string, place: readonly number[]): boolean {
-  const numbers = new Uint8Array(4 * place.length)
-  for (const [index, number] of place.entries()) viewOf(numbers).setUint32(4 * index, number, true)
+  const numbers = wordsOf(...place)
   const expected = checksumOf(bucket.subarray(FORMAT.checksumBytes), hexToBytes(salt), numbers)
   return equalBytes(expected, bucket.subarray(0, FORMAT.checksumBytes))
 }
@@ -64,14 +71,14 @@ export function decryptBucketReply(
     offset += length
     return reply.subarray(offset - length, offset)
   }
-  const buckets = grids.flatMap((grid, gridNumber) => {
-    const { row, columns } = positionOf(hash, grid)
-    return columns.map((column, half) => {
+  const buckets = grids.flatMap((grid, gridNumber) =>
+    positionsOf(hash, grid).map((position) => {
       const layers = Array.from({ length: grid.depth }, () => decryptLayer(secret, grid, take))
-      const number = (2 * row + half) * grid.columns + column
-      return { bytes: concatBytes(...layers), place: [shard, gridNumber, number] }
-    })
-  })
+      const bytes = concatBytes(...layers)
+      if (grid.scan === 'bytes') unwhiten(bytes, seedOf(salt, gridNumber), position)
+      return { bytes, place: [shard, gridNumber, position.bucket] }
+    }),
+  )
   // A bad bucket is read like a good one, so that the time taken does not tell them apart.
   const searches = buckets.map(({ bytes }) =>
     searchBucket(bytes.subarray(FORMAT.checksumBytes), hash),

@@ -6,17 +6,18 @@ use std::sync::LazyLock;
 
 use blindkv_engines::presets::PRESETS;
 use blindkv_engines::{Error, Keys, Layout, Query, Table, answer, bucket};
-use blindkv_fuzz::{BUCKET, Damage, Field, empty_bucket_table, is_well_formed, key_fields, length};
+use blindkv_fuzz::{
+    BUCKET, Damage, empty_bucket_table, is_well_formed, key_fields, length, query_fields,
+};
 
-static TABLE: LazyLock<(Layout, Box<dyn Table>)> = LazyLock::new(empty_bucket_table);
+static TABLE: LazyLock<(Layout, Box<dyn Table>)> = LazyLock::new(|| empty_bucket_table(true));
 static KEYS: LazyLock<Keys> = LazyLock::new(|| {
     BUCKET.load_keys(&vec![0; length(&key_fields(&PRESETS[bucket::PRESET]))]).unwrap()
 });
 
 libfuzzer_sys::fuzz_target!(|batch: [(bool, Damage); 2]| {
     let (preset, (layout, table)) = (&PRESETS[bucket::PRESET], &*TABLE);
-    let ciphertext = Field::seeded(preset, &preset.primes);
-    let query = ciphertext.repeat(BUCKET.query_bytes(layout) / length(&ciphertext));
+    let query = query_fields(preset, layout);
     let bodies = batch.map(|(twice, damage)| damage.apply(&query.repeat(1 + usize::from(twice))));
     let lookups = bodies.each_ref().map(|queries| Query {
         keys: &KEYS,

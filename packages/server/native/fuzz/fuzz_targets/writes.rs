@@ -9,7 +9,7 @@ use blindkv_rows::Row;
 type Write = (u8, Option<(u16, u8)>);
 
 libfuzzer_sys::fuzz_target!(|batches: Vec<Vec<Write>>| {
-    let (layout, table) = empty_bucket_table();
+    let (layout, table) = empty_bucket_table(false);
     let longest = layout.grids().iter().map(|grid| grid.longest_value).max().unwrap();
     let mut version = 0;
     for batch in batches.iter().take(16) {

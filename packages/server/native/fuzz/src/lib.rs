@@ -4,13 +4,13 @@ mod message;
 
 use std::sync::{Arc, LazyLock};
 
-use blindkv_engines::bucket::{self, BucketEngine};
+use blindkv_engines::bucket::{self, BucketEngine, GridShape, Scan};
 use blindkv_engines::equality::{EqualityEngine, SIMD_PRESET, Simd};
 use blindkv_engines::presets::PRESETS;
-use blindkv_engines::{Engine, Layout, Table};
+use blindkv_engines::{Engine, Layout, Shape, Table};
 use blindkv_ring::Kernel;
 
-pub use message::{Damage, Field, is_well_formed, key_fields, length};
+pub use message::{Damage, Field, is_well_formed, key_fields, length, query_fields};
 
 /// The longest value that [`layout`] plans for.
 pub const VALUE_BYTES: usize = 200;
@@ -31,8 +31,16 @@ pub fn layout(engine: &dyn Engine, preset: &str, shards: usize) -> Layout {
     Layout::plan(engine, preset, [0; 16], shards, &[(VALUE_BYTES, 50)], 0).expect("it is small")
 }
 
-pub fn empty_bucket_table() -> (Layout, Box<dyn Table>) {
-    let layout = layout(&**BUCKET, bucket::PRESET, 1);
+/// With `scans_bytes`, a grid of bytes for the shortest values comes first.
+pub fn empty_bucket_table(scans_bytes: bool) -> (Layout, Box<dyn Table>) {
+    let mut layout = layout(&**BUCKET, bucket::PRESET, 1);
+    if let Shape::Bucket { grids } = &mut layout.shape
+        && scans_bytes
+    {
+        let scan = Scan::Bytes;
+        grids
+            .insert(0, GridShape { longest_value: 9, columns: 1, plain_bits: 8, scan, ..grids[0] });
+    }
     let builder = BUCKET.clone().begin_table(layout.clone(), 0, &[0; 32]);
     (layout, builder.finish(0).ok().flatten().expect("no rows always fit"))
 }

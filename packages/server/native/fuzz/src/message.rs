@@ -1,13 +1,19 @@
 //! Messages are far longer than a fuzzer's inputs, so an input is damage to a message of zeros.
 
 use arbitrary::Arbitrary;
+use blindkv_engines::Layout;
+use blindkv_engines::bucket::Scan;
 use blindkv_engines::presets::Preset;
 use blindkv_engines::wire::SEED_BYTES;
 
 #[derive(Clone, Copy)]
 pub enum Field {
-    Seed,
-    Limb { prime: u64, degree: usize },
+    /// Any bytes will do.
+    Free(usize),
+    Limb {
+        prime: u64,
+        degree: usize,
+    },
 }
 
 impl Field {
@@ -16,12 +22,12 @@ impl Field {
     }
 
     pub fn seeded(preset: &Preset, primes: &[u64]) -> Vec<Self> {
-        [vec![Self::Seed], Self::limbs(preset, primes)].concat()
+        [vec![Self::Free(SEED_BYTES)], Self::limbs(preset, primes)].concat()
     }
 
     fn bytes(self) -> usize {
         match self {
-            Self::Seed => SEED_BYTES,
+            Self::Free(bytes) => bytes,
             Self::Limb { prime, degree } => width(prime) * degree / 8,
         }
     }
@@ -41,6 +47,20 @@ pub fn key_fields(preset: &Preset) -> Vec<Field> {
         Field::seeded(preset, &primes.concat()).repeat(key.primes.div_ceil(preset.primes_per_digit))
     });
     keys.collect()
+}
+
+pub fn query_fields(preset: &Preset, layout: &Layout) -> Vec<Field> {
+    let grids = layout.grids().iter().flat_map(|grid| {
+        let sent = Field::Limb { prime: preset.primes[0], degree: preset.degree / grid.spread };
+        let mut fields =
+            [Field::Free(SEED_BYTES), sent].repeat(grid.leaf_ciphertexts(layout.shards));
+        if grid.scan == Scan::Bytes {
+            fields.extend(Field::seeded(preset, &preset.primes));
+            fields.push(Field::Free(grid.scalar_bytes()));
+        }
+        fields
+    });
+    grids.collect()
 }
 
 /// Whether a decoder must accept these bytes. It shares no code with the decoders.

@@ -1,7 +1,7 @@
 import * as v from 'valibot'
 import { FORMAT, integer, LAYOUT_FIELDS } from '../../format.ts'
 import { PRESETS } from '../../presets.ts'
-import { polynomialBytes } from '../../sizes.ts'
+import { polynomialBytes, seededBytes } from '../../sizes.ts'
 
 const schema = v.object({
   engine: v.literal('equality'),
@@ -17,7 +17,8 @@ export type EqualityLayout = v.InferOutput<typeof schema>
 
 export const equalityFormat = {
   schema,
-  queryCiphertexts: (): number => 1,
+  queryBytes: ({ preset }: EqualityLayout): number =>
+    seededBytes(PRESETS[preset].degree, PRESETS[preset].primes),
   replyCiphertextBytes({ preset, planes }: EqualityLayout): number {
     const { degree, primes } = PRESETS[preset]
     return planes * 2 * polynomialBytes(degree, [primes[0]])

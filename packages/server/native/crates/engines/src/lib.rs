@@ -12,6 +12,8 @@ mod layout;
 mod lookup;
 mod pool;
 pub mod presets;
+mod product;
+mod rlwe;
 pub mod wire;
 
 pub use engine::{Builder, Drafted, Engine, Keys, Query, Seed, Table};

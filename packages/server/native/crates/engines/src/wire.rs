@@ -41,6 +41,17 @@ pub fn read_fresh(ring: &Ring, bytes: &mut &[u8]) -> Result<Ciphertext> {
         .ok_or_else(|| Error::BadQuery("a residue is not below its prime".into()))
 }
 
+/// The same under one prime, where c0 comes with only every `spread`-th coefficient. In NTT form
+/// that is one residue for each run of `spread`.
+pub fn read_sparse(ring: &Ring, spread: usize, bytes: &mut &[u8]) -> Result<Ciphertext> {
+    let width = ring.primes[0].modulus.bits() as usize / 8;
+    let sent = bytes.split_off(..SEED_BYTES + ring.degree / spread * width).unwrap_or_default();
+    let (seed, residues) = sent.split_at_checked(SEED_BYTES).unwrap_or_default();
+    let runs =
+        residues.chunks_exact(width).flat_map(|residue| std::iter::repeat_n(residue, spread));
+    read_fresh(ring, &mut &Vec::from_iter(std::iter::once(seed).chain(runs)).concat()[..])
+}
+
 /// The rows of each key in an upload, in the preset's order.
 pub fn read_keys(ring: &Ring, preset: &Preset, mut upload: &[u8]) -> Result<Vec<Vec<Ciphertext>>> {
     let primes = |key: &KeySpec| -> Vec<usize> {

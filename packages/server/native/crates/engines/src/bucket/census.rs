@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::GridShape;
 use super::entry::built_length;
+use super::{GridShape, Scan};
 use crate::Lengths;
 
 /// Room for writes: a share of the table, and for small ones a fixed amount or one more entry.
@@ -43,10 +43,19 @@ impl Census {
         self.rows * self.longest_value as f64 / (shards * shape.buckets() * shape.capacity()) as f64
     }
 
-    /// Columns a half, so that the fullest of `rows` rows can be placed.
-    pub fn columns(&self, rows: usize, capacity: usize, attempt: u32) -> usize {
-        let (rows, typical) = (rows as f64, self.typical_entry());
-        let fullest = (self.bytes / rows + 3.0 * (self.squares / rows).sqrt()).min(self.bytes);
+    /// Columns a half, so that the fullest row of all shards can be placed.
+    pub fn columns(&self, shape: &GridShape, shards: usize, attempt: u32) -> usize {
+        let (rows, typical) = ((shape.rows * shards) as f64, self.typical_entry());
+        let (capacity, deviation) = (shape.capacity(), (self.squares / rows).sqrt());
+        let excess = match shape.scan {
+            Scan::Spectra => 3.0 * deviation,
+            // Thousands of short rows: some lie far out in a tail that is heavier than a Gaussian's.
+            Scan::Bytes => {
+                let exponent = (20.0 * rows).ln();
+                (2.0 * exponent).sqrt() * deviation + exponent / 3.0 * typical
+            }
+        };
+        let fullest = (self.bytes / rows + excess).min(self.bytes);
         let room = ROOM_BYTES.max(typical).min(self.bytes);
         let wanted = (fullest * ROOM_FACTOR + room / rows) * ATTEMPT_FACTOR.powi(attempt as i32);
         let entries = (capacity as f64 / typical).floor();
@@ -55,6 +64,6 @@ impl Census {
         let is_mixed = typical * self.rows > 1.01 * self.bytes;
         let usable =
             (entries * typical).min(capacity as f64 - if is_mixed { typical / 2.0 } else { 0.0 });
-        (wanted / (2.0 * usable * fill)).ceil().max(1.0) as usize
+        ((wanted / (2.0 * usable * fill)).ceil().max(1.0) as usize).next_multiple_of(shape.band)
     }
 }

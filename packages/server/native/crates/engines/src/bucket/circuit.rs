@@ -1,15 +1,18 @@
 //! A lookup in one grid: expand, scan and fold.
 
 use blindkv_ring::torus::{SwitchKey, Torus};
-use blindkv_ring::{Ciphertext, Kernel, Ring};
+use blindkv_ring::{Ciphertext, Kernel, Limb, Ring};
 use rayon::prelude::*;
 
-use super::expand::{Leaf, Request};
-use super::fold::{EncryptedBit, Pair, fold, into_pair};
+use super::expand::Request;
+use super::fold::{EncryptedBit, fold};
 use super::grid::Grid;
-use super::shape::{GADGET, GridShape, PARAMETERS};
-use crate::Version;
+use super::shape::{GADGET, GridShape, Scan};
+use super::storage::Selector;
 use crate::presets::FORMAT;
+use crate::product::Vector;
+use crate::rlwe::{Leaf, PARAMETERS, Pair, into_pair};
+use crate::{Query, Result, Version, wire};
 
 pub(super) struct Circuit {
     /// For what comes and goes on the wire. All that lies between is on the torus.
@@ -22,19 +25,41 @@ pub(super) struct BucketKeys(pub Vec<SwitchKey>);
 
 /// A checked query: its ciphertexts for one grid, and the keys that go with them.
 pub(super) struct GridQuery<'a> {
-    pub keys: &'a BucketKeys,
-    pub ciphertexts: Vec<Ciphertext>,
-    pub version: Option<&'a Version>,
+    keys: &'a BucketKeys,
+    leaves: Vec<Ciphertext>,
+    /// For a byte scan: the inner secret, and the scalars.
+    vector: Option<(Ciphertext, &'a [u8])>,
+    version: Option<&'a Version>,
+}
+
+impl<'a> GridQuery<'a> {
+    /// Takes it off the front of `bytes`, whose length has been checked.
+    pub fn read(
+        Circuit { ring, .. }: &Circuit,
+        shape: &GridShape,
+        shards: usize,
+        query: &Query<'a>,
+        bytes: &mut &'a [u8],
+    ) -> Result<Self> {
+        let leaves = (0..shape.leaf_ciphertexts(shards))
+            .map(|_| wire::read_sparse(ring, shape.spread, bytes));
+        let leaves = leaves.collect::<Result<_>>()?;
+        let secret =
+            (shape.scan == Scan::Bytes).then(|| wire::read_fresh(ring, bytes)).transpose()?;
+        let vector =
+            secret.and_then(|secret| Some((secret, bytes.split_off(..shape.scalar_bytes())?)));
+        Ok(Self { keys: query.keys.get()?, leaves, vector, version: query.version })
+    }
 }
 
 /// A shard's number, and how many there are.
 type Share = (usize, usize);
 
 /// An expanded query.
-struct Selection {
-    /// The first half's column bits, then the second's.
+struct Selection<'a> {
+    /// The first half's column bits, then the second's, then the shard's.
     bits: Vec<EncryptedBit>,
-    rows: Vec<Pair>,
+    selector: Selector<'a>,
 }
 
 impl Circuit {
@@ -65,35 +90,51 @@ impl Circuit {
         let versions: Vec<_> = queries.iter().map(|query| query.version).collect();
         let expand = |query| self.expand(shape, share, query);
         let selections: Vec<Selection> = queries.into_par_iter().map(expand).collect();
-        let selectors: Vec<_> = selections.iter().map(|x| &x.rows[..]).collect();
+        let selectors: Vec<_> = selections.iter().map(|x| &x.selector).collect();
         let scanned = grid.scan(&self.torus, &selectors, &versions);
-        let fold = |(selection, row): (Selection, _)| self.fold(shape, &selection.bits, row);
+        let fold =
+            |(selection, row): (Selection, _)| self.fold(shape, share.0, &selection.bits, row);
         selections.into_par_iter().zip(scanned).map(fold).collect()
     }
 
-    fn expand(&self, shape: &GridShape, (shard, shards): Share, query: GridQuery) -> Selection {
-        let GridQuery { keys: BucketKeys(keys), ciphertexts, .. } = query;
+    fn expand<'a>(
+        &self,
+        shape: &GridShape,
+        (shard, shards): Share,
+        query: GridQuery<'a>,
+    ) -> Selection<'a> {
+        let (GridQuery { keys: BucketKeys(keys), leaves, vector, .. }, torus) =
+            (query, &self.torus);
         // Shards take rows in turn, because neighbouring leaves part early in the tree.
-        let first_row = shape.first_row_leaf();
-        let wanted: Vec<bool> = (0..shape.leaves(shards))
-            .map(|leaf| leaf < first_row || (leaf - first_row) % shards == shard)
+        let first_row = shape.first_row_leaf(shards);
+        let is_wanted = |leaf: usize| leaf < first_row || (leaf - first_row) % shards == shard;
+        let wanted: Vec<bool> = (0..shape.leaves(shards) * shape.spread)
+            .map(|at| at % shape.spread == 0 && is_wanted(at / shape.spread))
             .collect();
-        let mut leaves: Vec<Leaf> = ciphertexts
+        let mut leaves: Vec<Leaf> = leaves
             .into_par_iter()
-            .zip(wanted.par_chunks(FORMAT.bucket.leaves_per_query))
-            .flat_map_iter(|(ciphertext, wanted)| {
-                let request = Request { torus: &self.torus, keys: &keys[1..], wanted };
-                request.expand(self.import(ciphertext))
+            .zip(wanted.par_chunks(FORMAT.bucket.leaves_per_query * shape.spread))
+            .flat_map_iter(|(x, wanted)| {
+                Request { torus, keys: &keys[1..], wanted }.expand(self.import(x))
             })
             .collect();
         let rows = leaves.split_off(first_row).into_par_iter();
-        let rows = rows.map(|leaf| into_pair(&self.torus, leaf)).collect();
+        let rows = rows.map(|leaf| into_pair(torus, leaf)).collect();
         let bits = leaves.into_par_iter().chunks(GADGET.len());
-        let bits = bits.map(|leaves| EncryptedBit::new(&self.torus, &keys[0], leaves)).collect();
-        Selection { bits, rows }
+        let bits = bits.map(|leaves| EncryptedBit::new(torus, &keys[0], leaves)).collect();
+        let vector = vector
+            .map(|(secret, scalars)| Vector::new(torus, &keys[1..], &self.import(secret), scalars));
+        Selection { bits, selector: Selector { rows, vector } }
     }
 
-    fn fold(&self, shape: &GridShape, bits: &[EncryptedBit], row: Vec<Pair>) -> Vec<Ciphertext> {
+    fn fold(
+        &self,
+        shape: &GridShape,
+        shard: usize,
+        bits: &[EncryptedBit],
+        row: Vec<Pair>,
+    ) -> Vec<Ciphertext> {
+        let (torus, (bits, shard_bits)) = (&self.torus, bits.split_at(2 * shape.column_bits()));
         let mut layers: Vec<Vec<Pair>> = (0..2 * shape.depth).map(|_| Vec::new()).collect();
         for (index, pair) in row.into_iter().enumerate() {
             let half = index / (shape.candidates() * shape.depth);
@@ -101,9 +142,14 @@ impl Circuit {
         }
         let fold_layer = |(layer, candidates): (usize, _)| {
             let bits = &bits[layer / shape.depth * shape.column_bits()..][..shape.column_bits()];
+            let mut picked = fold(torus, candidates, bits);
+            for (place, bit) in shard_bits.chunks(1).enumerate() {
+                let zero = into_pair(torus, [(); 2].map(|()| Limb::zero(PARAMETERS.degree)));
+                let two = if shard >> place & 1 == 0 { [picked, zero] } else { [zero, picked] };
+                picked = fold(torus, two.into(), bit);
+            }
             // As coefficients modulo the prime, in which form shards add their results.
-            let picked = fold(&self.torus, candidates, bits).map(|x| self.torus.inverse(x));
-            picked.map(|coefficients| vec![self.torus.round(&coefficients, self.modulus())])
+            picked.map(|spectrum| vec![torus.round(&torus.inverse(spectrum), self.modulus())])
         };
         layers.into_par_iter().enumerate().map(fold_layer).collect()
     }

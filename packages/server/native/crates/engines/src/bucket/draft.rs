@@ -74,8 +74,9 @@ impl Draft {
         false
     }
 
-    pub fn changed(&self) -> impl Iterator<Item = usize> {
-        self.opened.iter().filter(|(_, bucket)| bucket.changed).map(|(&number, _)| number)
+    pub fn changed(&self) -> impl Iterator<Item = (usize, &[u8])> {
+        let changed = self.opened.iter().filter(|(_, bucket)| bucket.changed);
+        changed.map(|(&number, bucket)| (number, &bucket.contents[..]))
     }
 
     /// The buckets that changed, with their new contents.

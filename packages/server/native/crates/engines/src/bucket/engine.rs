@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::builder::BucketBuilder;
 use super::circuit::{BucketKeys, Circuit};
 use super::plan;
-use super::shape::PARAMETERS;
+use crate::rlwe::PARAMETERS;
 use crate::{Builder, Cost, Engine, Keys, Layout, Lengths, Result, Seed, Shape, wire};
 
 pub struct BucketEngine(Arc<Circuit>);
@@ -44,8 +44,7 @@ impl Engine for BucketEngine {
     }
 
     fn query_bytes(&self, layout: &Layout) -> usize {
-        let ciphertexts = layout.grids().iter().map(|grid| grid.query_ciphertexts(layout.shards));
-        ciphertexts.sum::<usize>() * wire::fresh_bytes(&self.0.ring)
+        layout.grids().iter().map(|grid| grid.query_bytes(layout.shards)).sum()
     }
 
     fn result_size(&self, layout: &Layout) -> (usize, usize) {

@@ -4,20 +4,9 @@
 //! one of those. The sum with that image keeps the even ones and the difference keeps the odd
 //! ones, both doubled. The client has divided by the doublings in advance.
 
-use std::sync::LazyLock;
+use blindkv_ring::torus::{SwitchKey, Torus};
 
-use blindkv_ring::Limb;
-use blindkv_ring::torus::{Substitution, SwitchKey, Torus};
-
-use super::shape::PARAMETERS;
-
-/// A ciphertext on the torus, as coefficients.
-pub(super) type Leaf = [Limb; 2];
-
-static LEVELS: LazyLock<Vec<Substitution>> = LazyLock::new(|| {
-    let exponents = PARAMETERS.keys.iter().filter_map(|key| key.automorphism);
-    exponents.map(|exponent| Substitution::new(exponent, PARAMETERS.degree)).collect()
-});
+use crate::rlwe::{Leaf, substitute};
 
 /// What to take from one query ciphertext.
 pub(super) struct Request<'a> {
@@ -46,9 +35,7 @@ impl Request<'_> {
         if first + step >= wanted.len() {
             return vec![(first, node)];
         }
-        let [c0, c1] = node.each_ref().map(|part| LEVELS[level].apply(part));
-        let mut image = keys[level].switch(torus, &c1, [Some(&c0), None]);
-        drop((c0, c1));
+        let mut image = substitute(torus, keys, level, &node);
         for (even, odd) in node.iter_mut().zip(&mut image) {
             torus.butterfly(even, odd, step);
         }

@@ -3,18 +3,11 @@
 //! A bit b comes as an RGSW ciphertext: encryptions of b * g and b * g * s for each gadget term g.
 //! Multiplying them by the digits of x0 and x1 gives b * x, with little noise.
 
-use blindkv_ring::torus::{Rows, Spectrum, SwitchKey, Torus};
+use blindkv_ring::torus::{Rows, SwitchKey, Torus};
 use rayon::prelude::*;
 
-use super::expand::Leaf;
-use super::shape::{GADGET, PARAMETERS, digit_counts};
-
-/// A ciphertext on the torus, as spectra.
-pub(super) type Pair = [Spectrum; 2];
-
-pub(super) fn into_pair(torus: &Torus, leaf: Leaf) -> Pair {
-    leaf.map(|part| torus.forward(part))
-}
+use super::shape::{GADGET, digit_counts};
+use crate::rlwe::{Leaf, PARAMETERS, Pair, into_pair};
 
 pub(super) struct EncryptedBit {
     /// In the order of the digits: those for x0, then those for x1.

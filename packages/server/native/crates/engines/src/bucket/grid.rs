@@ -3,10 +3,11 @@
 use blindkv_ring::torus::Torus;
 
 use super::draft::Draft;
-use super::fold::Pair;
-use super::shape::{Cell, GridShape, Rewind};
-use super::spectra::Spectra;
+use super::shape::GridShape;
+use super::storage::{Cell, Rewind, Selector, Storage};
 use crate::presets::FORMAT;
+use crate::product::Prepared;
+use crate::rlwe::Pair;
 use crate::{Error, Result, Salt, Version};
 
 /// What a checksum binds a bucket to, besides its number.
@@ -20,7 +21,7 @@ pub(super) struct Identity {
 pub(super) struct Grid {
     pub shape: GridShape,
     identity: Identity,
-    storage: Spectra,
+    storage: Box<dyn Storage>,
     used: Vec<u32>,
 }
 
@@ -31,11 +32,13 @@ impl Grid {
         identity: Identity,
         draft: Draft,
     ) -> Result<Self> {
-        let mut storage = Spectra::new(shape)
+        let seed = [&identity.salt[..], &(identity.grid as u32).to_le_bytes()].concat();
+        let mut storage = shape
+            .storage(torus, &seed)
             .map_err(|error| Error::TooLarge(format!("no memory for the table: {error}")))?;
         let (used, mut contents) = draft.into_changes();
         let cell = |x| identity.cell(shape, x, contents.remove(&x).unwrap_or_default());
-        storage.write(torus, (0..shape.buckets()).map(cell).collect());
+        storage.write(torus, (0..shape.buckets()).map(cell).collect(), Prepared::default());
         Ok(Self { shape, identity, storage, used })
     }
 
@@ -43,11 +46,16 @@ impl Grid {
         Draft::new(self.shape, self.used.clone())
     }
 
-    pub fn commit(&mut self, torus: &Torus, draft: Draft) {
+    pub fn prepare(&self, torus: &Torus, draft: &Draft) -> Prepared {
+        let cell = |(bucket, entries)| self.identity.cell(self.shape, bucket, entries);
+        self.storage.prepare(torus, draft.changed().map(cell).collect())
+    }
+
+    pub fn commit(&mut self, torus: &Torus, draft: Draft, prepared: Prepared) {
         let (used, changes) = draft.into_changes();
         self.used = used;
         let cell = |(bucket, entries)| self.identity.cell(self.shape, bucket, entries);
-        self.storage.write(torus, changes.into_iter().map(cell).collect());
+        self.storage.write(torus, changes.into_iter().map(cell).collect(), prepared);
     }
 
     /// A bucket's entries.
@@ -61,7 +69,7 @@ impl Grid {
     pub fn scan(
         &self,
         torus: &Torus,
-        selectors: &[&[Pair]],
+        selectors: &[&Selector],
         versions: &[Option<&Version>],
     ) -> Vec<Vec<Pair>> {
         let mut end = 0;
@@ -80,8 +88,13 @@ impl Grid {
 }
 
 impl Identity {
-    fn cell(&self, shape: GridShape, bucket: usize, entries: Vec<u8>) -> Cell<'_> {
-        let bytes = Box::new(move || self.seal(shape, bucket, &entries));
+    fn cell<'a>(
+        &'a self,
+        shape: GridShape,
+        bucket: usize,
+        entries: impl AsRef<[u8]> + Send + Sync + 'a,
+    ) -> Cell<'a> {
+        let bytes = Box::new(move || self.seal(shape, bucket, entries.as_ref()));
         Cell { at: shape.position(bucket), bytes }
     }
 

@@ -8,11 +8,14 @@
 //! 3. folds each half of the row down to one bucket, a column bit at a time, and
 //! 4. rounds the two buckets to a small modulus.
 //!
+//! A large grid is stored as plain bytes instead, and [`crate::product`] gives its chosen row.
+//!
 //! All of that is computed on the torus: see [`blindkv_ring::torus`].
 //!
 //! Values of very different lengths go in separate grids, and every query asks each of them.
 
 mod builder;
+mod bytes;
 mod census;
 mod circuit;
 mod draft;
@@ -25,12 +28,13 @@ mod noise;
 mod plan;
 mod shape;
 mod spectra;
+mod storage;
 mod table;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 pub use engine::BucketEngine;
 pub use noise::{noise_deviation, noise_limit};
-pub use shape::GridShape;
+pub use shape::{GridShape, Scan};
 
 pub const PRESET: &str = "bucket";

@@ -1,15 +1,16 @@
 //! Sizes and positions that follow from a grid. Mirrors `bucket/shape.ts`.
 
-use std::ops::Range;
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
+use super::storage::Position;
 use crate::KeyHash;
 use crate::key_hash::piece;
-use crate::presets::{FORMAT, PRESETS, Preset};
-
-pub(super) static PARAMETERS: LazyLock<&Preset> = LazyLock::new(|| &PRESETS[super::PRESET]);
+use crate::presets::FORMAT;
+use crate::product::SCALAR_BYTES;
+use crate::rlwe::{EXPONENTS, PARAMETERS};
+use crate::wire::SEED_BYTES;
 
 #[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -23,42 +24,43 @@ pub struct GridShape {
     /// Polynomials in each bucket.
     pub depth: usize,
     pub plain_bits: u32,
+    #[serde(default)]
+    pub scan: Scan,
+    /// In a byte scan, each half of a row may be cut into so many stored rows. A key's buckets are
+    /// then in different ones, which costs a second vector and fills the grid better.
+    #[serde(default = "one")]
+    pub band: usize,
+    /// A query's leaves are so many coefficients apart, and the others are not sent.
+    #[serde(default = "one")]
+    pub spread: usize,
 }
 
-/// Where a bucket's first polynomial is stored.
-#[derive(Clone, Copy)]
-pub(super) struct Position {
-    pub matrix: usize,
-    pub row: usize,
-    pub column: usize,
+fn one() -> usize {
+    1
 }
 
-/// All that storage sees of a bucket. Its bytes are made on demand, so few are in memory at once.
-pub(super) struct Cell<'a> {
-    pub at: Position,
-    pub bytes: Box<dyn Fn() -> Vec<u8> + Send + Sync + 'a>,
-}
-
-/// Cells that some queries of a pass must see as they once were.
-pub(super) struct Rewind<'a> {
-    pub queries: Range<usize>,
-    pub cells: Vec<Cell<'a>>,
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scan {
+    #[default]
+    Spectra,
+    Bytes,
 }
 
 impl GridShape {
-    /// Folding costs the same again for each layer of depth. So a grid of one row, which suits a
-    /// few deep buckets, has a selector for each bucket and nothing to fold.
-    fn is_direct(&self) -> bool {
-        self.rows == 1 && self.columns > 1
+    /// Stored rows for each half of a row. Folding costs the same again for each layer of depth, so
+    /// spectra in one row, which suit a few deep buckets, have a selector for each bucket.
+    fn band(&self) -> usize {
+        if self.scan == Scan::Spectra && self.rows == 1 { self.columns } else { self.band }
     }
 
-    /// A direct grid is scanned as two matrices: its halves, stood on end.
+    /// Halves that are cut up are scanned as two matrices.
     pub fn matrices(&self) -> usize {
-        if self.is_direct() { 2 } else { 1 }
+        if self.band() > 1 { 2 } else { 1 }
     }
 
     pub fn matrix_rows(&self) -> usize {
-        if self.is_direct() { self.columns } else { self.rows }
+        self.rows * self.band()
     }
 
     pub fn matrix_columns(&self) -> usize {
@@ -66,31 +68,58 @@ impl GridShape {
     }
 
     pub(super) fn position(&self, bucket: usize) -> Position {
-        let across = self.matrix_columns() / self.depth;
-        let (row, column) = (bucket / across, bucket % across * self.depth);
-        Position { matrix: row / self.matrix_rows(), row: row % self.matrix_rows(), column }
+        let (column, half, width) =
+            (bucket % self.columns, bucket / self.columns % 2, self.candidates());
+        let (matrix, start) = if self.matrices() == 2 { (half, 0) } else { (0, half * width) };
+        let row = bucket / (2 * self.columns) * self.band() + column / width;
+        Position { matrix, row, column: (start + column % width) * self.depth }
     }
 
     /// Buckets that the scan leaves in each half.
     pub fn candidates(&self) -> usize {
-        if self.is_direct() { 1 } else { self.columns }
+        self.columns / self.band()
     }
 
     pub fn column_bits(&self) -> usize {
         self.candidates().next_power_of_two().ilog2() as usize
     }
 
-    /// A query's leaves hold both columns' bits, once for each gadget term, and then the rows.
-    pub fn first_row_leaf(&self) -> usize {
-        2 * self.column_bits() * FORMAT.bucket.gadget_bits.len()
+    /// In a byte scan all shards use the same vector, and these bits then keep one shard's result.
+    pub fn shard_bits(&self, shards: usize) -> usize {
+        if self.scan == Scan::Bytes { shards.next_power_of_two().ilog2() as usize } else { 0 }
+    }
+
+    /// A query's leaves hold both columns' bits and the shard's, once for each gadget term, and
+    /// then the rows of spectra.
+    pub fn first_row_leaf(&self, shards: usize) -> usize {
+        (2 * self.column_bits() + self.shard_bits(shards)) * FORMAT.bucket.gadget_bits.len()
     }
 
     pub fn leaves(&self, shards: usize) -> usize {
-        self.first_row_leaf() + self.matrices() * self.matrix_rows() * shards
+        let rows =
+            if self.scan == Scan::Spectra { self.matrices() * self.matrix_rows() } else { 0 };
+        self.first_row_leaf(shards) + rows * shards
     }
 
-    pub fn query_ciphertexts(&self, shards: usize) -> usize {
+    pub fn leaf_ciphertexts(&self, shards: usize) -> usize {
         self.leaves(shards).div_ceil(FORMAT.bucket.leaves_per_query)
+    }
+
+    /// The coefficients that expansion tells apart in a ciphertext, if there are keys for that.
+    pub fn tree(&self, shards: usize) -> Option<usize> {
+        let leaves = self.leaves(shards).min(FORMAT.bucket.leaves_per_query);
+        Some(leaves.next_power_of_two() * self.spread).filter(|&tree| tree <= 1 << EXPONENTS.len())
+    }
+
+    pub fn scalar_bytes(&self) -> usize {
+        self.matrices() * self.matrix_rows() * SCALAR_BYTES
+    }
+
+    pub fn query_bytes(&self, shards: usize) -> usize {
+        let whole = PARAMETERS.degree * (PARAMETERS.primes[0].ilog2() as usize + 1) / 8;
+        let vector =
+            if self.scan == Scan::Bytes { SEED_BYTES + whole + self.scalar_bytes() } else { 0 };
+        self.leaf_ciphertexts(shards) * (SEED_BYTES + whole / self.spread) + vector
     }
 
     /// Bits kept of each coefficient, for the two polynomials of a reply ciphertext.

@@ -5,16 +5,17 @@ use blindkv_ring::torus::{Entry, PackedMatrix, Rows, Torus};
 use blindkv_ring::{Limb, bits};
 use rayon::prelude::*;
 
-use super::fold::Pair;
-use super::noise::{GAINS, uniform};
-use super::shape::{Cell, GridShape, PARAMETERS, Position, Rewind};
+use super::shape::GridShape;
+use super::storage::{Cell, Demand, Position, Rewind, Selector, Storage};
+use crate::product::Prepared;
+use crate::rlwe::{PARAMETERS, Pair, product_variance, uniform};
 
 /// Polynomials that are encoded before they are stored: few enough to stay in cache.
 const WRITE_BATCH: usize = 64;
 /// Rows whose cells are stored together, because they are neighbours in memory.
 const ROW_RUN: usize = 32;
 /// Rough microseconds for one polynomial of a scan.
-const PRODUCT: f64 = 1.2;
+pub(super) const PRODUCT: f64 = 1.2;
 
 pub(super) struct Spectra {
     shape: GridShape,
@@ -28,30 +29,36 @@ impl Spectra {
         Ok(Self { shape, matrices: (0..shape.matrices()).map(matrix).collect::<Result<_, _>>()? })
     }
 
-    pub fn memory_bytes(shape: &GridShape) -> usize {
-        shape.matrices()
-            * PackedMatrix::bytes_for(
-                PARAMETERS.degree,
-                shape.matrix_rows(),
-                shape.matrix_columns(),
-            )
-    }
-
-    pub fn microseconds(shape: &GridShape) -> f64 {
-        (shape.buckets() * shape.depth) as f64 * PRODUCT
+    pub fn demand(shape: &GridShape) -> Demand {
+        let (rows, columns) = (shape.matrix_rows(), shape.matrix_columns());
+        Demand {
+            memory_bytes: shape.matrices()
+                * PackedMatrix::bytes_for(PARAMETERS.degree, rows, columns),
+            key_switches: shape.matrices() * rows,
+            microseconds: (shape.buckets() * shape.depth) as f64 * PRODUCT,
+        }
     }
 
     /// Of the noise in one shard's scan, modulo the prime, where a selector's has variance `leaf`.
     pub fn variance(shape: &GridShape, leaf: f64) -> f64 {
-        // The error in a stored plaintext multiplies the whole of a selector, not just its noise.
-        let stored = PackedMatrix::error_variance(PARAMETERS.degree, shape.plain_bits);
-        let selector = uniform(PARAMETERS.primes[0] as f64) * (GAINS[0] + GAINS[1]);
-        let product = uniform((1u64 << shape.plain_bits) as f64) * leaf + stored * selector;
-        (shape.matrix_rows() * PARAMETERS.degree) as f64 * product
+        let plaintext = uniform((1u64 << shape.plain_bits) as f64);
+        shape.matrix_rows() as f64 * product_variance(leaf, plaintext, shape.plain_bits)
     }
 
-    /// At least the first `length` bytes of a cell.
-    pub fn read(&self, torus: &Torus, at: Position, length: usize) -> Vec<u8> {
+    /// A cell's columns, each with its bytes cut into signed coefficients.
+    fn layers(&self, cell: &Cell) -> impl Iterator<Item = (usize, Limb)> + use<> {
+        let (shape, bytes) = (self.shape, (cell.bytes)());
+        (cell.at.column..).zip((0..shape.depth).map(move |layer| {
+            let mut coefficients = Limb::zero(PARAMETERS.degree);
+            let layer = &bytes[layer * shape.layer_bytes()..][..shape.layer_bytes()];
+            bits::unpack_signed(layer, shape.plain_bits, &mut coefficients);
+            coefficients
+        }))
+    }
+}
+
+impl Storage for Spectra {
+    fn read(&self, torus: &Torus, at: Position, length: usize) -> Vec<u8> {
         let mut bytes = vec![0; length.next_multiple_of(self.shape.layer_bytes())];
         for (layer, column) in bytes.chunks_exact_mut(self.shape.layer_bytes()).zip(at.column..) {
             let coefficients = self.matrices[at.matrix].read(torus, at.row, column);
@@ -60,7 +67,7 @@ impl Spectra {
         bytes
     }
 
-    pub fn write(&mut self, torus: &Torus, mut cells: Vec<Cell>) {
+    fn write(&mut self, torus: &Torus, mut cells: Vec<Cell>, _: Prepared) {
         cells.sort_unstable_by_key(|Cell { at, .. }| {
             (at.matrix, at.row / ROW_RUN, at.column, at.row)
         });
@@ -78,12 +85,11 @@ impl Spectra {
         }
     }
 
-    /// For each query's selectors, the sums down all columns, with the matrices end to end.
-    pub fn scan(&self, torus: &Torus, selectors: &[&[Pair]], rewinds: &[Rewind]) -> Vec<Vec<Pair>> {
+    fn scan(&self, torus: &Torus, selectors: &[&Selector], rewinds: &[Rewind]) -> Vec<Vec<Pair>> {
         let (rows, columns) = (self.shape.matrix_rows(), self.shape.matrix_columns());
         let mut sums: Vec<Vec<Pair>> = selectors.iter().map(|_| Vec::new()).collect();
         for (number, matrix) in self.matrices.iter().enumerate() {
-            let own: Vec<_> = selectors.iter().map(|x| &x[number * rows..][..rows]).collect();
+            let own: Vec<_> = selectors.iter().map(|x| &x.rows[number * rows..][..rows]).collect();
             sums.iter_mut().zip(matrix.scan(torus, &own)).for_each(|(sums, x)| sums.extend(x));
         }
         // The scan is linear, so an earlier cell adds its row's selector times what has changed.
@@ -99,7 +105,7 @@ impl Spectra {
                 let differences: Vec<_> = differences.collect();
                 let asked = sums[queries.clone()].par_iter_mut().zip(&selectors[queries.clone()]);
                 asked.for_each(|(sums, selectors)| {
-                    let selector = Rows::new(&selectors[matrix * rows + row..][..1]);
+                    let selector = Rows::new(&selectors.rows[matrix * rows + row..][..1]);
                     for (column, difference) in &differences {
                         sums[*column] = torus.dot(difference, &selector, Some(&sums[*column]));
                     }
@@ -107,16 +113,5 @@ impl Spectra {
             }
         }
         sums
-    }
-
-    /// A cell's columns, each with its bytes cut into signed coefficients.
-    fn layers(&self, cell: &Cell) -> impl Iterator<Item = (usize, Limb)> + use<> {
-        let (shape, bytes) = (self.shape, (cell.bytes)());
-        (cell.at.column..).zip((0..shape.depth).map(move |layer| {
-            let mut coefficients = Limb::zero(PARAMETERS.degree);
-            let layer = &bytes[layer * shape.layer_bytes()..][..shape.layer_bytes()];
-            bits::unpack_signed(layer, shape.plain_bits, &mut coefficients);
-            coefficients
-        }))
     }
 }

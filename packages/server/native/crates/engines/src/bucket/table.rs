@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use blindkv_ring::Ciphertext;
 use blindkv_rows::Row;
-use parking_lot::RwLock;
+use parking_lot::{RwLock, RwLockUpgradableReadGuard};
 use rayon::prelude::*;
 
 use super::circuit::{Circuit, GridQuery};
@@ -13,7 +13,7 @@ use super::draft::Draft;
 use super::entry;
 use super::grid::Grid;
 use crate::history::Kept;
-use crate::{Drafted, History, KeyHash, Layout, Pool, Query, Result, Table, shard_of, wire};
+use crate::{Drafted, History, KeyHash, Layout, Pool, Query, Result, Table, shard_of};
 
 /// Queries in one pass over memory. More would save little, and each takes tens of megabytes.
 const QUERIES_PER_PASS: usize = 4;
@@ -101,12 +101,7 @@ impl BucketTable {
     fn read<'a>(&self, query: &Query<'a>) -> Result<Vec<GridQuery<'a>>> {
         query.check_wanted()?;
         let (Shard { circuit, layout, .. }, mut bytes) = (&self.shard, query.bytes);
-        let for_grid = |grid: &super::GridShape| {
-            let count = grid.query_ciphertexts(layout.shards);
-            let ciphertexts = (0..count).map(|_| wire::read_fresh(&circuit.ring, &mut bytes));
-            let (keys, ciphertexts) = (query.keys.get()?, ciphertexts.collect::<Result<_>>()?);
-            Ok(GridQuery { keys, ciphertexts, version: query.version })
-        };
+        let for_grid = |shape| GridQuery::read(circuit, shape, layout.shards, query, &mut bytes);
         layout.grids().iter().map(for_grid).collect()
     }
 
@@ -131,19 +126,25 @@ impl Table for BucketTable {
     }
 
     fn commit(&self, drafted: Drafted, version: u64) {
-        let state: &mut State = &mut self.state.write();
-        let drafts: Vec<Draft> = drafted.open(&mut state.commits);
+        let (state, torus) = (self.state.upgradable_read(), &self.shard.circuit.torus);
+        let (grids, mut commits) = (&state.grids, state.commits);
+        let drafts: Vec<Draft> = drafted.open(&mut commits);
+        // Lookups go on meanwhile.
+        let prepared =
+            Vec::from_iter(grids.iter().zip(&drafts).map(|(grid, x)| grid.prepare(torus, x)));
+        let state: &mut State = &mut RwLockUpgradableReadGuard::upgrade(state);
+        state.commits = commits;
         let changed = drafts.iter().enumerate();
-        let changed = changed.flat_map(|(grid, draft)| draft.changed().map(move |x| (grid, x)));
+        let changed = changed.flat_map(|(grid, draft)| draft.changed().map(move |x| (grid, x.0)));
         self.history.advance(version, changed, |(grid, bucket)| {
-            let entries = state.grids[grid].read(&self.shard.circuit.torus, bucket);
+            let entries = state.grids[grid].read(torus, bucket);
             let bytes = entries.len();
             Kept::new(entries, bytes)
         });
         // The lookups' own threads are idle now, and the others may be deep in a build.
         Pool::Bucket.run(|| {
-            for (grid, draft) in state.grids.iter_mut().zip(drafts) {
-                grid.commit(&self.shard.circuit.torus, draft);
+            for ((grid, draft), prepared) in state.grids.iter_mut().zip(drafts).zip(prepared) {
+                grid.commit(torus, draft, prepared);
             }
         });
     }

@@ -1,14 +1,13 @@
 //! A client for the tests of each step. Its randomness is seeded and weak.
 
-use blindkv_ring::torus::SwitchKey;
+use blindkv_ring::torus::{SwitchKey, Torus};
 use blindkv_ring::{Automorphism, Ciphertext, Kernel, Limb};
 
 use super::circuit::Circuit;
-use super::expand::Leaf;
-use super::shape::PARAMETERS;
+use crate::rlwe::{Leaf, PARAMETERS};
 
-pub(super) struct Client {
-    pub circuit: Circuit,
+pub(crate) struct Client {
+    pub(super) circuit: Circuit,
     /// The relinearisation key, then one key for each level.
     pub keys: Vec<SwitchKey>,
     pub random: fastrand::Rng,
@@ -25,6 +24,10 @@ impl Client {
         let mut client = Self { circuit, keys: Vec::new(), random, secret };
         client.keys = PARAMETERS.keys.iter().map(|key| client.key(key.automorphism)).collect();
         client
+    }
+
+    pub fn torus(&self) -> &Torus {
+        &self.circuit.torus
     }
 
     /// From SEAL's centred binomial distribution.

@@ -16,7 +16,7 @@ impl Lanes for Avx512 {
     const WIDTH: usize = 8;
 
     intrinsics! {
-        Avx512 = "avx512f,avx512dq,avx512vbmi";
+        Avx512 = "avx512f,avx512dq,avx512vbmi,avx512vnni";
         _mm512_set1_pd, _mm512_loadu_pd, _mm512_storeu_pd;
         add(other) = _mm512_add_pd;
         sub(other) = _mm512_sub_pd;

@@ -70,14 +70,20 @@ impl Shape {
     }
 }
 
+/// Zeros, for a scan to stream through.
+pub(super) fn map_huge(bytes: usize) -> std::io::Result<MmapMut> {
+    let memory = MmapMut::map_anon(bytes)?;
+    // Only a hint: without huge pages a scan is slower, and still right.
+    #[cfg(target_os = "linux")]
+    let _ = memory.advise(memmap2::Advice::HugePage);
+    Ok(memory)
+}
+
 impl PackedMatrix {
     /// All zeros, for polynomials with coefficients of `bits` bits.
     pub fn new(degree: usize, rows: usize, columns: usize, bits: u32) -> std::io::Result<Self> {
         assert!(rows > 0 && columns > 0);
-        let memory = MmapMut::map_anon(Self::bytes_for(degree, rows, columns))?;
-        // Only a hint: without huge pages the scan is slower, and still right.
-        #[cfg(target_os = "linux")]
-        let _ = memory.advise(memmap2::Advice::HugePage);
+        let memory = map_huge(Self::bytes_for(degree, rows, columns))?;
         let shape = Shape { degree, rows, columns, step: Self::step(degree, bits) };
         Ok(Self { shape, memory, peaks: BTreeMap::new() })
     }

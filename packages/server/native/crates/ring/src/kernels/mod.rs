@@ -10,6 +10,8 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+mod byte_lanes;
+mod bytes;
 mod complex;
 mod fft;
 mod lanes;
@@ -25,6 +27,7 @@ mod scan;
 mod tests;
 mod two_lanes;
 
+pub use bytes::{ByteMatrix, PANEL, Quad};
 pub(crate) use fft::Twiddles;
 pub(crate) use lanes::Constants;
 pub use limb::Limb;
@@ -35,7 +38,7 @@ pub use reals::Rows;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kernel {
-    /// AVX-512 with VBMI: Ice Lake, Zen 4 and later.
+    /// AVX-512 with VBMI and VNNI: Ice Lake, Zen 4 and later.
     Avx512,
     Avx2,
     Neon,
@@ -64,7 +67,7 @@ impl Kernel {
         use std::is_x86_feature_detected as has;
         match self {
             #[cfg(target_arch = "x86_64")]
-            Self::Avx512 => has!("avx512dq") && has!("avx512vbmi"),
+            Self::Avx512 => has!("avx512dq") && has!("avx512vbmi") && has!("avx512vnni"),
             #[cfg(target_arch = "x86_64")]
             Self::Avx2 => has!("avx2") && has!("fma"),
             Self::Neon => cfg!(any(target_arch = "aarch64", test)),

@@ -9,7 +9,7 @@ mod key_switch;
 pub use key_switch::SwitchKey;
 
 use crate::kernels::Twiddles;
-pub use crate::kernels::{Entry, PackedMatrix, Rows};
+pub use crate::kernels::{ByteMatrix, Entry, PANEL, PackedMatrix, Quad, Rows};
 use crate::{Kernel, Limb};
 
 /// The operations are in `kernels`.

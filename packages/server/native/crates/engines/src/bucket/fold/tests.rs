@@ -1,6 +1,7 @@
 use super::{EncryptedBit, fold, into_pair};
-use crate::bucket::shape::{GADGET, PARAMETERS};
+use crate::bucket::shape::GADGET;
 use crate::bucket::tests::{Client, largest};
+use crate::rlwe::PARAMETERS;
 
 fn encrypt_bit(client: &mut Client, bit: usize) -> EncryptedBit {
     let scale = bit as f64 / client.circuit.modulus();

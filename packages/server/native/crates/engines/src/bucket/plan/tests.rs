@@ -1,4 +1,4 @@
-use super::{cost, divisions, plan};
+use super::{Scan, cost, divisions, plan};
 
 #[test]
 fn every_division_covers_each_length_once() {
@@ -32,4 +32,18 @@ fn a_few_long_values_get_a_grid_of_their_own() {
 fn shards_share_the_memory_out() {
     let memory = |shards| cost(&plan(&[(256, 1 << 22)], shards, 0).unwrap(), shards).memory_bytes;
     assert!(memory(4) < 0.4 * memory(1));
+}
+
+#[test]
+fn scans_bytes_once_short_values_are_many() {
+    let planned = |length, rows, shards| plan(&[(length, rows)], shards, 0).unwrap();
+    for (length, rows, shards) in [(100, 13_000, 1), (256, 1 << 20, 16), (100_000, 2_000, 1)] {
+        assert_eq!(planned(length, rows, shards)[0].scan, Scan::Spectra);
+    }
+    for (length, rows, shards) in [(256, 1 << 20, 1), (256, 1 << 24, 4), (8, 100_000_000, 1)] {
+        let grids = planned(length, rows, shards);
+        assert_eq!(grids[0].scan, Scan::Bytes);
+        let entries = (length + 10) as f64 * rows as f64 / shards as f64;
+        assert!(cost(&grids, shards).memory_bytes < 2.4 * entries);
+    }
 }

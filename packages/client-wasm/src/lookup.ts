@@ -68,7 +68,7 @@ async function ask(
   )
   worker.prepareQuery(key)
   try {
-    const expectedBytes = keys.length * replyBytes(layout)
+    const expectedBytes = replyBytes(layout, keys.length)
     const [replies] = await Promise.all([
       exchange(transport, caller, part, request, expectedBytes),
       counted,

@@ -12,8 +12,8 @@ export type Values = (Uint8Array | undefined)[]
 interface EngineClient<Own> {
   /** The pieces of one query. They begin with the seed that the reply's checksum covers. */
   encrypt(secret: Secret, layout: Own, key: Uint8Array): Uint8Array[]
-  /** The key's row, or undefined if it is proved absent. Otherwise throws `BAD_REPLY`. */
-  decrypt(secret: Secret, layout: Own, key: Uint8Array, reply: Uint8Array): Uint8Array | undefined
+  /** The rows of the keys that share one reply. Throws `BAD_REPLY` unless each is proved. */
+  decrypt(secret: Secret, layout: Own, keys: readonly Uint8Array[], reply: Uint8Array): Values
   /** No row that a reply holds is longer. */
   longestRow(layout: Own): number
 }
@@ -22,7 +22,7 @@ const CLIENTS: { readonly [Name in Engine]: EngineClient<Extract<Layout, { engin
   bucket: { encrypt: encryptBucketQuery, decrypt: decryptBucketReply, longestRow: longestEntry },
   equality: {
     encrypt: encryptEqualityQuery,
-    decrypt: decryptEqualityReply,
+    decrypt: (secret, layout, [key], reply) => [decryptEqualityReply(secret, layout, key, reply)],
     longestRow: longestRecord,
   },
 }

@@ -3,26 +3,20 @@
  * has the mathematics.
  */
 
-import { PRESETS, SCALAR_BYTES, viewOf } from '@blindkv/shared'
+import { INNER, PRESETS, SCALAR_BYTES, viewOf } from '@blindkv/shared'
 import { blake3 } from '@noble/hashes/blake3.js'
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js'
 import { centre, lift, mulMod, subMod } from '../crypto/modular.ts'
 import { addPolynomial, type Limb } from '../crypto/ntt.ts'
-import { packSeeded } from '../crypto/packing.ts'
 import type { Secret } from '../crypto/secret.ts'
+import { encryptSparse } from './sparse.ts'
 
 const { degree, primes } = PRESETS.bucket
 const [prime] = primes
 
-/** With these, the inner encryption has 128-bit security. */
-export const INNER = { secretLength: 1024, modulusBits: 28 }
-const STRIDE = degree / INNER.secretLength
-/** The secret is encrypted as a multiple of 2^-23 of the prime. */
-const SECRET_UNIT = Math.round(prime / 2 ** 23)
+/** The secret is encrypted as a multiple of 2^-24 of the prime. */
+const SECRET_UNIT = Math.round(prime / 2 ** 24)
 const DROPPED_BITS = INNER.modulusBits - 8 * SCALAR_BYTES
-/** In a page of `degree` columns. */
-const BLOCKS = 8
-const BLOCK = degree / BLOCKS
 
 const KEPT_MASKS = 16
 const masks = new Map<string, Limb[]>()
@@ -67,9 +61,7 @@ export function encryptVectors(
   const inner = reply.fromNtt(secret.takeErrors()).slice(0, INNER.secretLength)
   const spaced = new Float64Array(degree)
   addPolynomial(spaced, inner, prime)
-  const encrypted = secret.encryptZero()
   const scaled = inner.map((coefficient) => mulMod(coefficient, SECRET_UNIT, prime))
-  addPolynomial(encrypted.limbs[0], scaled, prime, degree)
 
   const runs = vectors.flatMap((weights) =>
     Array.from({ length: Math.ceil(weights.length / degree) }, (_, run) =>
@@ -90,14 +82,5 @@ export function encryptVectors(
     }
     return bytes
   })
-  return [...packSeeded(encrypted, primes), ...scalars]
-}
-
-/** A page's results in the order of its columns, from the coefficients of its plaintext. */
-export function inColumnOrder(coefficients: Limb): Limb {
-  return coefficients.map((_, column) => {
-    const [block, within] = [Math.floor(column / BLOCK), column % BLOCK]
-    const start = (within % STRIDE) * INNER.secretLength
-    return coefficients[start + Math.floor(within / STRIDE) * BLOCKS + block]
-  })
+  return [...encryptSparse(secret, scaled, INNER.secretLength), ...scalars]
 }

@@ -1,5 +1,6 @@
 import {
   FORMAT,
+  keysPerReply,
   type Layout,
   PRESETS,
   type PresetName,
@@ -51,10 +52,9 @@ export class Session {
     queries: Uint8Array,
     replies: Uint8Array,
   ): Values {
-    const bodies = checkedBodies(layout, keys.length, queries, replies)
-    return mapAll(keys, (key, index) =>
-      engineOf(layout).decrypt(this.#secret, layout, key, bodies[index]),
-    )
+    return mapAll(checkedReplies(layout, keys, queries, replies), (reply) =>
+      engineOf(layout).decrypt(this.#secret, layout, reply.keys, reply.body),
+    ).flat()
   }
 
   /** Frees the WebAssembly objects. */
@@ -63,22 +63,27 @@ export class Session {
   }
 }
 
-/** Each reply's ciphertexts, once its checksum shows that they are whole and answer its query. */
-function checkedBodies(
+/** Each reply's keys and ciphertexts, once its checksum shows that they belong together. */
+function checkedReplies(
   layout: Layout,
-  count: number,
+  keys: readonly Uint8Array[],
   queries: Uint8Array,
   replies: Uint8Array,
-): Uint8Array[] {
-  const [queryLength, replyLength] = [queryBytes(layout), replyBytes(layout)]
-  if (replies.length !== count * replyLength) {
-    throw new DamagedInTransit(`it has ${replies.length} bytes instead of ${count * replyLength}`)
+): { keys: Uint8Array[]; body: Uint8Array }[] {
+  const [queryLength, expected] = [queryBytes(layout), replyBytes(layout, keys.length)]
+  if (replies.length !== expected) {
+    throw new DamagedInTransit(`it has ${replies.length} bytes instead of ${expected}`)
   }
-  return Array.from({ length: count }, (_, index) => {
-    const seed = queries.subarray(index * queryLength).subarray(0, FORMAT.seedBytes)
-    const reply = replies.subarray(index * replyLength, (index + 1) * replyLength)
+  const most = keysPerReply(layout)
+  const seedOf = (key: number): Uint8Array =>
+    queries.subarray(key * queryLength).subarray(0, FORMAT.seedBytes)
+  return Array.from({ length: Math.ceil(keys.length / most) }, (_, index) => {
+    const first = index * most
+    const own = keys.slice(first, first + most)
+    const reply = replies.subarray(replyBytes(layout, first), replyBytes(layout, first + own.length))
     const body = reply.subarray(0, -FORMAT.checksumBytes)
-    if (equalBytes(checksumOf(seed, body), reply.subarray(body.length))) return body
+    const checksum = checksumOf(...own.map((_, key) => seedOf(first + key)), body)
+    if (equalBytes(checksum, reply.subarray(body.length))) return { keys: own, body }
     throw new DamagedInTransit('its checksum is wrong')
   })
 }

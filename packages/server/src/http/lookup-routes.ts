@@ -107,7 +107,7 @@ export async function lookupRoutes(app: FastifyInstance, context: RouteContext):
     const count = countQueries(layout, queries.length)
     limiter.checkPossible(count)
     await limiter.consume(request, count - 1)
-    transfer.charge(allowance, count * replyBytes(layout))
+    transfer.charge(allowance, replyBytes(layout, count))
     const lookup = { client: transfer.client, keyId, queries, count, signal }
     const replies = await service.scheduler.submit(answerer, lookup)
 

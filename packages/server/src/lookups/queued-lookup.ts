@@ -1,4 +1,4 @@
-import { BlindKvError } from '@blindkv/shared'
+import { BlindKvError, keysPerReply } from '@blindkv/shared'
 import type { Answerer, PendingLookup, Pin } from './answerer.ts'
 
 /** A request from its arrival to its last reply. One slice of it runs at a time. */
@@ -31,11 +31,15 @@ export class QueuedLookup {
     return this.#taken > 0
   }
 
-  /** Hands out the next queries. Their outcome must come back to `accept`. */
-  take(most: number): PendingLookup {
+  /**
+   * Hands out the next queries, and any more that share a reply with them. Their outcome must come
+   * back to `accept`.
+   */
+  take(wanted: number): PendingLookup {
     const { queries, pin } = this.#lookup
     const first = this.#taken
-    const count = Math.min(most, this.count - first)
+    const group = keysPerReply(this.table.layout)
+    const count = Math.min(Math.ceil(wanted / group) * group, this.count - first)
     this.#taken += count
     this.#running = true
     if (count === this.count) return this.#lookup

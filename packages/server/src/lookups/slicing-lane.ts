@@ -49,7 +49,7 @@ export class SlicingLane extends Lane {
     const job = new Map<QueuedLookup, PendingLookup>()
     let room = this.#jobSize(table)
     for (const lookup of lookups) {
-      if (room === 0 || lookup.table !== table) continue
+      if (room <= 0 || lookup.table !== table) continue
       const slice = lookup.take(room)
       job.set(lookup, slice)
       room -= slice.count

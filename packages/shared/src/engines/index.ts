@@ -18,7 +18,8 @@ export type Layout = v.InferOutput<typeof layoutSchema>
 
 interface EngineFormat {
   queryBytes(layout: Layout): number
-  replyCiphertextBytes(layout: Layout): number
+  keysPerReply(layout: Layout): number
+  replyCiphertextBytes(layout: Layout, keys: number): number
 }
 
 const formatOf = ({ engine }: Layout): EngineFormat => FORMATS[engine]
@@ -26,9 +27,15 @@ const formatOf = ({ engine }: Layout): EngineFormat => FORMATS[engine]
 /** The exact length of the query for one key. */
 export const queryBytes = (layout: Layout): number => formatOf(layout).queryBytes(layout)
 
-/** The exact length of the reply to one query. */
-export function replyBytes(layout: Layout): number {
-  return formatOf(layout).replyCiphertextBytes(layout) + FORMAT.checksumBytes
+/** A request's queries are answered in groups of so many, and the last may be smaller. */
+export const keysPerReply = (layout: Layout): number => formatOf(layout).keysPerReply(layout)
+
+/** The exact length of the replies to a request with so many queries. */
+export function replyBytes(layout: Layout, count = 1): number {
+  const one = (keys: number): number =>
+    keys && formatOf(layout).replyCiphertextBytes(layout, keys) + FORMAT.checksumBytes
+  const most = keysPerReply(layout)
+  return Math.floor(count / most) * one(most) + one(count % most)
 }
 
 /** The longest value that a table accepts. Engines hold a little more, for row encryption. */

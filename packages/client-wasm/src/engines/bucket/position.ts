@@ -4,7 +4,7 @@ import { concatBytes, hexToBytes } from '@noble/hashes/utils.js'
 /** Where one of a key's two buckets is in one shard of a grid. Mirrors `bucket/shape.rs`. */
 export interface Position {
   readonly bucket: number
-  /** Where it is stored, and the column of its first polynomial. */
+  /** Where its cell is stored, and the column of the first polynomial. */
   readonly matrix: number
   readonly row: number
   readonly column: number
@@ -15,7 +15,7 @@ export interface Position {
 /** One in each half. */
 export function positionsOf(hash: KeyHash, grid: Grid): Position[] {
   const { rows, columns, depth } = grid
-  const { band, matrices, candidates } = gridShape(grid, 1)
+  const { band, matrices, candidates, split } = gridShape(grid, 1)
   const [row, first] = [hash.row % rows, hash.column % columns]
   const sum = viewOf(hash.tag).getUint32(0, true) % columns
   return [first, (sum + columns - first) % columns].map((column, half) => {
@@ -25,7 +25,7 @@ export function positionsOf(hash: KeyHash, grid: Grid): Position[] {
       bucket: (2 * row + half) * columns + column,
       matrix,
       row: row * band + Math.floor(column / candidates),
-      column: (start + candidate) * depth,
+      column: Math.floor((start + candidate) / split) * depth,
       candidate,
     }
   })

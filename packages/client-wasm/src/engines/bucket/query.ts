@@ -10,15 +10,13 @@ import {
   sum,
 } from '@blindkv/shared'
 import { mulMod } from '../../crypto/modular.ts'
-import { addPolynomial, keepEvery } from '../../crypto/ntt.ts'
-import { packSeeded } from '../../crypto/packing.ts'
 import type { Secret } from '../../crypto/secret.ts'
 import { encryptVectors } from '../product.ts'
+import { encryptSparse } from '../sparse.ts'
 import { type Position, positionsOf, seedOf } from './position.ts'
 
 const { gadgetBits, leavesPerQuery } = FORMAT.bucket
-const { degree, primes } = PRESETS.bucket
-const [prime] = primes
+const [prime] = PRESETS.bucket.primes
 const HALF = (prime + 1) / 2
 const GADGET = gadgetBits.map(
   (_, term) => 2 ** (bitLength(prime) - sum(gadgetBits.slice(0, term + 1))),
@@ -42,20 +40,14 @@ function leavesOf(grid: Grid, shards: number, shard: number, positions: Position
 }
 
 /** Expansion doubles a leaf at each level at which it still shares a node with a coefficient. */
-function undoDoublings(leaves: Float64Array, spread: number): Float64Array {
+function undoDoublings(leaves: Float64Array): Float64Array {
   const coefficients = leaves.slice()
   for (let index = 0; index < leaves.length; index++) {
-    for (let step = 1; ((index * spread) % step) + step < leaves.length * spread; step *= 2) {
+    for (let step = 1; (index % step) + step < leaves.length; step *= 2) {
       coefficients[index] = mulMod(coefficients[index], HALF, prime)
     }
   }
   return coefficients
-}
-
-function encryptLeaves(secret: Secret, leaves: Float64Array, spread: number): Uint8Array[] {
-  const { seed, limbs } = secret.encryptZero()
-  addPolynomial(limbs[0], undoDoublings(leaves, spread), prime, degree / spread)
-  return packSeeded({ seed, limbs: [keepEvery(spread, limbs[0], prime)] }, primes)
 }
 
 export function encryptBucketQuery(
@@ -65,12 +57,13 @@ export function encryptBucketQuery(
 ): Uint8Array[] {
   const [hash, shard] = [hashKey(salt, key), shardOf(key, shards)]
   return grids.flatMap((grid, gridNumber) => {
-    const { scansBytes, matrices, matrixRows, spread } = gridShape(grid, shards)
+    const { scansBytes, matrices, matrixRows, tree } = gridShape(grid, shards)
     const positions = positionsOf(hash, grid)
     const leaves = leavesOf(grid, shards, shard, positions)
     const pieces: Uint8Array[] = []
     for (let start = 0; start < leaves.length; start += leavesPerQuery) {
-      pieces.push(...encryptLeaves(secret, leaves.subarray(start, start + leavesPerQuery), spread))
+      const own = undoDoublings(leaves.subarray(start, start + leavesPerQuery))
+      pieces.push(...encryptSparse(secret, own, tree))
     }
     if (!scansBytes) return pieces
     const vectors = Array.from({ length: matrices }, () => new Float64Array(matrixRows))

@@ -4,47 +4,24 @@ import {
   type Grid,
   gridShape,
   hashKey,
-  PRESETS,
   shardOf,
 } from '@blindkv/shared'
 import { equalBytes } from '@noble/ciphers/utils.js'
 import { blake3 } from '@noble/hashes/blake3.js'
 import { concatBytes, hexToBytes, utf8ToBytes } from '@noble/hashes/utils.js'
-import { checksumOf, damaged } from '../../crypto/checks.ts'
-import { pack, unpack } from '../../crypto/packing.ts'
+import { checksumOf, damaged, mapAll } from '../../crypto/checks.ts'
 import type { Secret } from '../../crypto/secret.ts'
-import { inColumnOrder } from '../product.ts'
+import { decryptBuckets } from './ciphertexts.ts'
 import { searchBucket, unmask } from './entry.ts'
 import { type Position, positionsOf, seedOf, wordsOf } from './position.ts'
 
-const { degree, primes, plainModulus } = PRESETS.bucket
-
-/** One polynomial of a bucket, as bytes. `take` gives the next bytes of the reply. */
-function decryptLayer(
-  secret: Secret,
-  grid: Grid,
-  take: (length: number) => Uint8Array,
-): Uint8Array {
-  const parts = gridShape(grid, 1).replyBits.map((bits) => {
-    const scale = primes[0] / 2 ** bits
-    const part = unpack(take((degree * bits) / 8), bits)
-    for (let at = 0; at < degree; at++) part[at] = Math.floor(part[at] * scale + 0.5)
-    return part
-  })
-  // node-seal takes only a plain modulus that allows batching. So SEAL decrypts to a larger one
-  // than any grid has, and we round.
-  const plain = secret.decryptCoefficients(parts)
-  const range = 2 ** grid.plainBits
-  const scale = range / plainModulus
-  for (let at = 0; at < degree; at++) plain[at] = (plain[at] * scale + 0.5) & (range - 1)
-  return pack(grid.scan === 'bytes' ? inColumnOrder(plain) : plain, grid.plainBits)
-}
-
-/** Takes off the public pad under which a byte scan stores a bucket. Mirrors `bucket/bytes.rs`. */
-function unwhiten(bucket: Uint8Array, seed: Uint8Array, { matrix, row, column }: Position): void {
-  const options = { context: utf8ToBytes('blindkv whitening'), dkLen: bucket.length }
-  const pad = blake3(concatBytes(seed, wordsOf(matrix, row, column)), options)
-  for (let at = 0; at < bucket.length; at++) bucket[at] ^= pad[at]
+/** Takes off the public pad under which a byte scan stores a cell. Mirrors `bucket/bytes.rs`. */
+function unwhiten(bucket: Uint8Array, grid: Grid, seed: Uint8Array, at: Position): void {
+  const { split } = gridShape(grid, 1)
+  const options = { context: utf8ToBytes('blindkv whitening'), dkLen: split * bucket.length }
+  const pad = blake3(concatBytes(seed, wordsOf(at.matrix, at.row, at.column)), options)
+  const start = (at.bucket % split) * bucket.length
+  for (let byte = 0; byte < bucket.length; byte++) bucket[byte] ^= pad[start + byte]
 }
 
 /** Whether the checksum shows this to be the bucket that was asked for. */
@@ -61,21 +38,31 @@ export function longestEntry({ grids }: BucketLayout): number {
 export function decryptBucketReply(
   secret: Secret,
   layout: BucketLayout,
-  key: Uint8Array,
+  keys: readonly Uint8Array[],
   reply: Uint8Array,
-): Uint8Array | undefined {
-  const { salt, shards, grids } = layout
-  const [hash, shard] = [hashKey(salt, key), shardOf(key, shards)]
+): (Uint8Array | undefined)[] {
   let offset = 0
   const take = (length: number): Uint8Array => {
     offset += length
     return reply.subarray(offset - length, offset)
   }
+  const byGrid = layout.grids.map((grid) => decryptBuckets(secret, grid, keys.length, take))
+  const storedFor = (index: number): Uint8Array[][] => byGrid.map((byKey) => byKey[index])
+  return mapAll(keys, (key, index) => findValue(layout, key, storedFor(index)))
+}
+
+/** `stored` has the key's two buckets in each grid. */
+function findValue(
+  layout: BucketLayout,
+  key: Uint8Array,
+  stored: readonly Uint8Array[][],
+): Uint8Array | undefined {
+  const { salt, shards, grids } = layout
+  const [hash, shard] = [hashKey(salt, key), shardOf(key, shards)]
   const buckets = grids.flatMap((grid, gridNumber) =>
-    positionsOf(hash, grid).map((position) => {
-      const layers = Array.from({ length: grid.depth }, () => decryptLayer(secret, grid, take))
-      const bytes = concatBytes(...layers)
-      if (grid.scan === 'bytes') unwhiten(bytes, seedOf(salt, gridNumber), position)
+    positionsOf(hash, grid).map((position, half) => {
+      const bytes = stored[gridNumber][half]
+      if (grid.scan === 'bytes') unwhiten(bytes, grid, seedOf(salt, gridNumber), position)
       return { bytes, place: [shard, gridNumber, position.bucket] }
     }),
   )

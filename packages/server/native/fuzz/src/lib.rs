@@ -37,9 +37,8 @@ pub fn empty_bucket_table(scans_bytes: bool) -> (Layout, Box<dyn Table>) {
     if let Shape::Bucket { grids } = &mut layout.shape
         && scans_bytes
     {
-        let scan = Scan::Bytes;
-        grids
-            .insert(0, GridShape { longest_value: 9, columns: 1, plain_bits: 8, scan, ..grids[0] });
+        let (scan, columns) = (Scan::Bytes, grids[0].split);
+        grids.insert(0, GridShape { longest_value: 9, columns, plain_bits: 8, scan, ..grids[0] });
     }
     let builder = BUCKET.clone().begin_table(layout.clone(), 0, &[0; 32]);
     (layout, builder.finish(0).ok().flatten().expect("no rows always fit"))

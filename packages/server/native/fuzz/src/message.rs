@@ -51,11 +51,14 @@ pub fn key_fields(preset: &Preset) -> Vec<Field> {
 
 pub fn query_fields(preset: &Preset, layout: &Layout) -> Vec<Field> {
     let grids = layout.grids().iter().flat_map(|grid| {
-        let sent = Field::Limb { prime: preset.primes[0], degree: preset.degree / grid.spread };
-        let mut fields =
-            [Field::Free(SEED_BYTES), sent].repeat(grid.leaf_ciphertexts(layout.shards));
+        let sparse = |spread| {
+            let sent = Field::Limb { prime: preset.primes[0], degree: preset.degree / spread };
+            [Field::Free(SEED_BYTES), sent]
+        };
+        let shards = layout.shards;
+        let mut fields = sparse(grid.spread(shards)).repeat(grid.leaf_ciphertexts(shards));
         if grid.scan == Scan::Bytes {
-            fields.extend(Field::seeded(preset, &preset.primes));
+            fields.extend(sparse(4));
             fields.push(Field::Free(grid.scalar_bytes()));
         }
         fields

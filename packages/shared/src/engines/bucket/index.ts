@@ -5,11 +5,11 @@ import { seededBytes, sum } from '../../sizes.ts'
 
 const { bucket } = FORMAT
 const { gadgetBits, leavesPerQuery, replyGuardBits } = bucket
-const { degree, primes, keys } = PRESETS.bucket
-/** The coefficients that the preset's automorphisms can tell apart. */
-const LARGEST_TREE = 2 ** keys.filter((key) => key.automorphism !== null).length
+const { degree, primes } = PRESETS.bucket
 /** What a query sends for each stored row of a byte scan. */
 export const SCALAR_BYTES = 3
+/** With these, a byte scan's inner encryption has 128-bit security. */
+export const INNER = { secretLength: 1024, modulusBits: 28 }
 
 export const gridSchema = v.object({
   /** A value lives in the first grid whose longest value is long enough. */
@@ -25,8 +25,8 @@ export const gridSchema = v.object({
   scan: v.optional(v.picklist(['spectra', 'bytes'])),
   /** In a byte scan, each half of a row may be cut into so many stored rows. */
   band: v.optional(integer(1, bucket.maxColumns)),
-  /** A query's leaves are so many coefficients apart, and the others are not sent. */
-  spread: v.optional(integer(1, bucket.maxSpread)),
+  /** Buckets that are interleaved in one polynomial. */
+  split: v.optional(integer(1, bucket.maxSplit)),
 })
 
 export type Grid = v.InferOutput<typeof gridSchema>
@@ -34,7 +34,7 @@ export type Grid = v.InferOutput<typeof gridSchema>
 /** Sizes that follow from a grid. Mirrors `bucket/shape.rs`. */
 export interface GridShape {
   readonly scansBytes: boolean
-  /** Stored rows for each half of a row. Spectra in one row have one for each bucket. */
+  /** Stored rows for each half of a row. Spectra in one row have one for each cell. */
   readonly band: number
   /** Halves that are cut up are scanned as two matrices, each with its own selector. */
   readonly matrices: number
@@ -48,26 +48,31 @@ export interface GridShape {
   /** A query's leaves hold all those bits, once for each gadget term, then the rows of spectra. */
   readonly firstRowLeaf: number
   readonly leaves: number
-  readonly spread: number
+  /** The coefficients that are sent of each ciphertext of leaves. */
+  readonly tree: number
   readonly queryBytes: number
+  readonly split: number
+  readonly bucketBytes: number
+  /** In the result for one key, and how many keys' results can share them. */
+  readonly resultCiphertexts: number
+  readonly keysPerReply: number
   /** Bits kept of each coefficient, for the two polynomials of a reply ciphertext. */
   readonly replyBits: readonly number[]
-  readonly replyBytes: number
 }
 
 const bitsFor = (count: number): number => 32 - Math.clz32(count - 1)
 
 export function gridShape(grid: Grid, shards: number): GridShape {
-  const { rows, columns, spread = 1 } = grid
+  const { rows, columns, split = 1 } = grid
   const scansBytes = grid.scan === 'bytes'
-  const band = !scansBytes && rows === 1 ? columns : (grid.band ?? 1)
+  const band = !scansBytes && rows === 1 ? columns / split : (grid.band ?? 1)
   const [matrices, matrixRows, candidates] = [band > 1 ? 2 : 1, rows * band, columns / band]
   const [columnBits, shardBits] = [bitsFor(candidates), scansBytes ? bitsFor(shards) : 0]
   const firstRowLeaf = (2 * columnBits + shardBits) * gadgetBits.length
   const leaves = firstRowLeaf + (scansBytes ? 0 : matrices * matrixRows * shards)
-  const leafBytes = Math.ceil(leaves / leavesPerQuery) * seededBytes(degree / spread, primes)
-  const vectorBytes = seededBytes(degree, primes) + matrices * matrixRows * SCALAR_BYTES
-  const replyBits = replyGuardBits.map((guard) => grid.plainBits + guard)
+  const tree = 2 ** bitsFor(Math.min(Math.max(leaves, 2), leavesPerQuery))
+  const leafBytes = Math.ceil(leaves / leavesPerQuery) * seededBytes(tree, primes)
+  const vectorBytes = seededBytes(INNER.secretLength, primes) + matrices * matrixRows * SCALAR_BYTES
   return {
     scansBytes,
     band,
@@ -78,11 +83,21 @@ export function gridShape(grid: Grid, shards: number): GridShape {
     shardBits,
     firstRowLeaf,
     leaves,
-    spread,
+    tree,
     queryBytes: leafBytes + (scansBytes ? vectorBytes : 0),
-    replyBits,
-    replyBytes: (2 * grid.depth * degree * (replyBits[0] + replyBits[1])) / 8,
+    split,
+    bucketBytes: (grid.depth * degree * grid.plainBits) / 8 / split,
+    resultCiphertexts: split > 1 ? 1 : 2 * grid.depth,
+    keysPerReply: Math.ceil(split / 2),
+    replyBits: replyGuardBits.map((guard) => grid.plainBits + guard),
   }
+}
+
+/** Of c0, only the coefficients in use are sent. */
+function gridReplyBytes(grid: Grid, keys: number): number {
+  const { resultCiphertexts, keysPerReply, replyBits } = gridShape(grid, 1)
+  const bits = (keys / keysPerReply) * replyBits[0] + Math.ceil(keys / keysPerReply) * replyBits[1]
+  return (resultCiphertexts * degree * bits) / 8
 }
 
 function hasFewEnoughRows(grid: Grid, shards: number): boolean {
@@ -90,12 +105,12 @@ function hasFewEnoughRows(grid: Grid, shards: number): boolean {
   return scansBytes ? matrixRows <= bucket.maxByteRows : matrixRows * shards <= bucket.maxRows
 }
 
-function fitsTogether(grid: Grid, shards: number): boolean {
-  const { scansBytes, candidates, leaves, spread } = gridShape(grid, shards)
+function fitsTogether(grid: Grid): boolean {
+  const { scansBytes, band, candidates, split } = gridShape(grid, 1)
   return (
-    (scansBytes ? grid.plainBits === 8 && Number.isInteger(candidates) : (grid.band ?? 1) === 1) &&
-    Number.isInteger(Math.log2(spread)) &&
-    Math.min(leaves, leavesPerQuery) * spread <= LARGEST_TREE
+    (scansBytes ? grid.plainBits === 8 : (grid.band ?? 1) === 1) &&
+    [band, candidates / split, Math.log2(split)].every(Number.isInteger) &&
+    (split === 1 || grid.depth === 1)
   )
 }
 
@@ -111,8 +126,8 @@ const schema = v.pipe(
     `a grid has more than ${bucket.maxRows} rows of spectra, or ${bucket.maxByteRows} of bytes`,
   ),
   v.check(
-    ({ grids, shards }) => grids.every((grid) => fitsTogether(grid, shards)),
-    "a grid's scan, band, spread and plaintext width do not fit together",
+    ({ grids }) => grids.every(fitsTogether),
+    "a grid's scan, band, split and plaintext width do not fit together",
   ),
 )
 
@@ -122,6 +137,8 @@ export const bucketFormat = {
   schema,
   queryBytes: ({ grids, shards }: BucketLayout): number =>
     sum(grids.map((grid) => gridShape(grid, shards).queryBytes)),
-  replyCiphertextBytes: ({ grids, shards }: BucketLayout): number =>
-    sum(grids.map((grid) => gridShape(grid, shards).replyBytes)),
+  keysPerReply: ({ grids }: BucketLayout): number =>
+    Math.max(...grids.map((grid) => gridShape(grid, 1).keysPerReply)),
+  replyCiphertextBytes: ({ grids }: BucketLayout, keys: number): number =>
+    sum(grids.map((grid) => gridReplyBytes(grid, keys))),
 }

@@ -19,6 +19,7 @@ export const equalityFormat = {
   schema,
   queryBytes: ({ preset }: EqualityLayout): number =>
     seededBytes(PRESETS[preset].degree, PRESETS[preset].primes),
+  keysPerReply: (): number => 1,
   replyCiphertextBytes({ preset, planes }: EqualityLayout): number {
     const { degree, primes } = PRESETS[preset]
     return planes * 2 * polynomialBytes(degree, [primes[0]])

@@ -21,8 +21,12 @@ pub trait Engine: Send + Sync {
     fn query_bytes(&self, layout: &Layout) -> usize;
     /// The number and level of the ciphertexts that a table gives for one query.
     fn result_size(&self, layout: &Layout) -> (usize, usize);
-    /// Shrinks the sum of all shards' results into a reply.
-    fn write_reply(&self, layout: &Layout, result: &[Ciphertext], reply: &mut Vec<u8>);
+    /// The most queries that one reply answers.
+    fn keys_per_reply(&self, _layout: &Layout) -> usize {
+        1
+    }
+    /// Shrinks the sum of all shards' results, for each of a few queries, into a reply.
+    fn write_reply(&self, layout: &Layout, results: &[Vec<Ciphertext>], reply: &mut Vec<u8>);
 }
 
 /// Gathers the rows of one shard. The table does not depend on the order in which they come.

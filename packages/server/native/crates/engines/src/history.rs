@@ -7,8 +7,8 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::{Mutex, RwLock};
 
-/// A piece that writes replace whole, by its group and its number there: a grid's bucket, or one of
-/// the equality engine's partitions.
+/// A piece that writes replace whole, by its group and its number there: a grid's bucket or page, or
+/// one of the equality engine's partitions.
 type Place = (usize, usize);
 
 /// About what it takes to list a piece in one more version.

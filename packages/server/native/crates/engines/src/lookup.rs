@@ -21,16 +21,13 @@ pub fn answer(
     let replies = cut.into_iter().map(|queries| {
         let queries = queries?;
         let results: Vec<_> = results.by_ref().take(queries.len()).collect();
-        let mut bytes = Vec::new();
-        for (query, result) in queries.into_iter().zip(results) {
-            if layout.shards == 1 {
-                write_reply(engine, layout, query, &result?, &mut bytes);
-            } else {
-                let polynomials = result?.into_iter().flatten();
-                polynomials.for_each(|x| write_polynomial(engine.ring(), &x, &mut bytes));
-            }
+        let results = results.into_iter().collect::<Result<Vec<_>>>()?;
+        if layout.shards == 1 {
+            return Ok(write_replies(engine, layout, &queries, &results));
         }
-        Ok(bytes)
+        let (mut part, polynomials) = (Vec::new(), results.iter().flatten().flatten());
+        polynomials.for_each(|x| write_polynomial(engine.ring(), x, &mut part));
+        Ok(part)
     });
     (version, replies.collect())
 }
@@ -53,9 +50,10 @@ pub fn combine(
     };
     let damaged = || Error::Internal("a shard's part of the reply is missing or damaged".into());
     let mut replies = Vec::new();
-    for query in split(engine, layout, queries)? {
-        let result: Option<Vec<_>> = (0..count).map(|_| next_sum()).collect();
-        write_reply(engine, layout, query, &result.ok_or_else(damaged)?, &mut replies);
+    for queries in split(engine, layout, queries)?.chunks(engine.keys_per_reply(layout)) {
+        let result = |_| (0..count).map(|_| next_sum()).collect();
+        let results: Option<Vec<_>> = queries.iter().map(result).collect();
+        replies.extend(write_replies(engine, layout, queries, &results.ok_or_else(damaged)?));
     }
     let whole = parts.len() == layout.shards && parts.iter().all(|rest| rest.is_empty());
     whole.then_some(replies).ok_or_else(damaged)
@@ -69,18 +67,23 @@ fn split<'a>(engine: &dyn Engine, layout: &Layout, queries: &'a [u8]) -> Result<
     Ok(queries.chunks_exact(each).collect())
 }
 
-/// The checksum covers the query's seed, because the reply to another query of the same client
-/// would decrypt well and read as "absent".
-fn write_reply(
+/// A reply's checksum covers its queries' seeds, because the reply to another query of the same
+/// client would decrypt well and read as "absent".
+fn write_replies(
     engine: &dyn Engine,
     layout: &Layout,
-    query: &[u8],
-    result: &[Ciphertext],
-    replies: &mut Vec<u8>,
-) {
-    let start = replies.len();
-    engine.write_reply(layout, result, replies);
-    let checksum =
-        blake3::Hasher::new().update(&query[..SEED_BYTES]).update(&replies[start..]).finalize();
-    replies.extend_from_slice(&checksum.as_bytes()[..FORMAT.checksum_bytes]);
+    queries: &[&[u8]],
+    results: &[Vec<Ciphertext>],
+) -> Vec<u8> {
+    let (mut replies, keys) = (Vec::new(), engine.keys_per_reply(layout));
+    for (queries, results) in queries.chunks(keys).zip(results.chunks(keys)) {
+        let (start, mut hasher) = (replies.len(), blake3::Hasher::new());
+        engine.write_reply(layout, results, &mut replies);
+        for query in queries {
+            hasher.update(&query[..SEED_BYTES]);
+        }
+        let checksum = hasher.update(&replies[start..]).finalize();
+        replies.extend_from_slice(&checksum.as_bytes()[..FORMAT.checksum_bytes]);
+    }
+    replies
 }

@@ -57,7 +57,7 @@ pub struct BucketFormat {
     pub max_plain_bits: u32,
     pub max_rows: usize,
     pub max_byte_rows: usize,
-    pub max_spread: usize,
+    pub max_split: usize,
     pub max_columns: usize,
     pub max_depth: usize,
     pub max_classes: usize,

@@ -52,8 +52,11 @@ fn sizes_queries_replies_and_keys() {
 
         let (count, level) = engine.result_size(&layout);
         let zero = [(); 2].map(|()| vec![Limb::zero(engine.ring().degree); level]);
-        let mut reply = Vec::new();
-        engine.write_reply(&layout, &vec![zero; count], &mut reply);
-        assert_eq!(reply.len() + FORMAT.checksum_bytes, bytes("replyBytes"));
+        let lengths = (1..=engine.keys_per_reply(&layout)).map(|keys| {
+            let mut reply = Vec::new();
+            engine.write_reply(&layout, &vec![vec![zero.clone(); count]; keys], &mut reply);
+            reply.len() + FORMAT.checksum_bytes
+        });
+        assert_eq!(json!(Vec::from_iter(lengths)), expected["replyBytes"]);
     }
 }

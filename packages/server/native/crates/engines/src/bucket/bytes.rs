@@ -5,15 +5,17 @@
 
 use std::borrow::Borrow;
 use std::collections::BTreeMap;
+use std::io;
+use std::ops::Range;
+use std::sync::Arc;
 
 use blindkv_ring::torus::Torus;
 use rayon::prelude::*;
 
 use super::shape::GridShape;
 use super::spectra::PRODUCT;
-use super::storage::{Cell, Demand, Position, Rewind, Selector, Storage};
-use crate::Pool;
-use crate::product::{Earlier, Matrix, PAGE, Patch, Prepared, Size};
+use super::storage::{Cell, Demand, Position, Rewind, Selector, Storage, Write};
+use crate::product::{Earlier, Matrix, PAGE, Patch, Plaintexts, Size};
 use crate::rlwe::{PARAMETERS, Pair, into_pair, uniform};
 
 /// Rough microseconds for one byte of a scan.
@@ -27,11 +29,12 @@ pub(super) struct Bytes {
 }
 
 fn size(shape: &GridShape) -> Size {
-    Size { matrices: shape.matrices(), rows: shape.matrix_rows(), pages: shape.matrix_columns() }
+    let (rows, pages) = (shape.matrix_rows(), shape.matrix_columns());
+    Size { matrices: shape.matrices(), rows, pages, lanes: shape.split }
 }
 
 impl Bytes {
-    pub fn new(torus: &Torus, shape: GridShape, seed: &[u8]) -> std::io::Result<Self> {
+    pub fn new(torus: &Torus, shape: GridShape, seed: &[u8]) -> io::Result<Self> {
         assert_eq!(shape.layer_bytes(), PAGE);
         let pads = blake3::Hasher::new_derive_key("blindkv whitening").update(seed).clone();
         Ok(Self { depth: shape.depth, matrix: Matrix::new(torus, size(&shape), seed)?, pads })
@@ -51,39 +54,47 @@ impl Bytes {
         size(shape).variance(uniform(256.0)) * (PARAMETERS.primes[0] as f64).powi(2)
     }
 
-    /// It undoes itself.
-    fn whiten(&self, at: Position, mut bytes: Vec<u8>) -> Vec<u8> {
+    /// It undoes itself. The bytes begin at `start` in their cell.
+    fn whiten(&self, at: Position, start: usize, mut bytes: Vec<u8>) -> Vec<u8> {
         let (mut hasher, mut pad) = (self.pads.clone(), vec![0; bytes.len()]);
         for number in [at.matrix, at.row, at.column] {
             hasher.update(&(number as u32).to_le_bytes());
         }
-        hasher.finalize_xof().fill(&mut pad);
+        let mut stream = hasher.finalize_xof();
+        stream.set_position(start as u64);
+        stream.fill(&mut pad);
         bytes.iter_mut().zip(pad).for_each(|(byte, pad)| *byte ^= pad);
         bytes
     }
 
-    fn patches(&self, cells: &[Cell]) -> Vec<Patch> {
-        strips(cells).into_iter().map(|(strip, cells)| self.patch(strip, cells)).collect()
-    }
-
-    fn patch<'a, C: Borrow<Cell<'a>> + Send>(
-        &self,
-        (matrix, column): Strip,
-        cells: Vec<C>,
-    ) -> Patch {
+    /// One for each page of a strip.
+    fn patches<C: Borrow<Cell> + Send>(&self, (matrix, first): Strip, cells: Vec<C>) -> Vec<Patch> {
         let row = |cell: C| {
             let Cell { at, bytes } = cell.borrow();
-            (at.row, self.whiten(*at, bytes()))
+            (at.row, self.whiten(*at, 0, bytes()))
         };
-        let rows = cells.into_par_iter().map(row).collect();
-        Patch { matrix, pages: column..column + self.depth, rows }
+        let mut rows: Vec<_> = cells.into_par_iter().map(row).collect();
+        let mut patches = Vec::new();
+        for layer in (1..self.depth).rev() {
+            let tails = rows.iter_mut().map(|(row, bytes)| (*row, bytes.split_off(layer * PAGE)));
+            patches.push(Patch { matrix, page: first + layer, rows: tails.collect() });
+        }
+        patches.push(Patch { matrix, page: first, rows });
+        patches
+    }
+
+    fn all_patches<C: Borrow<Cell> + Send>(
+        &self,
+        cells: impl IntoIterator<Item = C>,
+    ) -> Vec<Patch> {
+        strips(cells).into_iter().flat_map(|(strip, cells)| self.patches(strip, cells)).collect()
     }
 }
 
 /// The matrix and the column that some cells share.
 type Strip = (usize, usize);
 
-fn strips<'a, C: Borrow<Cell<'a>>>(cells: impl IntoIterator<Item = C>) -> BTreeMap<Strip, Vec<C>> {
+fn strips<C: Borrow<Cell>>(cells: impl IntoIterator<Item = C>) -> BTreeMap<Strip, Vec<C>> {
     let mut strips = BTreeMap::<_, Vec<_>>::new();
     for cell in cells {
         let Position { matrix, column, .. } = cell.borrow().at;
@@ -93,26 +104,39 @@ fn strips<'a, C: Borrow<Cell<'a>>>(cells: impl IntoIterator<Item = C>) -> BTreeM
 }
 
 impl Storage for Bytes {
-    fn read(&self, _: &Torus, at: Position, length: usize) -> Vec<u8> {
-        self.whiten(at, self.matrix.read(at.matrix, at.row, at.column, length))
+    fn read(&self, _: &Torus, at: Position, Range { start, end }: Range<usize>) -> Vec<u8> {
+        let first = at.column * PAGE;
+        self.whiten(at, start, self.matrix.read(at.matrix, at.row, first + start..first + end))
     }
 
-    fn prepare(&self, torus: &Torus, cells: Vec<Cell>) -> Prepared {
-        Pool::Maintenance.run(|| self.matrix.prepare(torus, &self.patches(&cells)))
+    fn prepare(&self, torus: &Torus, cells: Vec<Cell>) -> io::Result<Write> {
+        let changes = self.all_patches(cells).into_iter().map(|x| self.matrix.prepare(torus, x));
+        Ok(Write { changes: changes.collect::<io::Result<_>>()?, ..Write::default() })
     }
 
-    fn write(&mut self, torus: &Torus, cells: Vec<Cell>, mut prepared: Prepared) {
+    fn write(&mut self, torus: &Torus, Write { changes, cells }: Write) -> io::Result<()> {
+        changes.into_iter().for_each(|change| self.matrix.commit(torus, change));
+        // A strip at a time, so that a build gives back its cells' memory as it goes.
         for (strip, cells) in strips(cells) {
-            let patch = self.patch(strip, cells);
-            self.matrix.write(torus, &patch, &mut prepared);
+            for patch in self.patches(strip, cells) {
+                let change = self.matrix.prepare(torus, patch)?;
+                self.matrix.commit(torus, change);
+            }
         }
+        Ok(())
+    }
+
+    fn page(&self, number: usize) -> Option<Arc<Plaintexts>> {
+        Some(self.matrix.plaintexts(number))
     }
 
     fn scan(&self, torus: &Torus, selectors: &[&Selector], rewinds: &[Rewind]) -> Vec<Vec<Pair>> {
         let vectors: Vec<_> = selectors.iter().flat_map(|selector| &selector.vector).collect();
-        let earlier = rewinds
-            .iter()
-            .map(|x| Earlier { vectors: x.queries.clone(), patches: self.patches(&x.cells) });
+        let earlier = rewinds.iter().map(|Rewind { queries, cells, pages }| Earlier {
+            vectors: queries.clone(),
+            patches: self.all_patches(cells),
+            pages: pages.clone(),
+        });
         let rows = self.matrix.multiply(torus, &vectors, &Vec::from_iter(earlier)).into_iter();
         rows.map(|pages| pages.into_iter().map(|page| into_pair(torus, page)).collect()).collect()
     }

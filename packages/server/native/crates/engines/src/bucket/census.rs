@@ -64,6 +64,6 @@ impl Census {
         let is_mixed = typical * self.rows > 1.01 * self.bytes;
         let usable =
             (entries * typical).min(capacity as f64 - if is_mixed { typical / 2.0 } else { 0.0 });
-        ((wanted / (2.0 * usable * fill)).ceil().max(1.0) as usize).next_multiple_of(shape.band)
+        (wanted / (2.0 * usable * fill)).ceil().max(1.0) as usize
     }
 }

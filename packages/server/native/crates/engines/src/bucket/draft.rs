@@ -74,11 +74,6 @@ impl Draft {
         false
     }
 
-    pub fn changed(&self) -> impl Iterator<Item = (usize, &[u8])> {
-        let changed = self.opened.iter().filter(|(_, bucket)| bucket.changed);
-        changed.map(|(&number, bucket)| (number, &bucket.contents[..]))
-    }
-
     /// The buckets that changed, with their new contents.
     pub fn into_changes(self) -> (Vec<u32>, HashMap<usize, Vec<u8>>) {
         let changed = self.opened.into_iter().filter(|(_, bucket)| bucket.changed);

@@ -1,13 +1,11 @@
 use std::sync::Arc;
 
-use blindkv_ring::torus::SwitchKey;
-use blindkv_ring::{Ciphertext, Kernel, Ring, bits};
-use rayon::prelude::*;
+use blindkv_ring::{Ciphertext, Kernel, Ring};
 
 use super::builder::BucketBuilder;
-use super::circuit::{BucketKeys, Circuit};
-use super::plan;
-use crate::rlwe::PARAMETERS;
+use super::circuit::Circuit;
+use super::{plan, reply};
+use crate::rlwe::{PARAMETERS, SwitchKeys};
 use crate::{Builder, Cost, Engine, Keys, Layout, Lengths, Result, Seed, Shape, wire};
 
 pub struct BucketEngine(Arc<Circuit>);
@@ -33,10 +31,10 @@ impl Engine for BucketEngine {
 
     fn load_keys(&self, upload: &[u8]) -> Result<Keys> {
         let rows = wire::read_keys(&self.0.ring, &PARAMETERS, upload)?;
-        let prepare = |rows: &Vec<_>| SwitchKey::new(&self.0.torus, &self.0.ring, &rows[0]);
-        let keys: Vec<_> = rows.par_iter().map(prepare).collect();
-        let bytes = keys.iter().map(SwitchKey::memory_bytes).sum();
-        Ok(Keys::new(BucketKeys(keys), bytes))
+        let rows = Vec::from_iter(rows.into_iter().flatten());
+        let keys = SwitchKeys::new(&self.0.torus, &self.0.ring, &rows);
+        let bytes = keys.memory_bytes();
+        Ok(Keys::new(keys, bytes))
     }
 
     fn begin_table(self: Arc<Self>, layout: Layout, shard: usize, seed: &Seed) -> Box<dyn Builder> {
@@ -48,18 +46,14 @@ impl Engine for BucketEngine {
     }
 
     fn result_size(&self, layout: &Layout) -> (usize, usize) {
-        (layout.grids().iter().map(|grid| 2 * grid.depth).sum(), 1)
+        (layout.grids().iter().map(|grid| grid.result_ciphertexts()).sum(), 1)
     }
 
-    /// Switches each polynomial to a power-of-two modulus, just large enough to decrypt.
-    fn write_reply(&self, layout: &Layout, result: &[Ciphertext], reply: &mut Vec<u8>) {
-        let grids = layout.grids().iter();
-        let widths = grids.flat_map(|grid| std::iter::repeat_n(grid.reply_bits(), 2 * grid.depth));
-        for (polynomial, width) in result.iter().flatten().zip(widths.flatten()) {
-            let modulus = (1u64 << width) as f64;
-            let scale = modulus / self.0.modulus();
-            let round = |&x: &f64| (x * scale + modulus + 0.5) as i64 as u64 & ((1 << width) - 1);
-            bits::pack(polynomial[0].iter().map(round), width, reply);
-        }
+    fn keys_per_reply(&self, layout: &Layout) -> usize {
+        layout.grids().iter().map(|grid| grid.keys_per_reply()).fold(1, usize::max)
+    }
+
+    fn write_reply(&self, layout: &Layout, results: &[Vec<Ciphertext>], bytes: &mut Vec<u8>) {
+        reply::write(layout.grids(), results, bytes);
     }
 }

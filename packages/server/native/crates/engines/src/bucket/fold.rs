@@ -3,11 +3,11 @@
 //! A bit b comes as an RGSW ciphertext: encryptions of b * g and b * g * s for each gadget term g.
 //! Multiplying them by the digits of x0 and x1 gives b * x, with little noise.
 
-use blindkv_ring::torus::{Rows, SwitchKey, Torus};
+use blindkv_ring::torus::{Rows, Torus};
 use rayon::prelude::*;
 
 use super::shape::{GADGET, digit_counts};
-use crate::rlwe::{Leaf, PARAMETERS, Pair, into_pair};
+use crate::rlwe::{Leaf, PARAMETERS, Pair, SwitchKeys, into_pair, shifted};
 
 pub(super) struct EncryptedBit {
     /// In the order of the digits: those for x0, then those for x1.
@@ -16,9 +16,8 @@ pub(super) struct EncryptedBit {
 
 impl EncryptedBit {
     /// From one leaf for each gadget term.
-    pub fn new(torus: &Torus, relinearization: &SwitchKey, leaves: Vec<Leaf>) -> Self {
-        let times_secret = |[c0, c1]: &Leaf| relinearization.switch(torus, c1, [None, Some(c0)]);
-        let for_x1: Vec<_> = leaves.iter().map(times_secret).collect();
+    pub fn new(torus: &Torus, keys: &SwitchKeys, leaves: Vec<Leaf>) -> Self {
+        let for_x1: Vec<_> = leaves.iter().map(|leaf| keys.times_secret(torus, leaf)).collect();
         let rows = leaves.into_iter().take(digit_counts()[0]).chain(for_x1);
         Self { rows: Rows::new(&rows.map(|row| into_pair(torus, row)).collect::<Vec<_>>()) }
     }
@@ -44,6 +43,15 @@ pub(super) fn fold(torus: &Torus, mut candidates: Vec<Pair>, bits: &[EncryptedBi
         candidates = candidates.into_par_iter().chunks(2).map(choose).collect();
     }
     candidates.swap_remove(0)
+}
+
+/// Divides by X to the power that has these bits, lowest first.
+pub(super) fn rotate(torus: &Torus, x: Pair, bits: &[EncryptedBit]) -> Pair {
+    bits.iter().enumerate().fold(x, |x, (place, bit)| {
+        let x = x.map(|part| torus.inverse(part));
+        let moved = x.each_ref().map(|part| shifted(part, 2 * part.len() - (1 << place)));
+        bit.choose(torus, &into_pair(torus, x), &into_pair(torus, moved))
+    })
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@
 //! 1. expands the query into a one-hot vector over the rows and the bits of both columns,
 //! 2. scans: multiplies that vector into the grid, which leaves the chosen row, encrypted,
 //! 3. folds each half of the row down to one bucket, a column bit at a time, and
-//! 4. rounds the two buckets to a small modulus.
+//! 4. rounds the two buckets to a small modulus. Short ones share a ciphertext.
 //!
 //! A large grid is stored as plain bytes instead, and [`crate::product`] gives its chosen row.
 //!
@@ -25,7 +25,9 @@ mod expand;
 mod fold;
 mod grid;
 mod noise;
+mod offers;
 mod plan;
+mod reply;
 mod shape;
 mod spectra;
 mod storage;

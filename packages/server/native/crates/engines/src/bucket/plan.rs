@@ -1,15 +1,13 @@
 //! Chooses size classes, and for each the cheapest grid that holds it and decrypts reliably.
 
 use std::collections::HashMap;
-use std::iter::successors;
 use std::ops::RangeInclusive;
 
 use super::census::Census;
-use super::entry::MAX_OVERHEAD;
-use super::noise::decrypts_reliably;
-use super::{GridShape, Scan};
+use super::offers::grids;
+use super::{GridShape, Scan, reply};
 use crate::presets::FORMAT;
-use crate::rlwe::PARAMETERS;
+use crate::rlwe::clearing_switches;
 use crate::{Cost, Error, Lengths, Result};
 
 // Rough microseconds on one core. The choice depends only on their ratios.
@@ -19,18 +17,12 @@ const REPLY_CIPHERTEXT: f64 = 30.0;
 /// What it is worth that the client has less to compute, and that writes are quicker.
 const BYTE_SCAN: f64 = 8000.0;
 /// What a byte on the wire is worth in server time.
-const WIRE_BYTE: f64 = 0.2;
+const WIRE_BYTE: f64 = 0.3;
 /// The same for a byte of memory, once a grid is over half empty. Shallow buckets shorten the
 /// reply, and would otherwise be bought with any amount of memory.
 const SPARE_BYTE: f64 = 1.6e-3;
 /// What even the smallest table may have, as room for writes.
 const FREE_BYTES: f64 = 8e5;
-const FREE_ROWS: f64 = 8.0;
-/// Short entries that a long one may have to push out of its bucket, one move each.
-const MAX_DISPLACED: f64 = 200.0;
-
-/// A wider band evens out the rows more, but leaves fewer sizes of grid to choose from.
-const BANDS: [usize; 3] = [1, 32, 128];
 
 /// The value lengths at which one size class may end and the next begin.
 const BOUNDARIES: [usize; 6] = [512, 2048, 8192, 32768, 131072, 524288];
@@ -45,7 +37,7 @@ pub(super) fn plan(lengths: &Lengths, shards: usize, attempt: u32) -> Result<Vec
     let mut cheapest = |class: RangeInclusive<usize>| {
         *known.entry(class).or_insert_with_key(|class| {
             let census = Census::of(lengths, class);
-            let grids = grids(&census, *class.end(), shards, attempt);
+            let grids = grids(&census, *class.end(), shards, attempt).into_iter();
             grids.map(|grid| (price(&grid, &census, shards), grid)).min_by_key(|offer| offer.0)
         })
     };
@@ -70,81 +62,25 @@ fn divisions(longest: usize, limit: usize) -> Vec<Vec<RangeInclusive<usize>>> {
     divisions
 }
 
-/// The grids that hold a size class and decrypt reliably.
-fn grids(
-    census: &Census,
-    end: usize,
-    shards: usize,
-    attempt: u32,
-) -> impl Iterator<Item = GridShape> {
-    let format = &FORMAT.bucket;
-    // The most rows in a stored matrix.
-    let limit = move |scan| match scan {
-        Scan::Spectra => format.max_rows / shards,
-        Scan::Bytes => format.max_byte_rows,
-    };
-    let sized = move |mut shape: GridShape, longest_entries: usize| {
-        let header = shape.bucket_bytes() - shape.capacity();
-        let needed = header + longest_entries * (census.longest_value + MAX_OVERHEAD);
-        shape.depth = needed.div_ceil(shape.bucket_bytes());
-        shape.columns = census.columns(&shape, shards, attempt);
-        shape.longest_value = end.min(shape.capacity() - MAX_OVERHEAD);
-        let allowed = shape.columns <= format.max_columns
-            && shape.matrix_rows() <= limit(shape.scan)
-            && shape.depth <= format.max_depth
-            && census.displaced(&shape, shards) <= MAX_DISPLACED;
-        (allowed && decrypts_reliably(&shape, shards)).then_some(shape)
-    };
-    let kinds = BANDS.map(|band| (Scan::Bytes, band)).into_iter().chain([(Scan::Spectra, 1)]);
-    let outlines = kinds.flat_map(move |(scan, band)| {
-        let row_counts =
-            successors(Some(1), |rows| Some(rows + 1 + rows / 256)).take_while(move |&rows| {
-                rows * band <= limit(scan) && rows as f64 <= census.rows.max(FREE_ROWS)
-            });
-        let (longest_value, columns, depth, plain_bits, spread) = (end, 1, 1, 8, 1);
-        row_counts.map(move |rows| GridShape {
-            longest_value,
-            rows,
-            columns,
-            depth,
-            plain_bits,
-            scan,
-            band,
-            spread,
-        })
-    });
-    let shapes = outlines.flat_map(move |outline| {
-        let widest = if outline.scan == Scan::Bytes { 8 } else { format.max_plain_bits };
-        [1, 2, 3, 4, 8].into_iter().filter_map(move |longest_entries| {
-            let mut widths = (format.min_plain_bits..=widest).rev();
-            widths
-                .find_map(|plain_bits| sized(GridShape { plain_bits, ..outline }, longest_entries))
-        })
-    });
-    // Noise to spare buys a shorter query.
-    shapes.map(move |shape| {
-        let spreads =
-            (1..=format.max_spread.ilog2()).map(|bits| GridShape { spread: 1 << bits, ..shape });
-        spreads.take_while(|shape| decrypts_reliably(shape, shards)).last().unwrap_or(shape)
-    })
-}
-
 fn microseconds(shape: &GridShape, shards: usize) -> f64 {
     // A shard walks some of the tree above other shards' leaves too.
     let shared_tree = if shards > 1 { shape.leaves(shards) / 4 } else { 0 };
-    let clearing = shape.leaf_ciphertexts(shards) * shape.spread.ilog2() as usize;
+    let clearing = shape.leaf_ciphertexts(shards) * clearing_switches(shape.spread(shards));
     let demand = shape.demand();
+    let lane_bits = shape.split.ilog2() as usize;
     let key_switches =
-        2 * shape.first_row_leaf(shards) + demand.key_switches + shared_tree + clearing;
-    let per_layer =
-        (shape.candidates() - 1 + shape.shard_bits(shards)) as f64 * FOLD + REPLY_CIPHERTEXT;
+        2 * shape.first_row_leaf(shards) + demand.key_switches + shared_tree + clearing + lane_bits;
+    let folds = shape.candidates() / shape.split - 1 + lane_bits + shape.shard_bits(shards);
+    let per_layer = folds as f64 * FOLD + REPLY_CIPHERTEXT;
     key_switches as f64 * KEY_SWITCH + (2 * shape.depth) as f64 * per_layer + demand.microseconds
 }
 
 /// In nanoseconds.
 fn price(shape: &GridShape, census: &Census, shards: usize) -> u64 {
-    let reply_bits = 2 * shape.depth * shape.reply_bits().iter().sum::<u32>() as usize;
-    let wire = (shape.query_bytes(shards) + reply_bits * PARAMETERS.degree / 8) as f64 * WIRE_BYTE;
+    // Half of all keys are taken to be asked for alone.
+    let most = shape.keys_per_reply();
+    let reply = (reply::length(shape, 1) + reply::length(shape, most) / most) / 2;
+    let wire = (shape.query_bytes(shards) + reply) as f64 * WIRE_BYTE;
     let filled = census.bytes / (shards * shape.buckets() * shape.capacity()) as f64;
     let spare = shape.demand().memory_bytes as f64 * (1.0 - 2.0 * filled) - FREE_BYTES;
     let memory = spare.max(0.0) * SPARE_BYTE;

@@ -8,8 +8,8 @@ use super::storage::Position;
 use crate::KeyHash;
 use crate::key_hash::piece;
 use crate::presets::FORMAT;
-use crate::product::SCALAR_BYTES;
-use crate::rlwe::{EXPONENTS, PARAMETERS};
+use crate::product::{SCALAR_BYTES, STRIDE};
+use crate::rlwe::PARAMETERS;
 use crate::wire::SEED_BYTES;
 
 #[derive(Clone, Copy, Debug, Deserialize, Serialize)]
@@ -30,9 +30,9 @@ pub struct GridShape {
     /// then in different ones, which costs a second vector and fills the grid better.
     #[serde(default = "one")]
     pub band: usize,
-    /// A query's leaves are so many coefficients apart, and the others are not sent.
+    /// Buckets that are interleaved in one polynomial. Small buckets make short replies.
     #[serde(default = "one")]
-    pub spread: usize,
+    pub split: usize,
 }
 
 fn one() -> usize {
@@ -49,9 +49,10 @@ pub enum Scan {
 
 impl GridShape {
     /// Stored rows for each half of a row. Folding costs the same again for each layer of depth, so
-    /// spectra in one row, which suit a few deep buckets, have a selector for each bucket.
+    /// spectra in one row, which suit a few deep buckets, have a selector for each cell.
     fn band(&self) -> usize {
-        if self.scan == Scan::Spectra && self.rows == 1 { self.columns } else { self.band }
+        let is_one_row = self.scan == Scan::Spectra && self.rows == 1;
+        if is_one_row { self.columns / self.split } else { self.band }
     }
 
     /// Halves that are cut up are scanned as two matrices.
@@ -64,15 +65,16 @@ impl GridShape {
     }
 
     pub fn matrix_columns(&self) -> usize {
-        2 * self.candidates() * self.depth / self.matrices()
+        2 * self.candidates() / self.split * self.depth / self.matrices()
     }
 
+    /// Of the cell that holds a bucket.
     pub(super) fn position(&self, bucket: usize) -> Position {
         let (column, half, width) =
             (bucket % self.columns, bucket / self.columns % 2, self.candidates());
         let (matrix, start) = if self.matrices() == 2 { (half, 0) } else { (0, half * width) };
         let row = bucket / (2 * self.columns) * self.band() + column / width;
-        Position { matrix, row, column: (start + column % width) * self.depth }
+        Position { matrix, row, column: (start + column % width) / self.split * self.depth }
     }
 
     /// Buckets that the scan leaves in each half.
@@ -105,10 +107,10 @@ impl GridShape {
         self.leaves(shards).div_ceil(FORMAT.bucket.leaves_per_query)
     }
 
-    /// The coefficients that expansion tells apart in a ciphertext, if there are keys for that.
-    pub fn tree(&self, shards: usize) -> Option<usize> {
-        let leaves = self.leaves(shards).min(FORMAT.bucket.leaves_per_query);
-        Some(leaves.next_power_of_two() * self.spread).filter(|&tree| tree <= 1 << EXPONENTS.len())
+    /// A ciphertext's leaves are so many coefficients apart, and the others are not sent.
+    pub fn spread(&self, shards: usize) -> usize {
+        let leaves = self.leaves(shards).clamp(2, FORMAT.bucket.leaves_per_query);
+        PARAMETERS.degree / leaves.next_power_of_two()
     }
 
     pub fn scalar_bytes(&self) -> usize {
@@ -117,9 +119,20 @@ impl GridShape {
 
     pub fn query_bytes(&self, shards: usize) -> usize {
         let whole = PARAMETERS.degree * (PARAMETERS.primes[0].ilog2() as usize + 1) / 8;
+        let sparse = |spread| SEED_BYTES + whole / spread;
         let vector =
-            if self.scan == Scan::Bytes { SEED_BYTES + whole + self.scalar_bytes() } else { 0 };
-        self.leaf_ciphertexts(shards) * (SEED_BYTES + whole / self.spread) + vector
+            if self.scan == Scan::Bytes { sparse(STRIDE) + self.scalar_bytes() } else { 0 };
+        self.leaf_ciphertexts(shards) * sparse(self.spread(shards)) + vector
+    }
+
+    /// In the result for one key. Two split buckets share one.
+    pub fn result_ciphertexts(&self) -> usize {
+        if self.split > 1 { 1 } else { 2 * self.depth }
+    }
+
+    /// Keys whose results fit between each other's, in the same ciphertexts.
+    pub fn keys_per_reply(&self) -> usize {
+        self.split.div_ceil(2)
     }
 
     /// Bits kept of each coefficient, for the two polynomials of a reply ciphertext.
@@ -132,7 +145,7 @@ impl GridShape {
     }
 
     pub fn bucket_bytes(&self) -> usize {
-        self.depth * self.layer_bytes()
+        self.depth * self.layer_bytes() / self.split
     }
 
     /// Room for entries, after a bucket's checksum and nonce.

@@ -1,14 +1,15 @@
 //! Stores matrices of bytes as the spectra of plaintexts, and picks a row of each under encryption.
 //! It knows nothing of what the bytes mean.
 
+use std::ops::Range;
+
 use blindkv_ring::torus::{Entry, PackedMatrix, Rows, Torus};
 use blindkv_ring::{Limb, bits};
 use rayon::prelude::*;
 
 use super::shape::GridShape;
-use super::storage::{Cell, Demand, Position, Rewind, Selector, Storage};
-use crate::product::Prepared;
-use crate::rlwe::{PARAMETERS, Pair, product_variance, uniform};
+use super::storage::{Cell, Demand, Position, Rewind, Selector, Storage, Write};
+use crate::rlwe::{PARAMETERS, Pair, interleaved, product_variance, uniform};
 
 /// Polynomials that are encoded before they are stored: few enough to stay in cache.
 const WRITE_BATCH: usize = 64;
@@ -35,7 +36,7 @@ impl Spectra {
             memory_bytes: shape.matrices()
                 * PackedMatrix::bytes_for(PARAMETERS.degree, rows, columns),
             key_switches: shape.matrices() * rows,
-            microseconds: (shape.buckets() * shape.depth) as f64 * PRODUCT,
+            microseconds: (shape.matrices() * rows * columns) as f64 * PRODUCT,
         }
     }
 
@@ -52,22 +53,28 @@ impl Spectra {
             let mut coefficients = Limb::zero(PARAMETERS.degree);
             let layer = &bytes[layer * shape.layer_bytes()..][..shape.layer_bytes()];
             bits::unpack_signed(layer, shape.plain_bits, &mut coefficients);
-            coefficients
+            if shape.split == 1 {
+                return coefficients;
+            }
+            let (degree, runs) = (coefficients.len(), coefficients.len() / shape.split);
+            Limb::from_fn(degree, |at| coefficients[interleaved(at, degree, runs)])
         }))
     }
 }
 
 impl Storage for Spectra {
-    fn read(&self, torus: &Torus, at: Position, length: usize) -> Vec<u8> {
-        let mut bytes = vec![0; length.next_multiple_of(self.shape.layer_bytes())];
+    fn read(&self, torus: &Torus, at: Position, range: Range<usize>) -> Vec<u8> {
+        let mut bytes = vec![0; range.end.next_multiple_of(self.shape.layer_bytes())];
         for (layer, column) in bytes.chunks_exact_mut(self.shape.layer_bytes()).zip(at.column..) {
-            let coefficients = self.matrices[at.matrix].read(torus, at.row, column);
+            let stored = self.matrices[at.matrix].read(torus, at.row, column);
+            let (degree, lanes) = (stored.len(), self.shape.split);
+            let coefficients = Limb::from_fn(degree, |at| stored[interleaved(at, degree, lanes)]);
             bits::pack_signed(&coefficients, self.shape.plain_bits, layer);
         }
-        bytes
+        bytes[range].to_vec()
     }
 
-    fn write(&mut self, torus: &Torus, mut cells: Vec<Cell>, _: Prepared) {
+    fn write(&mut self, torus: &Torus, Write { mut cells, .. }: Write) -> std::io::Result<()> {
         cells.sort_unstable_by_key(|Cell { at, .. }| {
             (at.matrix, at.row / ROW_RUN, at.column, at.row)
         });
@@ -83,6 +90,7 @@ impl Storage for Spectra {
             let entries = Vec::from_iter(batch).into_par_iter().flat_map_iter(encode).collect();
             self.matrices[number].write(torus, entries);
         }
+        Ok(())
     }
 
     fn scan(&self, torus: &Torus, selectors: &[&Selector], rewinds: &[Rewind]) -> Vec<Vec<Pair>> {
@@ -90,10 +98,11 @@ impl Storage for Spectra {
         let mut sums: Vec<Vec<Pair>> = selectors.iter().map(|_| Vec::new()).collect();
         for (number, matrix) in self.matrices.iter().enumerate() {
             let own: Vec<_> = selectors.iter().map(|x| &x.rows[number * rows..][..rows]).collect();
-            sums.iter_mut().zip(matrix.scan(torus, &own)).for_each(|(sums, x)| sums.extend(x));
+            let scanned = PackedMatrix::scan(torus, &[matrix], &own);
+            sums.iter_mut().zip(scanned).for_each(|(sums, x)| sums.extend(x));
         }
         // The scan is linear, so an earlier cell adds its row's selector times what has changed.
-        for Rewind { queries, cells } in rewinds {
+        for Rewind { queries, cells, .. } in rewinds {
             for cells in cells.chunk_by(|a, b| (a.at.matrix, a.at.row) == (b.at.matrix, b.at.row)) {
                 let Position { matrix, row, .. } = cells[0].at;
                 let subtract = |(column, mut layer): (usize, Limb)| {

@@ -1,16 +1,18 @@
 //! Where a grid's buckets meet the two ways to store and scan them.
 
+use std::io;
 use std::ops::Range;
+use std::sync::Arc;
 
 use blindkv_ring::torus::Torus;
 
 use super::bytes::Bytes;
 use super::shape::{GridShape, Scan};
 use super::spectra::Spectra;
-use crate::product::{Prepared, Vector};
+use crate::product::{Change, Plaintexts, Vector};
 use crate::rlwe::Pair;
 
-/// Where a bucket's first polynomial is stored.
+/// Where a cell's first polynomial is stored.
 #[derive(Clone, Copy)]
 pub(super) struct Position {
     pub matrix: usize,
@@ -18,16 +20,25 @@ pub(super) struct Position {
     pub column: usize,
 }
 
-/// All that storage sees of a bucket. Its bytes are made on demand, so few are in memory at once.
-pub(super) struct Cell<'a> {
+/// All that storage sees: a bucket, or those that share a polynomial, end to end. Its bytes are
+/// made on demand, so few are in memory at once.
+pub(super) struct Cell {
     pub at: Position,
-    pub bytes: Box<dyn Fn() -> Vec<u8> + Send + Sync + 'a>,
+    pub bytes: Box<dyn Fn() -> Vec<u8> + Send + Sync>,
 }
 
-/// Cells that some queries of a pass must see as they once were.
-pub(super) struct Rewind<'a> {
+/// What some queries of a pass must see as it once was. Every query is in one.
+pub(super) struct Rewind {
     pub queries: Range<usize>,
-    pub cells: Vec<Cell<'a>>,
+    pub cells: Vec<Cell>,
+    pub pages: Vec<(usize, Arc<Plaintexts>)>,
+}
+
+/// A write: what has been worked out ahead, and the cells that are left.
+#[derive(Default)]
+pub(super) struct Write {
+    pub changes: Vec<Change>,
+    pub cells: Vec<Cell>,
 }
 
 /// Picks a row of each matrix: by a ciphertext for each row of spectra, or by a vector for bytes.
@@ -37,13 +48,17 @@ pub(super) struct Selector<'a> {
 }
 
 pub(super) trait Storage: Send + Sync {
-    /// At least the first `length` bytes of a cell.
-    fn read(&self, torus: &Torus, at: Position, length: usize) -> Vec<u8>;
-    /// Does ahead what it can of the next write, which must be of these cells.
-    fn prepare(&self, _torus: &Torus, _cells: Vec<Cell>) -> Prepared {
-        Prepared::default()
+    /// Some bytes of a cell.
+    fn read(&self, torus: &Torus, at: Position, range: Range<usize>) -> Vec<u8>;
+    /// Does ahead what it can of the next write.
+    fn prepare(&self, _torus: &Torus, cells: Vec<Cell>) -> io::Result<Write> {
+        Ok(Write { cells, ..Write::default() })
     }
-    fn write(&mut self, torus: &Torus, cells: Vec<Cell>, prepared: Prepared);
+    fn write(&mut self, torus: &Torus, write: Write) -> io::Result<()>;
+    /// What a change to a page replaces, if this storage has pages.
+    fn page(&self, _number: usize) -> Option<Arc<Plaintexts>> {
+        None
+    }
     /// For each selector, the chosen rows end to end, a polynomial to a ciphertext.
     fn scan(&self, torus: &Torus, selectors: &[&Selector], rewinds: &[Rewind]) -> Vec<Vec<Pair>>;
 }
@@ -58,7 +73,7 @@ pub(super) struct Demand {
 
 impl GridShape {
     /// All zeros. The seed is public, and the same in all shards.
-    pub(super) fn storage(self, torus: &Torus, seed: &[u8]) -> std::io::Result<Box<dyn Storage>> {
+    pub(super) fn storage(self, torus: &Torus, seed: &[u8]) -> io::Result<Box<dyn Storage>> {
         Ok(match self.scan {
             Scan::Spectra => Box::new(Spectra::new(self)?),
             Scan::Bytes => Box::new(Bytes::new(torus, self, seed)?),

@@ -12,7 +12,6 @@ use super::circuit::{Circuit, GridQuery};
 use super::draft::Draft;
 use super::entry;
 use super::grid::Grid;
-use crate::history::Kept;
 use crate::{Drafted, History, KeyHash, Layout, Pool, Query, Result, Table, shard_of};
 
 /// Queries in one pass over memory. More would save little, and each takes tens of megabytes.
@@ -130,22 +129,18 @@ impl Table for BucketTable {
         let (grids, mut commits) = (&state.grids, state.commits);
         let drafts: Vec<Draft> = drafted.open(&mut commits);
         // Lookups go on meanwhile.
-        let prepared =
-            Vec::from_iter(grids.iter().zip(&drafts).map(|(grid, x)| grid.prepare(torus, x)));
+        let prepare = |(grid, draft): (&Grid, _)| grid.prepare(torus, draft);
+        let prepared: Vec<_> =
+            Pool::Maintenance.run(|| grids.iter().zip(drafts).map(prepare).collect());
         let state: &mut State = &mut RwLockUpgradableReadGuard::upgrade(state);
         state.commits = commits;
-        let changed = drafts.iter().enumerate();
-        let changed = changed.flat_map(|(grid, draft)| draft.changed().map(move |x| (grid, x.0)));
-        self.history.advance(version, changed, |(grid, bucket)| {
-            let entries = state.grids[grid].read(torus, bucket);
-            let bytes = entries.len();
-            Kept::new(entries, bytes)
-        });
+        let changed = prepared.iter().enumerate();
+        let changed =
+            changed.flat_map(|(grid, x)| x.pieces.iter().map(move |&piece| (grid, piece)));
+        self.history.advance(version, changed, |(grid, x)| state.grids[grid].keep(torus, x));
         // The lookups' own threads are idle now, and the others may be deep in a build.
         Pool::Bucket.run(|| {
-            for ((grid, draft), prepared) in state.grids.iter_mut().zip(drafts).zip(prepared) {
-                grid.commit(torus, draft, prepared);
-            }
+            state.grids.iter_mut().zip(prepared).for_each(|(grid, x)| grid.commit(torus, x));
         });
     }
 

@@ -1,15 +1,13 @@
 //! A client for the tests of each step. Its randomness is seeded and weak.
 
-use blindkv_ring::torus::{SwitchKey, Torus};
+use blindkv_ring::torus::Torus;
 use blindkv_ring::{Automorphism, Ciphertext, Kernel, Limb};
 
 use super::circuit::Circuit;
-use crate::rlwe::{Leaf, PARAMETERS};
+use crate::rlwe::{Leaf, PARAMETERS, SwitchKeys};
 
 pub(crate) struct Client {
     pub(super) circuit: Circuit,
-    /// The relinearisation key, then one key for each level.
-    pub keys: Vec<SwitchKey>,
     pub random: fastrand::Rng,
     /// In NTT form, under each prime.
     secret: Vec<Limb>,
@@ -21,9 +19,12 @@ impl Client {
         let mut random = fastrand::Rng::with_seed(seed);
         let ternary = Limb::from_fn(PARAMETERS.degree, |_| random.i32(-1..=1).into());
         let secret = circuit.ring.primes.iter().map(|prime| prime.forward_from(&ternary)).collect();
-        let mut client = Self { circuit, keys: Vec::new(), random, secret };
-        client.keys = PARAMETERS.keys.iter().map(|key| client.key(key.automorphism)).collect();
-        client
+        Self { circuit, random, secret }
+    }
+
+    pub fn keys(&mut self) -> SwitchKeys {
+        let rows = Vec::from_iter(PARAMETERS.keys.iter().map(|key| self.key(key.automorphism)));
+        SwitchKeys::new(self.torus(), &self.circuit.ring, &rows)
     }
 
     pub fn torus(&self) -> &Torus {
@@ -41,6 +42,16 @@ impl Client {
         let zero = self.zero();
         let mut leaf = self.circuit.import(zero);
         leaf[0].iter_mut().zip(message).for_each(|(x, message)| *x += message);
+        leaf
+    }
+
+    /// With the message in every `spread`-th coefficient, and none of c0's others.
+    pub fn encrypt_sparse(&mut self, message: &[f64], spread: usize) -> Leaf {
+        let mut leaf = self.encrypt(&[]);
+        for (at, run) in leaf[0].chunks_mut(spread).enumerate() {
+            run[0] += message.get(at).unwrap_or(&0.0);
+            run[1..].fill(0.0);
+        }
         leaf
     }
 
@@ -65,9 +76,9 @@ impl Client {
         <(Vec<_>, Vec<_>)>::from_iter(limbs).into()
     }
 
-    fn key(&mut self, automorphism: Option<usize>) -> SwitchKey {
+    fn key(&mut self, automorphism: Option<usize>) -> Ciphertext {
         let mut row = self.zero();
-        let Circuit { ring, torus, .. } = &self.circuit;
+        let ring = &self.circuit.ring;
         let (prime, secret) = (&ring.primes[0], &self.secret[0]);
         let special = PARAMETERS.special_primes[0] % PARAMETERS.primes[0];
         let message = match automorphism.map(|k| Automorphism::new(k, ring.degree)) {
@@ -75,7 +86,7 @@ impl Client {
             None => prime.dot(&[(secret, secret)], &[], special),
         };
         row[0][0] = prime.add(&row[0][0], &message);
-        SwitchKey::new(torus, ring, &row)
+        row
     }
 }
 

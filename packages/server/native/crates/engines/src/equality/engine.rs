@@ -69,7 +69,7 @@ impl<E: Evaluator> Engine for EqualityEngine<E> {
 
     /// Drops to one prime, and adds the miss pattern to every slot so that zeros prove nothing.
     /// The limbs leave in the form in which SEAL decrypts the scheme.
-    fn write_reply(&self, _layout: &Layout, result: &[Ciphertext], reply: &mut Vec<u8>) {
+    fn write_reply(&self, _layout: &Layout, results: &[Vec<Ciphertext>], reply: &mut Vec<u8>) {
         let (ring, preset) = (self.ring(), self.evaluator.preset());
         let (prime, miss) = (&ring.primes[0], FORMAT.equality.miss_pattern);
         let miss = match preset.scheme {
@@ -77,7 +77,7 @@ impl<E: Evaluator> Engine for EqualityEngine<E> {
             Scheme::Bfv => miss * prime.modulus.value() / preset.plain_modulus,
         };
         let miss = Limb::from_fn(ring.degree, |_| prime.modulus.centre(miss));
-        for plane in result {
+        for plane in results.iter().flatten() {
             let [c0, c1] = ring.rescale(plane);
             for limb in [&prime.add(&c0[0], &miss), &c1[0]] {
                 match preset.scheme {

@@ -1,50 +1,124 @@
-//! Turns a block's hint into plaintexts.
+//! Turns a page's hint into plaintexts.
 //!
-//! The hints of `STRIDE` columns, end to end, are a polynomial P_i, and P_i s holds their results
-//! at the multiples of `SECRET`. With Y = X^`BLOCKS`, the automorphisms g of the images clear all
-//! other powers of Y when they are summed. So the sum of Y^i g(P_i s) over i and g holds all of a
-//! block's results, and g(s) meets the plaintext g(sum of g^-1(Y)^i P_i). Those inner sums are one
-//! Fourier transform, whose twiddles are powers of X.
+//! With Z = X^4, a column's result is the constant term of h(Z) s(Z). That is the mean of g(h s)
+//! over the 1024 automorphisms g of Z. The result at X^j Z^c comes from h_jc, so g(s) meets the sum
+//! over j of X^j g(F_j), where F_j is the sum over c of g^-1(Z)^c h_jc. For all g at once, that is
+//! a Fourier transform whose twiddles are powers of Z.
+//!
+//! Each g is an image's automorphism followed by a sum's. The latter comes after the product, so
+//! the plaintext has it undone.
 
 use std::sync::LazyLock;
 
 use blindkv_ring::Limb;
-use blindkv_ring::torus::{Substitution, Torus};
+use blindkv_ring::torus::{PackedMatrix, Torus};
+use rayon::prelude::*;
 
-use super::vector::image_levels;
-use super::{BLOCKS, HINT_SHIFT, IMAGES, PAGE, SECRET, widen};
-use crate::rlwe::EXPONENTS;
+use super::{
+    HINT_BITS, HINT_SHIFT, IMAGE_LEVELS, IMAGES, PAGE, SECRET, STRIDE, SUMMED_BITS, SUMS,
+    step_level,
+};
+use crate::rlwe::{exponent, interleaved};
 
-/// The hint gives up these bits, so that a sum of `IMAGES` numbers fits in 32.
-const HEADROOM: u32 = IMAGES.ilog2() + 1;
+/// A polynomial in Z.
+type Row = [i32; SECRET];
 
-/// For each image, its automorphism and the output of the transform that goes with it.
-static OUTPUTS: LazyLock<Vec<(Substitution, usize)>> = LazyLock::new(|| {
-    let (mut images, mut points) = (vec![1], vec![SECRET]);
-    for level in image_levels() {
-        images.extend(images.clone().iter().map(|x| x * EXPONENTS[level] % (2 * PAGE)));
-        points = points.iter().flat_map(|power| [power / 2, power / 2 + PAGE]).collect();
-    }
-    let output = |exponent: usize| {
-        let output = points.iter().position(|power| power * exponent % (2 * PAGE) == BLOCKS);
-        (Substitution::new(exponent, PAGE), output.expect("each image has its point"))
-    };
-    images.into_iter().map(output).collect()
-});
+/// A row for each image, and a column for each sum.
+pub(crate) struct Plaintexts(pub(super) PackedMatrix);
 
-/// One for each image. They are rounded only here, at the end, where it adds least noise.
-pub(super) fn plaintexts(torus: &Torus, hint: &[i32]) -> impl Iterator<Item = Limb> {
-    let round = |x: i32, bits: u32| x.wrapping_add(1 << (bits - 1)) >> bits;
-    let mut sums = torus.vectorized(|| Vec::from_iter(hint.iter().map(|&x| round(x, HEADROOM))));
-    transform(torus, sums.as_chunks_mut().0, SECRET);
-    OUTPUTS.iter().map(move |(substitution, output)| {
-        let (sum, bits) = (&sums.as_chunks::<PAGE>().0[*output], i32::BITS - HEADROOM - HINT_SHIFT);
-        substitution.apply(&widen(torus, sum, |x| round(x, bits)))
-    })
+/// How one plaintext comes from the transforms.
+struct Recipe {
+    output: usize,
+    /// The inverses of the image's exponent and of the sum's.
+    image: usize,
+    sum: usize,
 }
 
-/// Evaluates the polynomial in Z with these n coefficients at the roots of Z^n - X^`power`.
-fn transform(torus: &Torus, coefficients: &mut [[i32; PAGE]], power: usize) {
+/// By sum and image.
+static RECIPES: LazyLock<Vec<Recipe>> = LazyLock::new(|| {
+    let times = |a: usize, b: usize| a * b % (2 * PAGE);
+    let inverse = |x| (1..2 * PAGE).step_by(2).find(|&y| times(x, y) == 1).expect("it is odd");
+    let (mut images, mut sums, mut points) = (vec![1], vec![1], vec![SECRET]);
+    for level in IMAGE_LEVELS {
+        images.extend(images.clone().iter().map(|&x| times(x, inverse(exponent(level)))));
+    }
+    (1..SUMS).for_each(|at| sums.push(times(sums[at - 1], inverse(exponent(step_level(at))))));
+    while points.len() < SECRET {
+        points = points.iter().flat_map(|power| [power / 2, power / 2 + SECRET]).collect();
+    }
+    let recipe = |sum: usize, image: usize| {
+        let output = points.iter().position(|&power| power == sum * image % (2 * SECRET));
+        Recipe { output: output.expect("every odd power is a point"), image, sum }
+    };
+    sums.iter()
+        .flat_map(|&sum| images.iter().map(move |&image| (sum, image)))
+        .map(|(sum, image)| recipe(sum, image))
+        .collect()
+});
+
+impl Plaintexts {
+    pub const BYTES: usize = PackedMatrix::bytes_for(PAGE, IMAGES, SUMS);
+
+    /// For a hint of zeros.
+    pub(super) fn zero() -> std::io::Result<Self> {
+        PackedMatrix::new(PAGE, IMAGES, SUMS, HINT_BITS).map(Self)
+    }
+
+    /// `hint` has a row for each column of the page.
+    pub(super) fn new(torus: &Torus, hint: &[Row], lanes: usize) -> std::io::Result<Self> {
+        let mut columns = vec![0; PAGE];
+        (0..PAGE).for_each(|column| columns[interleaved(column, PAGE, lanes)] = column);
+        let transformed = |remainder: usize| {
+            let own = columns[remainder..].iter().step_by(STRIDE);
+            let coarse = |&column: &usize| hint[column].map(|x| round(x, i32::BITS - SUMMED_BITS));
+            let mut rows = torus.vectorized(|| Vec::from_iter(own.map(coarse)));
+            transform(torus, &mut rows, SECRET);
+            rows
+        };
+        let transforms: Vec<_> = (0..STRIDE).into_par_iter().map(transformed).collect();
+        let Self(mut matrix) = Self::zero()?;
+        for (sum, recipes) in RECIPES.chunks(IMAGES).enumerate() {
+            let entry = |(image, recipe): (_, &Recipe)| {
+                matrix.entry(torus, image, sum, recipe.plaintext(torus, &transforms))
+            };
+            let entries = recipes.par_iter().enumerate().map(entry).collect();
+            matrix.write(torus, entries);
+        }
+        Ok(Self(matrix))
+    }
+}
+
+impl Recipe {
+    /// It is rounded only here, at the end, where that adds least noise.
+    fn plaintext(&self, torus: &Torus, transforms: &[Vec<Row>]) -> Limb {
+        let mut plaintext = Limb::zero(PAGE);
+        for (remainder, transform) in transforms.iter().enumerate() {
+            // Z^SECRET = -1.
+            let mut signed = [[0.0; SECRET]; 2];
+            torus.vectorized(|| {
+                for (at, &x) in transform[self.output].iter().enumerate() {
+                    signed[0][at] = f64::from(round(x, SUMMED_BITS - HINT_SHIFT));
+                    signed[1][at] = -signed[0][at];
+                }
+            });
+            let start = remainder * self.sum % (2 * PAGE);
+            let first = 2 * SECRET - start / STRIDE;
+            for (at, to) in plaintext.as_chunks_mut::<STRIDE>().0.iter_mut().enumerate() {
+                to[start % STRIDE] =
+                    signed.as_flattened()[(first + at) * self.image % (2 * SECRET)];
+            }
+        }
+        plaintext
+    }
+}
+
+#[inline(always)]
+fn round(x: i32, bits: u32) -> i32 {
+    x.wrapping_add(1 << (bits - 1)) >> bits
+}
+
+/// Evaluates the polynomial in W with these n coefficients at the roots of W^n - Z^`power`.
+fn transform(torus: &Torus, coefficients: &mut [Row], power: usize) {
     if coefficients.len() == 1 {
         return;
     }
@@ -52,16 +126,17 @@ fn transform(torus: &Torus, coefficients: &mut [[i32; PAGE]], power: usize) {
     torus.vectorized(
         #[inline(always)]
         || {
-            let mut shifted = [0; PAGE];
+            let mut shifted = [0; SECRET];
             for (a, b) in lower.iter_mut().zip(upper.iter_mut()) {
-                shifted[shift..].copy_from_slice(&b[..PAGE - shift]);
-                shifted.iter_mut().zip(&b[PAGE - shift..]).for_each(|(to, x)| *to = -x);
-                for ((a, b), x) in a.iter_mut().zip(b).zip(&shifted) {
-                    (*a, *b) = (*a + x, *a - x);
+                shifted[shift..].copy_from_slice(&b[..SECRET - shift]);
+                let wrapped = shifted.iter_mut().zip(&b[SECRET - shift..]);
+                wrapped.for_each(|(to, x)| *to = x.wrapping_neg());
+                for ((a, b), &x) in a.iter_mut().zip(b).zip(&shifted) {
+                    (*a, *b) = (a.wrapping_add(x), a.wrapping_sub(x));
                 }
             }
         },
     );
     transform(torus, lower, shift);
-    transform(torus, upper, shift + PAGE);
+    transform(torus, upper, shift + SECRET);
 }

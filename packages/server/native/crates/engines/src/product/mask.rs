@@ -68,6 +68,9 @@ impl Mask {
                 (factors != [0; TILE.0]).then(|| (self.row(*row).as_chunks().0, factors))
             });
             let terms: Vec<_> = terms.collect();
+            if terms.is_empty() {
+                continue;
+            }
             torus.vectorized(
                 #[inline(always)]
                 || add_terms(&terms, hint),

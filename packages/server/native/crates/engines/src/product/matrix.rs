@@ -1,28 +1,36 @@
 //! The bytes with their hint, multiplied as they are or as they were.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use blindkv_ring::torus::{ByteMatrix, PANEL, PackedMatrix, Quad, Rows, Torus};
+use blindkv_ring::torus::{ByteMatrix, PANEL, PackedMatrix, Quad, Torus};
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::hint::plaintexts;
 use super::mask::Mask;
-use super::{BLOCK, BLOCKS, HINT_BITS, IMAGES, PAGE, Patch, SECRET, Size, Vector, coefficient_of};
-use crate::rlwe::{Leaf, Pair};
+use super::{PAGE, Patch, Plaintexts, SUMS, Size, Vector};
+use crate::rlwe::{Leaf, Pair, fraction, interleaved};
 
-/// Patches, for different pages, that some vectors of a pass see and the others do not.
+/// What some vectors of a pass see and the others do not: patches for different pages, and the
+/// plaintexts that those pages had, by number.
 pub(crate) struct Earlier {
     pub vectors: Range<usize>,
     pub patches: Vec<Patch>,
+    pub pages: Vec<(usize, Arc<Plaintexts>)>,
 }
 
 pub(crate) struct Matrix {
     pub(super) size: Size,
     pub(super) parts: Vec<(ByteMatrix, Mask)>,
-    /// Each block's hint, from which a write starts. Its plaintexts are too coarse for that.
-    pub(super) exact: Vec<Vec<i32>>,
-    /// A row for each image, and a column for each block.
-    pub(super) plaintexts: PackedMatrix,
+    /// Each matrix's in turn.
+    pub(super) pages: Vec<Page>,
+}
+
+pub(super) struct Page {
+    pub plaintexts: Arc<Plaintexts>,
+    /// From which a small write starts, since the plaintexts are too coarse for that. The first
+    /// such write computes it.
+    pub exact: Mutex<Option<Vec<i32>>>,
 }
 
 impl Matrix {
@@ -34,81 +42,75 @@ impl Matrix {
             let bytes = ByteMatrix::new(size.rows, size.pages * PAGE / PANEL)?;
             Ok((bytes, Mask::new(torus, &mut stream, size.rows)))
         };
+        let zero = Arc::new(Plaintexts::zero()?);
+        let page = |_| Page { plaintexts: zero.clone(), exact: Mutex::default() };
         Ok(Self {
             size,
             parts: (0..size.matrices).map(part).collect::<std::io::Result<_>>()?,
-            exact: (0..size.blocks()).map(|_| vec![0; BLOCK * SECRET]).collect(),
-            plaintexts: PackedMatrix::new(PAGE, IMAGES, size.blocks(), HINT_BITS)?,
+            pages: (0..size.all_pages()).map(page).collect(),
         })
     }
 
-    /// At least `length` bytes of a row, from the start of a page.
-    pub fn read(&self, matrix: usize, row: usize, page: usize, length: usize) -> Vec<u8> {
-        let panels = (page * PAGE / PANEL..).take(length.div_ceil(PANEL));
-        panels.flat_map(|panel| row_of(self.parts[matrix].0.panel(panel), row)).collect()
+    /// Some bytes of a row.
+    pub fn read(&self, matrix: usize, row: usize, columns: Range<usize>) -> Vec<u8> {
+        let panels = columns.start / PANEL..columns.end.div_ceil(PANEL);
+        let runs = Vec::from_iter(panels.map(|x| row_of(self.parts[matrix].0.panel(x), row)));
+        runs.as_flattened()[columns.start % PANEL..][..columns.len()].to_vec()
+    }
+
+    pub fn plaintexts(&self, page: usize) -> Arc<Plaintexts> {
+        self.pages[page].plaintexts.clone()
     }
 
     /// For each vector, a ciphertext for each page of each matrix. They share a pass over memory.
+    /// `earlier` covers all vectors, in order.
     pub fn multiply(
         &self,
         torus: &Torus,
         vectors: &[&Vector],
         earlier: &[Earlier],
     ) -> Vec<Vec<Leaf>> {
-        let Size { rows, pages, .. } = self.size;
-        let mut sums = vec![Vec::new(); vectors.len()];
+        let Size { rows, lanes, .. } = self.size;
+        let mut totals = vec![Vec::new(); vectors.len()];
         for (number, (bytes, _)) in self.parts.iter().enumerate() {
             let own: Vec<_> = vectors.iter().map(|x| &x.scalars[number * rows..][..rows]).collect();
-            sums.iter_mut().zip(bytes.multiply(torus, &own)).for_each(|(sums, x)| sums.extend(x));
+            totals.iter_mut().zip(bytes.multiply(torus, &own)).for_each(|(all, x)| all.extend(x));
         }
         let images: Vec<_> = vectors.iter().map(|vector| &vector.images[..]).collect();
-        let mut blocks = self.plaintexts.scan(torus, &images);
-        for Earlier { vectors: asked, patches } in earlier.iter().filter(|x| !x.patches.is_empty())
-        {
-            let images = Vec::from_iter(images[asked.clone()].iter().map(|x| Rows::new(x)));
-            for patch in patches {
-                for (block, results) in self.blocks_after(torus, patch, &images) {
-                    asked.clone().zip(results).for_each(|(x, result)| blocks[x][block] = result);
-                }
-                let first = (patch.matrix * pages + patch.pages.start) * PAGE;
-                for vector in asked.clone() {
-                    let scalars = &vectors[vector].scalars[patch.matrix * rows..];
-                    self.add_changes(patch, scalars, &mut sums[vector][first..]);
-                }
+        let latest: Vec<_> = self.pages.iter().map(|page| &page.plaintexts.0).collect();
+        let mut sums = Vec::new();
+        // Vectors that see the same pages still share a pass.
+        for run in earlier.chunk_by(|a, b| a.pages.is_empty() && b.pages.is_empty()) {
+            let mut pages = latest.clone();
+            run[0].pages.iter().for_each(|(number, kept)| pages[*number] = &kept.0);
+            let asked = run[0].vectors.start..run[run.len() - 1].vectors.end;
+            sums.extend(PackedMatrix::scan(torus, &pages, &images[asked]));
+        }
+        for Earlier { vectors: asked, patches, .. } in earlier {
+            for (patch, vector) in patches.iter().flat_map(|x| asked.clone().map(move |y| (x, y))) {
+                let scalars = &vectors[vector].scalars[patch.matrix * rows..];
+                self.add_changes(patch, scalars, &mut totals[vector][self.number(patch) * PAGE..]);
             }
         }
-        let finish = |((vector, blocks), sums): ((&&Vector, Vec<Pair>), Vec<i32>)| {
-            let pages = blocks.into_par_iter().chunks(BLOCKS).zip(sums.par_chunks(PAGE));
-            let pack = |(blocks, sums): (_, &[i32])| {
-                let mut page = vector.pack(torus, blocks);
-                for (column, &sum) in sums.iter().enumerate() {
-                    page[0][coefficient_of(column)] += f64::from(sum) / 2f64.powi(32);
+        let finish = |((vector, sums), totals): ((&&Vector, Vec<Pair>), Vec<i32>)| {
+            let gather = |(sums, totals): (_, &[i32])| {
+                let mut page = vector.gather(torus, sums);
+                for part in &mut page {
+                    torus.vectorized(|| part.iter_mut().for_each(|x| *x = fraction(*x)));
+                }
+                for (column, &total) in totals.iter().enumerate() {
+                    page[0][interleaved(column, PAGE, lanes)] += f64::from(total) / 2f64.powi(32);
                 }
                 page
             };
-            pages.map(pack).collect()
+            sums.into_par_iter().chunks(SUMS).zip(totals.par_chunks(PAGE)).map(gather).collect()
         };
-        vectors.par_iter().zip(blocks).zip(sums).map(finish).collect()
-    }
-
-    /// What the scan would give for the blocks that a patch changes, for each vector's images.
-    fn blocks_after(
-        &self,
-        torus: &Torus,
-        patch: &Patch,
-        images: &[Rows],
-    ) -> Vec<(usize, Vec<Pair>)> {
-        let multiply = |block| {
-            let (number, hint) = (self.number(patch, block), self.hint_after(torus, patch, block)?);
-            let spectra = Vec::from_iter(plaintexts(torus, &hint).map(|x| torus.forward(x)));
-            Some((number, images.iter().map(|images| torus.dot(&spectra, images, None)).collect()))
-        };
-        (0..patch.pages.len() * BLOCKS).into_par_iter().filter_map(multiply).collect()
+        vectors.par_iter().zip(sums).zip(totals).map(finish).collect()
     }
 
     /// Adds what a patch would add to the sums down its columns.
     fn add_changes(&self, patch: &Patch, scalars: &[u32], sums: &mut [i32]) {
-        let panels = sums[..patch.pages.len() * PAGE].par_chunks_mut(PANEL);
+        let panels = sums[..PAGE].par_chunks_mut(PANEL);
         panels.enumerate().for_each(|(at, sums)| {
             for (row, change) in self.changes(patch, at) {
                 let scalar = (scalars[row] << 8) as i32;

@@ -6,9 +6,8 @@
 //!
 //! 1. computes D'b in plain integers,
 //! 2. takes images of the encrypted s under automorphisms,
-//! 3. multiplies them into plaintexts made from H, which gives H s for a block of columns in some
-//!    coefficients of a ciphertext, and
-//! 4. packs the blocks of a page of columns into one ciphertext, and adds D'b.
+//! 3. multiplies them into plaintexts made from H, which gives a few sums for a page of columns, and
+//! 4. adds up images of those sums, which leaves the page's H s in one ciphertext, and adds D'b.
 
 mod hint;
 mod mask;
@@ -19,34 +18,44 @@ mod vector;
 mod write;
 
 use blindkv_ring::Limb;
-use blindkv_ring::torus::{PackedMatrix, Torus};
+use blindkv_ring::torus::Torus;
+pub(crate) use hint::Plaintexts;
 pub(crate) use matrix::{Earlier, Matrix};
 pub(crate) use vector::Vector;
-pub(crate) use write::{Patch, Prepared};
+pub(crate) use write::{Change, Patch};
 
-use crate::rlwe::{ERROR_VARIANCE, PARAMETERS, product_variance, switch_variance, uniform};
+use crate::rlwe::{
+    COARSE_LEVELS, ERROR_VARIANCE, PARAMETERS, cleared_variance, clearing_switches,
+    product_variance, switch_variance, switches, uniform,
+};
 
 /// Columns whose results fill one ciphertext. It is the ring's degree.
 pub(crate) const PAGE: usize = 4096;
 /// The inner secret's coefficients. In the ring, they are `STRIDE` apart.
 const SECRET: usize = 1024;
-const STRIDE: usize = PAGE / SECRET;
+pub(crate) const STRIDE: usize = PAGE / SECRET;
 const MODULUS_BITS: u32 = 28;
 /// What is sent of each scalar of b.
 pub(crate) const SCALAR_BYTES: usize = 3;
 /// The client encrypts s divided by this power of two.
-const SECRET_SHIFT: u32 = 23;
+const SECRET_SHIFT: u32 = 24;
 
-/// More images cost key switches, and save as many again for each page.
-const IMAGES: usize = 128;
-/// In a page.
-const BLOCKS: usize = SECRET / IMAGES;
-/// Columns in a block.
-const BLOCK: usize = PAGE / BLOCKS;
-/// The hint is a multiple of 2^-16 in its plaintexts, since the images add up to `IMAGES` times s.
-const HINT_SHIFT: u32 = SECRET_SHIFT - IMAGES.ilog2();
-/// A plaintext's coefficient is a sum of `IMAGES` of those.
-const HINT_BITS: u32 = HINT_SHIFT + IMAGES.ilog2().div_ceil(2);
+/// Each doubles the images of s. The first is done once, so it is the one that takes two switches.
+const IMAGE_LEVELS: [usize; 6] = [3, 2, 4, 5, 6, 7];
+const IMAGES: usize = 1 << IMAGE_LEVELS.len();
+/// For a page.
+const SUMS: usize = SECRET / IMAGES;
+/// The hint is a multiple of 2^-14 in its plaintexts, since all images add up to `SECRET` times s.
+const HINT_SHIFT: u32 = SECRET_SHIFT - SECRET.ilog2();
+/// A plaintext's coefficient is a sum of `SECRET` of those.
+const HINT_BITS: u32 = HINT_SHIFT + SECRET.ilog2() / 2;
+/// Bits of the hint that go into that sum. Then 32 bits hold it modulo 2^`SECRET_SHIFT`.
+const SUMMED_BITS: u32 = HINT_SHIFT + i32::BITS - SECRET_SHIFT;
+
+/// The automorphism that leads from a sum to the one before it.
+fn step_level(sum: usize) -> usize {
+    COARSE_LEVELS[usize::from(sum == SUMS / 2)]
+}
 
 /// Several matrices of one size, each with a vector of its own. They share the inner secret.
 #[derive(Clone, Copy)]
@@ -55,28 +64,32 @@ pub(crate) struct Size {
     pub rows: usize,
     /// In each matrix.
     pub pages: usize,
+    /// A page's columns are cut into so many runs, whose results are interleaved.
+    pub lanes: usize,
 }
 
 impl Size {
-    fn blocks(self) -> usize {
-        self.matrices * self.pages * BLOCKS
+    pub fn all_pages(self) -> usize {
+        self.matrices * self.pages
     }
 
     pub fn bytes(self) -> usize {
-        self.blocks() * BLOCK * self.rows
+        self.all_pages() * PAGE * self.rows
     }
 
     pub fn plaintexts(self) -> usize {
-        self.blocks() * IMAGES
+        self.all_pages() * SECRET
     }
 
+    /// A coarse one counts as a third.
     pub fn key_switches(self) -> usize {
-        IMAGES + self.blocks()
+        clearing_switches(STRIDE) + IMAGES + self.all_pages() * SUMS / 3
     }
 
+    /// Once every page has been written to.
     pub fn memory_bytes(self) -> usize {
-        let exact = self.blocks() * BLOCK * SECRET * size_of::<i32>();
-        self.bytes() + exact + PackedMatrix::bytes_for(PAGE, IMAGES, self.blocks())
+        let exact = PAGE * SECRET * size_of::<i32>();
+        self.bytes() + self.all_pages() * (exact + Plaintexts::BYTES)
     }
 
     /// Of the noise in a result, modulo 1, for a column whose bytes have this mean square.
@@ -86,20 +99,17 @@ impl Size {
         // Rounding ties to even adds a little to the variance, and leaves no bias.
         let scalar = error + 1.01 * uniform(fraction(8 * SCALAR_BYTES as u32));
         let secret = SECRET as f64 * ERROR_VARIANCE;
-        let rounded_hint = IMAGES as f64 * secret * uniform(fraction(SECRET_SHIFT));
+        let steps = [fraction(SUMMED_BITS), fraction(SECRET_SHIFT)].map(uniform);
+        let rounded_hint = secret * (steps[0] + SECRET as f64 * steps[1]);
         // On average, an image has passed half of the levels.
-        let image = ERROR_VARIANCE + f64::from(IMAGES.ilog2()) / 2.0 * switch_variance();
-        let plaintext = IMAGES as f64 * uniform(1.0 / fraction(HINT_SHIFT));
-        let outer = IMAGES as f64 * product_variance(image, plaintext, HINT_BITS);
+        let passed = IMAGE_LEVELS.map(switches).iter().sum::<usize>() as f64 / 2.0;
+        let image = cleared_variance(STRIDE) + passed * switch_variance();
+        let plaintext = SECRET as f64 * uniform(1.0 / fraction(HINT_SHIFT));
+        // The coarse key switches add less than a hundredth of this.
+        let outer = 1.01 * SECRET as f64 * product_variance(image, plaintext, HINT_BITS);
         let prime = PARAMETERS.primes[0] as f64;
         self.rows as f64 * mean_square * scalar + rounded_hint + outer / (prime * prime)
     }
-}
-
-/// The coefficient that holds the result for a column of a page. Neighbours share a block, so a
-/// short write changes few plaintexts.
-fn coefficient_of(column: usize) -> usize {
-    column / BLOCK + column % BLOCK / STRIDE * BLOCKS + column % STRIDE * SECRET
 }
 
 /// The polynomial with an integer coefficient for each of these numbers.

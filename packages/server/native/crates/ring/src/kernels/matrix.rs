@@ -30,7 +30,7 @@ pub struct PackedMatrix {
     pub(super) peaks: BTreeMap<(usize, usize), Vec<(usize, f64)>>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Shape {
     degree: usize,
     pub rows: usize,
@@ -88,9 +88,10 @@ impl PackedMatrix {
         Ok(Self { shape, memory, peaks: BTreeMap::new() })
     }
 
-    pub fn bytes_for(degree: usize, rows: usize, columns: usize) -> usize {
+    pub const fn bytes_for(degree: usize, rows: usize, columns: usize) -> usize {
         // The kernels trust this size, so it must not wrap round.
-        let bytes = [rows, columns, degree].into_iter().fold(PACKED_BYTES, usize::saturating_mul);
+        let bytes =
+            rows.saturating_mul(columns).saturating_mul(degree).saturating_mul(PACKED_BYTES);
         bytes.saturating_add(2 * MARGIN)
     }
 

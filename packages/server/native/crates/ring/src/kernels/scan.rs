@@ -18,16 +18,21 @@ const LINE_BYTES: usize = LINE * size_of::<f64>();
 /// One tile's numbers of one ciphertext: real and imaginary parts, for c0 and for c1.
 const OPERAND: usize = 4 * LINE;
 
-/// The spectra that threads fill, each its own slabs, by vector, column and part.
+/// The spectra that threads fill, each its own slabs, by matrix, vector, column and part.
 struct Outputs(Vec<*mut f64>);
 // SAFETY: no two threads write the same slab.
 unsafe impl Sync for Outputs {}
 
 impl PackedMatrix {
-    /// For each vector, which has a pair of spectra for each row, the sum down each column. All
-    /// vectors share one pass over memory.
-    pub fn scan(&self, torus: &Torus, vectors: &[&[[Spectrum; 2]]]) -> Vec<Vec<[Spectrum; 2]>> {
-        let (Shape { rows, columns, .. }, degree) = (self.shape, torus.degree);
+    /// For each vector, which has a pair of spectra for each row, the sum down each column of these
+    /// matrices, side by side. They have one shape. All vectors share one pass over memory.
+    pub fn scan(
+        torus: &Torus,
+        matrices: &[&Self],
+        vectors: &[&[[Spectrum; 2]]],
+    ) -> Vec<Vec<[Spectrum; 2]>> {
+        let (shape @ Shape { rows, columns, .. }, degree) = (matrices[0].shape, torus.degree);
+        assert!(matrices.iter().all(|matrix| matrix.shape == shape));
         if vectors.is_empty() {
             return Vec::new();
         }
@@ -38,17 +43,22 @@ impl PackedMatrix {
         let mut sums: Vec<Vec<_>> = unsafe {
             let pair = |_| [(); 2].map(|()| Spectrum(Limb::unwritten(degree)));
             let mut sums: Vec<Vec<_>> =
-                vectors.iter().map(|_| (0..columns).map(pair).collect()).collect();
-            let outputs = sums.iter_mut().flatten().flatten().map(|x| x.0.pointer());
-            let outputs = Outputs(outputs.collect());
-            let slabs = (0..self.tiles(torus) / SLAB_TILES).into_par_iter();
-            slabs.for_each(|slab| scan_slab(torus, self, slab, &inputs, &outputs));
+                vectors.iter().map(|_| (0..matrices.len() * columns).map(pair).collect()).collect();
+            let mut outputs = Outputs(Vec::new());
+            for matrix in 0..matrices.len() {
+                let own = sums.iter_mut().flat_map(|x| &mut x[matrix * columns..][..columns]);
+                outputs.0.extend(own.flatten().map(|x| x.0.pointer()));
+            }
+            let slabs = (0..matrices[0].tiles(torus) / SLAB_TILES).into_par_iter();
+            slabs.for_each(|slab| scan_slab(torus, matrices, slab, &inputs, &outputs));
             sums
         };
         for (vector, sums) in vectors.iter().zip(&mut sums) {
-            for (&(column, row), peaks) in &self.peaks {
-                for (sum, operand) in sums[column].iter_mut().zip(&vector[row]) {
-                    add_peaks(&mut sum.0, &operand.0, peaks);
+            for (matrix, sums) in matrices.iter().zip(sums.chunks_mut(columns)) {
+                for (&(column, row), peaks) in &matrix.peaks {
+                    for (sum, operand) in sums[column].iter_mut().zip(&vector[row]) {
+                        add_peaks(&mut sum.0, &operand.0, peaks);
+                    }
                 }
             }
         }
@@ -67,22 +77,21 @@ fn add_peaks(sum: &mut [f64], operand: &[f64], peaks: &[(usize, f64)]) {
 }
 
 /// # Safety
-/// The slab must be one of the matrix's, which must have the torus's degree. For each vector there
+/// The matrices must have one shape, with this slab and the torus's degree. For each vector there
 /// must be two inputs a row and two outputs a column, all of that degree. No other thread may use
 /// this slab of the outputs.
 unsafe fn scan_slab(
     torus: &Torus,
-    matrix: &PackedMatrix,
+    matrices: &[&PackedMatrix],
     slab: usize,
     inputs: &[&[f64]],
     outputs: &Outputs,
 ) {
-    let unit = matrix.shape.unit();
+    let (unit, each) = (matrices[0].shape.unit(), outputs.0.len() / matrices.len());
     kernel!(torus, {
         let (size, start) = (torus.degree / 2, slab * SLAB_TILES * LINE);
         // Both by tile and then by spectrum. The spare line keeps tiles off one cache set.
-        let [operands_per_tile, totals_per_tile] =
-            [inputs.len(), outputs.0.len()].map(|n| (2 * n + 1) * LINE);
+        let [operands_per_tile, totals_per_tile] = [inputs.len(), each].map(|n| (2 * n + 1) * LINE);
         let mut operands = Limb::unwritten(SLAB_TILES * operands_per_tile);
         let mut totals = Limb::zero(SLAB_TILES * totals_per_tile);
         for (index, input) in inputs.iter().enumerate() {
@@ -94,21 +103,25 @@ unsafe fn scan_slab(
                 numbers.scale(L::splat(unit)).store(to.add(at % LINE), LINE);
             }
         }
-        for tile in 0..SLAB_TILES {
-            scan_tile::<L>(
-                matrix.shape,
-                matrix.tile(slab * SLAB_TILES + tile),
-                inputs.len() / (2 * matrix.shape.rows),
-                operands.pointer().add(tile * operands_per_tile),
-                totals.pointer().add(tile * totals_per_tile),
-            );
-        }
-        for (index, output) in outputs.0.iter().enumerate() {
-            let ahead = outputs.0[(index + 4) % outputs.0.len()];
-            for at in (0..SLAB_TILES * LINE).step_by(L::WIDTH) {
-                Complex::<L>::prefetch(ahead.add(start + at), size);
-                let from = totals.pointer().add(at / LINE * totals_per_tile + 2 * index * LINE);
-                Complex::<L>::load(from.add(at % LINE), LINE).store(output.add(start + at), size);
+        for (matrix, outputs) in matrices.iter().zip(outputs.0.chunks(each)) {
+            totals.fill(0.0);
+            for tile in 0..SLAB_TILES {
+                scan_tile::<L>(
+                    matrix.shape,
+                    matrix.tile(slab * SLAB_TILES + tile),
+                    inputs.len() / (2 * matrix.shape.rows),
+                    operands.pointer().add(tile * operands_per_tile),
+                    totals.pointer().add(tile * totals_per_tile),
+                );
+            }
+            for (index, output) in outputs.iter().enumerate() {
+                let ahead = outputs[(index + 4) % each];
+                for at in (0..SLAB_TILES * LINE).step_by(L::WIDTH) {
+                    Complex::<L>::prefetch(ahead.add(start + at), size);
+                    let from = totals.pointer().add(at / LINE * totals_per_tile + 2 * index * LINE);
+                    let total = Complex::<L>::load(from.add(at % LINE), LINE);
+                    total.store(output.add(start + at), size);
+                }
             }
         }
     })

@@ -6,7 +6,7 @@
 
 mod key_switch;
 
-pub use key_switch::SwitchKey;
+pub use key_switch::{CoarseKey, SwitchKey};
 
 use crate::kernels::Twiddles;
 pub use crate::kernels::{ByteMatrix, Entry, PANEL, PackedMatrix, Quad, Rows};

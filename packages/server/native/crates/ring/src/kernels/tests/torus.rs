@@ -158,10 +158,12 @@ fn scan_multiplies_vectors_into_the_matrix() {
             let transform = |pair: &[Limb; 2]| pair.clone().map(|x| torus.forward(x));
             let spectra: Vec<Vec<[Spectrum; 2]>> =
                 vectors.iter().map(|vector| vector.iter().map(transform).collect()).collect();
-            let sums = matrix.scan(torus, &spectra.iter().map(Vec::as_slice).collect::<Vec<_>>());
-            assert_eq!(sums.iter().map(Vec::len).collect::<Vec<_>>(), vec![columns; count]);
+            let spectra = Vec::from_iter(spectra.iter().map(Vec::as_slice));
+            let zeros = PackedMatrix::new(degree, rows, columns, 13).unwrap();
+            let sums = PackedMatrix::scan(torus, &[&zeros, &matrix], &spectra);
+            assert_eq!(sums.iter().map(Vec::len).collect::<Vec<_>>(), vec![2 * columns; count]);
             for (vector, sums) in vectors.iter().zip(sums) {
-                for (i, sum) in sums.into_iter().flatten().enumerate() {
+                for (i, sum) in sums.into_iter().skip(columns).flatten().enumerate() {
                     let (sum, at) = (torus.inverse(sum), random.usize(..degree));
                     let term = |row: usize| {
                         product_at(&stored[row * columns + i / 2], &vector[row][i % 2], at)

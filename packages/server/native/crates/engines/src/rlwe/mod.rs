@@ -1,9 +1,14 @@
 //! Ciphertexts of the bucket preset on the torus: their automorphisms and their noise.
 
+mod keys;
+mod pack;
+
 use std::sync::LazyLock;
 
 use blindkv_ring::Limb;
-use blindkv_ring::torus::{PackedMatrix, Spectrum, Substitution, SwitchKey, Torus};
+use blindkv_ring::torus::{PackedMatrix, Spectrum, Torus};
+pub(crate) use keys::{COARSE_LEVELS, SwitchKeys, exponent, switches};
+pub(crate) use pack::{clear, cleared_variance, clearing_switches, merge};
 
 use crate::presets::{PRESETS, Preset};
 
@@ -14,21 +19,32 @@ pub(crate) type Pair = [Spectrum; 2];
 
 pub(crate) static PARAMETERS: LazyLock<&Preset> = LazyLock::new(|| &PRESETS["bucket"]);
 
-/// By level. That of level j is N/2^j + 1: it fixes the even powers of X^(2^j), and negates the odd.
-pub(crate) static EXPONENTS: LazyLock<Vec<usize>> =
-    LazyLock::new(|| PARAMETERS.keys.iter().filter_map(|key| key.automorphism).collect());
-
 pub(crate) fn into_pair(torus: &Torus, leaf: Leaf) -> Pair {
     leaf.map(|part| torus.forward(part))
 }
 
-/// `keys` has one for each level.
-pub(crate) fn substitute(torus: &Torus, keys: &[SwitchKey], level: usize, x: &Leaf) -> Leaf {
-    static LEVELS: LazyLock<Vec<Substitution>> = LazyLock::new(|| {
-        EXPONENTS.iter().map(|&exponent| Substitution::new(exponent, PARAMETERS.degree)).collect()
-    });
-    let [c0, c1] = x.each_ref().map(|part| LEVELS[level].apply(part));
-    keys[level].switch(torus, &c1, [Some(&c0), None])
+#[inline(always)]
+pub(crate) fn fraction(x: f64) -> f64 {
+    x - x.round_ties_even()
+}
+
+/// Times X^`power`, which is below 2N.
+pub(crate) fn shifted(coefficients: &[f64], power: usize) -> Limb {
+    let degree = coefficients.len();
+    let (sign, power) = (if power < degree { 1.0 } else { -1.0 }, power % degree);
+    let (mut product, (kept, wrapped)) =
+        (Limb::zero(degree), coefficients.split_at(degree - power));
+    product[power..].iter_mut().zip(kept).for_each(|(to, x)| *to = sign * x);
+    product.iter_mut().zip(wrapped).for_each(|(to, x)| *to = -sign * x);
+    product
+}
+
+/// Where a number goes when N of them are cut into `lanes` runs, and those are interleaved. Both
+/// counts are powers of two.
+#[inline(always)]
+pub(crate) fn interleaved(index: usize, degree: usize, lanes: usize) -> usize {
+    let spaced = index * lanes;
+    (spaced & (degree - 1)) + (spaced >> degree.ilog2())
 }
 
 /// Of SEAL's centred binomial errors.

@@ -80,7 +80,9 @@ impl Rules {
     }
 
     pub fn encode(&self) -> Result<Vec<u8>> {
-        postcard::to_extend(self, vec![FORMAT_VERSION]).map_err(|_| Error::DamagedState)
+        let mut bytes = vec![FORMAT_VERSION];
+        postcard::to_extend(self, &mut bytes).map_err(|_| Error::DamagedState)?;
+        Ok(bytes)
     }
 
     /// Each group's name and number of keys.

@@ -47,7 +47,7 @@ test('every file is in a layer, and imports only from those below', () => {
 
 test('no files import one another in a circle, not even for types', () => {
   const left = new Map(imports)
-  for (let size = 0; size !== left.size; ) {
+  for (let size = 0; size !== left.size;) {
     size = left.size
     for (const [file, targets] of left) {
       if (!targets.some((target) => left.has(target))) left.delete(file)

@@ -39,10 +39,9 @@ test.each(
     'too many rows of bytes': withGrid({ ...bytes, rows: 200, columns: 128, band: 128 }),
     'a band that does not divide the columns': withGrid({ ...bytes, columns: 7, band: 2 }),
     'a byte scan of wider numbers': withGrid({ ...bytes, plainBits: 9 }),
-    'a band in spectra': withGrid({ columns: 8, band: 2 }),
-    'a spread that is no power of two': withGrid({ ...bytes, spread: 3 }),
-    'leaves spread beyond the keys': withGrid({ rows: 200, spread: 8 }),
-    'too wide a plaintext': withGrid({ plainBits: 32 }),
+    'a split that is no power of two': withGrid({ columns: 6, split: 3 }),
+    'a split that does not divide a stored row': withGrid({ columns: 8, band: 4, split: 4 }),
+    'deep buckets that are split': withGrid({ columns: 2, depth: 2, split: 2 }),
   }),
 )('refuses a layout with %s', (_, layout) => {
   expect(() => parse(layout)).toThrow(expect.objectContaining({ code: 'BAD_MANIFEST' }))

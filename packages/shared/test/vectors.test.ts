@@ -1,7 +1,14 @@
 // The engines' crate checks the same file.
 import { bytesToHex, hexToBytes } from '@noble/hashes/utils.js'
 import { expect, test } from 'vitest'
-import { evaluationKeyBytes, hashKey, queryBytes, replyBytes, shardOf } from '../src/index.ts'
+import {
+  evaluationKeyBytes,
+  hashKey,
+  keysPerReply,
+  queryBytes,
+  replyBytes,
+  shardOf,
+} from '../src/index.ts'
 import vectors from './vectors/engines.json' with { type: 'json' }
 
 test.each(vectors.keys)('hashes the key $key', ({ key, ...expected }) => {
@@ -14,7 +21,7 @@ test.each(vectors.keys)('hashes the key $key', ({ key, ...expected }) => {
 test.each(vectors.layouts)('sizes layout %#', ({ layout, ...expected }) => {
   expect({
     queryBytes: queryBytes(layout),
-    replyBytes: replyBytes(layout),
+    replyBytes: Array.from({ length: keysPerReply(layout) }, (_, at) => replyBytes(layout, at + 1)),
     evaluationKeyBytes: evaluationKeyBytes(layout.preset),
   }).toEqual(expected)
 })

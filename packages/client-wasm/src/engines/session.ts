@@ -80,7 +80,10 @@ function checkedReplies(
   return Array.from({ length: Math.ceil(keys.length / most) }, (_, index) => {
     const first = index * most
     const own = keys.slice(first, first + most)
-    const reply = replies.subarray(replyBytes(layout, first), replyBytes(layout, first + own.length))
+    const reply = replies.subarray(
+      replyBytes(layout, first),
+      replyBytes(layout, first + own.length),
+    )
     const body = reply.subarray(0, -FORMAT.checksumBytes)
     const checksum = checksumOf(...own.map((_, key) => seedOf(first + key)), body)
     if (equalBytes(checksum, reply.subarray(body.length))) return { keys: own, body }

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs'
-import { type BucketLayout, PRESETS, SCALAR_BYTES } from '@blindkv/shared'
+import { type BucketLayout, INNER, PRESETS, SCALAR_BYTES } from '@blindkv/shared'
 import { blake3 } from '@noble/hashes/blake3.js'
 import { concatBytes, utf8ToBytes } from '@noble/hashes/utils.js'
 import { expect, test, vi } from 'vitest'
@@ -7,7 +7,7 @@ import { centre } from '../../src/crypto/modular.ts'
 import { unpack } from '../../src/crypto/packing.ts'
 import { loadSeal } from '../../src/crypto/seal.ts'
 import { Parameters, Secret } from '../../src/crypto/secret.ts'
-import { encryptVectors, INNER } from '../../src/engines/product.ts'
+import { encryptVectors } from '../../src/engines/product.ts'
 import { loadCryptography } from '../../src/engines/session.ts'
 
 const wasm = await WebAssembly.compile(

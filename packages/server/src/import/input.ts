@@ -34,7 +34,7 @@ async function peek<Piece extends { length: number }>(
   const iterator = stream[Symbol.asyncIterator]()
   const head: Piece[] = []
   let complete = false
-  for (let seen = 0; seen < length && !complete; ) {
+  for (let seen = 0; seen < length && !complete;) {
     const next = await iterator.next()
     if (next.done) complete = true
     else seen += head[head.push(next.value) - 1].length

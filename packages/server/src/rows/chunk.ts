@@ -59,7 +59,7 @@ const cutOff = (): BlindKvError => new BlindKvError('BAD_ROWS', 'the last row is
 /** The rows of a chunk, as views into it. */
 export function* decodeRows(chunk: RowChunk): Generator<Row> {
   const bytes = bufferOf(chunk)
-  for (let offset = 0; offset < bytes.length; ) {
+  for (let offset = 0; offset < bytes.length;) {
     const end = rowEnd(bytes, offset)
     if (end > bytes.length) throw cutOff()
     const keyStart = offset + ROW_HEADER_BYTES

@@ -8,8 +8,8 @@ const clients = newClients(3)
 test.each([
   { source: 'the scan', rows: 244, columns: 4, depth: 1, shards: 1 },
   { source: 'the folds', rows: 14, columns: 8, depth: 1, shards: 16 },
-  { source: 'a scan of one row', rows: 1, columns: 30, depth: 2, shards: 2 },
-  { source: 'a shorter query', rows: 40, columns: 2, depth: 1, shards: 1, spread: 16 },
+  { source: 'a scan in bands', rows: 1, columns: 30, band: 30, depth: 2, shards: 2 },
+  { source: 'split buckets', rows: 40, columns: 16, depth: 1, shards: 1, split: 8 },
   { source: 'the rounding', rows: 1, columns: 1, depth: 3, shards: 1 },
 ])('the model matches the noise from $source', ({ source: _, ...shape }) => {
   const layout = widestLayout(shape)
@@ -30,11 +30,11 @@ test('a layout with too much noise takes no rows, so that it is planned again', 
 // Equal rows give every bucket the same nonce and headers in the same columns, and an empty table
 // the same zeros. Without whitening, a few columns would be far noisier than the model.
 test.each([
-  { table: 'an empty table of the most rows', rows: 15_000, columns: 1, shards: 1, count: 0 },
+  { table: 'an empty table of the most rows', rows: 12_900, columns: 1, shards: 1, count: 0 },
   { table: 'a table of equal rows', rows: 64, columns: 128, band: 128, shards: 1, count: 200_000 },
-  { table: 'a table in shards', rows: 2, columns: 8, band: 4, shards: 3, count: 100 },
+  { table: 'a table in shards', rows: 2, columns: 8, band: 4, split: 2, shards: 3, count: 100 },
 ])('the model matches the noise from a byte scan of $table', ({ table: _, count, ...shape }) => {
-  const layout = widestLayout({ ...shape, depth: 1, scan: 'bytes', spread: 16 })
+  const layout = widestLayout({ ...shape, depth: 1, scan: 'bytes' })
   const value = new Uint8Array(256).fill(0x80)
   const rows = Array.from({ length: count }, (_, row) => ({ key: text(`${row}`), value }))
   const noise = measure(layout, rows, clients, 4)

@@ -1,5 +1,13 @@
 // Measures the noise in real replies from the bucket engine, in steps between plaintext values.
-import { type BucketLayout, FORMAT, type Grid, hashKey, PRESETS, shardOf } from '@blindkv/shared'
+import {
+  type BucketLayout,
+  FORMAT,
+  type Grid,
+  gridShape,
+  hashKey,
+  PRESETS,
+  shardOf,
+} from '@blindkv/shared'
 import { positionsOf } from '../../../client-wasm/src/engines/bucket/position.ts'
 import { loadAddon } from '../../src/addon/load.ts'
 import { decryptedDuring, directClient, type Rows, SALT, text } from './direct.ts'
@@ -15,7 +23,7 @@ export const modelOf = (layout: BucketLayout) => loadAddon().bucketNoise(JSON.st
 /** With the widest plaintext that the planner would allow. */
 export function widestLayout({ shards, ...shape }: Dimensions): BucketLayout {
   for (let plainBits = shape.scan === 'bytes' ? 8 : FORMAT.bucket.maxPlainBits; ; plainBits--) {
-    const room = (shape.depth * degree * plainBits) / 8 - OVERHEAD
+    const room = (shape.depth * degree * plainBits) / 8 / (shape.split ?? 1) - OVERHEAD
     const grids = [{ ...shape, plainBits, longestValue: room }]
     const layout = { engine: 'bucket', preset: 'bucket', salt: SALT, shards, grids } as const
     const { deviation, limit } = modelOf(layout)
@@ -69,7 +77,7 @@ export function measure(
   const table = clients[0].build(layout, rows)
   if (!table) throw new Error('the rows do not fit')
   const keys = noisiestKeys(grid, lookups)
-  const model = modelOf(layout)
+  const [model, { keysPerReply }] = [modelOf(layout), gridShape(grid, 1)]
   const inDeviations = (coefficient: number) => {
     const steps = (coefficient * 2 ** grid.plainBits) / plainModulus
     return (steps - Math.round(steps)) / model.deviation
@@ -77,7 +85,7 @@ export function measure(
   const byLookup = clients.flatMap((client) =>
     keys.map((key) =>
       decryptedDuring('decryptCoefficients', () => table.get([key], client)).flatMap((plaintext) =>
-        Array.from(plaintext, inDeviations),
+        Array.from(plaintext, inDeviations).filter((_, at) => at % keysPerReply === 0),
       ),
     ),
   )

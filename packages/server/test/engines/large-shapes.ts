@@ -28,16 +28,17 @@ report('2^20 rows of 256 bytes', clients[0].plan(million) as BucketLayout, milli
 reportFull('most rows', { rows: maxRows, columns: 2 }, 20, 2)
 reportFull('most columns', { rows: 4, columns: maxColumns }, 10, 1)
 reportFull('deep buckets', { rows: 4, columns: 2, depth: maxDepth / 8 }, 4, 1)
-reportFull('one row', { columns: maxRows }, 10, 1)
+reportFull('widest band', { columns: maxRows, band: maxRows }, 10, 1)
 reportFull('most shards', { rows: 2, columns: 2, shards: FORMAT.maxShards }, 10, 1)
 reportFull('16 shards', { rows: 14, columns: 8, shards: 16 }, 40, 2)
+reportFull('split buckets', { rows: 100, columns: 64, split: 8 }, 40, 5)
 reportFull('wide plaintext', { rows: 8 }, 40, 5)
 
 // Whitening fills these.
 for (const [name, shape] of Object.entries({
-  'most rows of bytes': { rows: 15_000, columns: 2, shards: 1 },
-  'bytes in two matrices': { rows: 117, columns: 256, band: 128, shards: 1 },
+  'most rows of bytes': { rows: 12_900, columns: 2, shards: 1 },
+  'bytes in two matrices': { rows: 100, columns: 512, band: 128, split: 2, shards: 1 },
   'bytes in 16 shards': { rows: 500, columns: 2, shards: 16 },
 })) {
-  report(name, widestLayout({ ...shape, depth: 1, scan: 'bytes', spread: 16 }), [], 20, 2)
+  report(name, widestLayout({ ...shape, depth: 1, scan: 'bytes' }), [], 20, 2)
 }

@@ -1,11 +1,4 @@
-import {
-  type BucketLayout,
-  FORMAT,
-  type Grid,
-  gridShape,
-  hashKey,
-  shardOf,
-} from '@blindkv/shared'
+import { type BucketLayout, FORMAT, type Grid, gridShape, hashKey, shardOf } from '@blindkv/shared'
 import { equalBytes } from '@noble/ciphers/utils.js'
 import { blake3 } from '@noble/hashes/blake3.js'
 import { concatBytes, hexToBytes, utf8ToBytes } from '@noble/hashes/utils.js'

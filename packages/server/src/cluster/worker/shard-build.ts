@@ -104,7 +104,7 @@ export class ShardBuild {
   /** Applies the log up to `end`. Throws if it no longer goes on from these rows. */
   async advance(end: LogEnd): Promise<void> {
     const { log } = this.#host
-    for (let bytes = RUN_BYTES; this.resident && bytes >= RUN_BYTES; ) {
+    for (let bytes = RUN_BYTES; this.resident && bytes >= RUN_BYTES;) {
       const run: LoggedWrite[] = []
       const after = this.#last?.sequence ?? this.#loaded.snapshotVersion
       bytes = 0

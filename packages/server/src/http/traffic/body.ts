@@ -17,7 +17,7 @@ export class Body {
 
   /** At least this many of the first bytes, if there are so many. They are still to be read. */
   async peek(bytes: number): Promise<Buffer> {
-    for (let length = 0; length < bytes; ) {
+    for (let length = 0; length < bytes;) {
       const piece = await this.#next()
       if (!piece) break
       this.#peeked.push(piece)

@@ -23,7 +23,7 @@ export const gridSchema = v.object({
   plainBits: integer(bucket.minPlainBits, bucket.maxPlainBits),
   /** How the buckets are stored. Without it, as spectra. */
   scan: v.optional(v.picklist(['spectra', 'bytes'])),
-  /** In a byte scan, each half of a row may be cut into so many stored rows. */
+  /** Each half of a row may be cut into so many stored rows. */
   band: v.optional(integer(1, bucket.maxColumns)),
   /** Buckets that are interleaved in one polynomial. */
   split: v.optional(integer(1, bucket.maxSplit)),
@@ -34,7 +34,7 @@ export type Grid = v.InferOutput<typeof gridSchema>
 /** Sizes that follow from a grid. Mirrors `bucket/shape.rs`. */
 export interface GridShape {
   readonly scansBytes: boolean
-  /** Stored rows for each half of a row. Spectra in one row have one for each cell. */
+  /** Stored rows for each half of a row. */
   readonly band: number
   /** Halves that are cut up are scanned as two matrices, each with its own selector. */
   readonly matrices: number
@@ -52,7 +52,6 @@ export interface GridShape {
   readonly tree: number
   readonly queryBytes: number
   readonly split: number
-  readonly bucketBytes: number
   /** In the result for one key, and how many keys' results can share them. */
   readonly resultCiphertexts: number
   readonly keysPerReply: number
@@ -63,9 +62,8 @@ export interface GridShape {
 const bitsFor = (count: number): number => 32 - Math.clz32(count - 1)
 
 export function gridShape(grid: Grid, shards: number): GridShape {
-  const { rows, columns, split = 1 } = grid
+  const { rows, columns, band = 1, split = 1 } = grid
   const scansBytes = grid.scan === 'bytes'
-  const band = !scansBytes && rows === 1 ? columns / split : (grid.band ?? 1)
   const [matrices, matrixRows, candidates] = [band > 1 ? 2 : 1, rows * band, columns / band]
   const [columnBits, shardBits] = [bitsFor(candidates), scansBytes ? bitsFor(shards) : 0]
   const firstRowLeaf = (2 * columnBits + shardBits) * gadgetBits.length
@@ -86,7 +84,6 @@ export function gridShape(grid: Grid, shards: number): GridShape {
     tree,
     queryBytes: leafBytes + (scansBytes ? vectorBytes : 0),
     split,
-    bucketBytes: (grid.depth * degree * grid.plainBits) / 8 / split,
     resultCiphertexts: split > 1 ? 1 : 2 * grid.depth,
     keysPerReply: Math.ceil(split / 2),
     replyBits: replyGuardBits.map((guard) => grid.plainBits + guard),
@@ -106,10 +103,10 @@ function hasFewEnoughRows(grid: Grid, shards: number): boolean {
 }
 
 function fitsTogether(grid: Grid): boolean {
-  const { scansBytes, band, candidates, split } = gridShape(grid, 1)
+  const { scansBytes, candidates, split } = gridShape(grid, 1)
   return (
-    (scansBytes ? grid.plainBits === 8 : (grid.band ?? 1) === 1) &&
-    [band, candidates / split, Math.log2(split)].every(Number.isInteger) &&
+    (!scansBytes || grid.plainBits === 8) &&
+    [candidates / split, Math.log2(split)].every(Number.isInteger) &&
     (split === 1 || grid.depth === 1)
   )
 }

@@ -14,8 +14,8 @@ const FREE_ROWS: f64 = 8.0;
 const MAX_DISPLACED: f64 = 200.0;
 /// How many of the longest entries a bucket is tried with.
 const LONGEST_ENTRIES: [usize; 5] = [1, 2, 3, 4, 8];
-/// In each of two matrices of bytes.
-const MAX_PAGES: usize = 128;
+/// Across each of two matrices.
+const MAX_CELLS: usize = 128;
 
 struct Class<'a> {
     census: &'a Census,
@@ -25,35 +25,21 @@ struct Class<'a> {
     attempt: u32,
 }
 
+/// How a grid is stored, and the least that its buckets hold.
+#[derive(Clone, Copy)]
+struct Outline {
+    scan: Scan,
+    split: usize,
+    longest_entries: usize,
+}
+
 pub(super) fn grids(census: &Census, end: usize, shards: usize, attempt: u32) -> Vec<GridShape> {
-    let (class, format) = (Class { census, end, shards, attempt }, &FORMAT.bucket);
-    let mut grids = Vec::new();
-    for scan in [Scan::Spectra, Scan::Bytes] {
-        let widest = if scan == Scan::Bytes { 8 } else { format.max_plain_bits };
-        let row_counts = successors(Some(1), |rows| Some(rows + 1 + rows / 128));
-        let most = class.most_rows(scan).min(census.rows.max(FREE_ROWS) as usize);
-        for rows in row_counts.take_while(|&rows| rows <= most) {
-            let splits = (1..=format.max_split.ilog2()).map(|bits| (1, 1 << bits));
-            for (entries, split) in LONGEST_ENTRIES.map(|x| (x, 1)).into_iter().chain(splits) {
-                let (longest_value, columns, depth, band) = (end, 1, 1, 1);
-                let mut shapes = (format.min_plain_bits..=widest).rev().filter_map(|plain_bits| {
-                    let outline = GridShape {
-                        longest_value,
-                        rows,
-                        columns,
-                        depth,
-                        plain_bits,
-                        scan,
-                        band,
-                        split,
-                    };
-                    class.sized(outline, entries)
-                });
-                grids.extend(shapes.clone().find(|shape| class.allows(shape)));
-                if scan == Scan::Bytes {
-                    grids.extend(shapes.next().into_iter().flat_map(|x| class.in_bands(x)));
-                }
-            }
+    let (class, mut grids) = (Class { census, end, shards, attempt }, Vec::new());
+    let splits = (1..=FORMAT.bucket.max_split.ilog2()).map(|bits| (1, 1 << bits));
+    for (longest_entries, split) in LONGEST_ENTRIES.map(|x| (x, 1)).into_iter().chain(splits) {
+        for scan in [Scan::Spectra, Scan::Bytes] {
+            let outline = Outline { scan, split, longest_entries };
+            grids.extend(class.in_one_matrix(outline).chain(class.in_two_matrices(outline)));
         }
     }
     grids
@@ -68,31 +54,51 @@ impl Class<'_> {
         }
     }
 
-    /// With buckets for so many of the longest entries, and enough of them.
-    fn sized(&self, mut shape: GridShape, entries: usize) -> Option<GridShape> {
-        let header = shape.bucket_bytes() - shape.capacity();
-        let needed = |entries| header + entries * (self.census.longest_value + MAX_OVERHEAD);
-        shape.depth = needed(entries).div_ceil(shape.bucket_bytes());
-        let is_repeat = entries > 1 && shape.depth == 1;
-        if is_repeat || shape.split > 1 && shape.depth > 1 {
-            return None;
-        }
-        let columns = self.census.columns(&shape, self.shards, self.attempt);
-        shape.columns = columns.next_multiple_of(shape.split);
-        shape.longest_value = self.end.min(shape.capacity() - MAX_OVERHEAD);
-        Some(shape)
+    fn in_one_matrix(&self, outline: Outline) -> impl Iterator<Item = GridShape> {
+        let most = self.most_rows(outline.scan).min(self.census.rows.max(FREE_ROWS) as usize);
+        let row_counts = successors(Some(1), |rows| Some(rows + 1 + rows / 128));
+        let grid = move |rows| self.widest(outline, |shape| Some(self.with_rows(shape, rows)));
+        row_counts.take_while(move |&rows| rows <= most).filter_map(grid)
     }
 
-    /// The same buckets in two matrices of each width. That pays by evening out the rows, so only
-    /// with long ones.
-    fn in_bands(&self, shape: GridShape) -> impl Iterator<Item = GridShape> {
-        let is_long = shape.rows == 1 || 2 * shape.columns > FORMAT.bucket.max_columns;
-        let widths = (1..=if is_long { MAX_PAGES } else { 0 }).map(move |x| x * shape.split);
-        let banded = widths.take_while(move |&width| width < shape.columns).map(move |width| {
+    /// That pays by evening out the rows, so these have as few as can be.
+    fn in_two_matrices(&self, outline: Outline) -> impl Iterator<Item = GridShape> {
+        let banded = move |mut shape: GridShape, width: usize| {
+            let most = FORMAT.bucket.max_columns / width * width;
+            shape = self.with_rows(shape, 1);
+            while shape.columns > most && shape.rows <= self.most_rows(shape.scan) {
+                shape = self.with_rows(shape, (shape.rows * shape.columns).div_ceil(most));
+            }
             let band = shape.columns.div_ceil(width);
-            GridShape { band, columns: band * width, ..shape }
-        });
-        banded.filter(|shape| self.allows(shape))
+            (band > 1).then_some(GridShape { band, columns: band * width, ..shape })
+        };
+        let widths = (1..=MAX_CELLS).map(move |cells| cells * outline.split);
+        widths.filter_map(move |width| self.widest(outline, |shape| banded(shape, width)))
+    }
+
+    /// With as many bits in a coefficient as the noise allows. `arrange` sets rows and columns.
+    fn widest(
+        &self,
+        Outline { scan, split, longest_entries }: Outline,
+        arrange: impl Fn(GridShape) -> Option<GridShape>,
+    ) -> Option<GridShape> {
+        let widest = if scan == Scan::Bytes { 8 } else { FORMAT.bucket.max_plain_bits };
+        (FORMAT.bucket.min_plain_bits..=widest).rev().find_map(|plain_bits| {
+            let (longest_value, rows, columns, depth, band) = (self.end, 1, 1, 1, 1);
+            let mut shape =
+                GridShape { longest_value, rows, columns, depth, plain_bits, scan, band, split };
+            let header = shape.bucket_bytes() - shape.capacity();
+            let needed = header + longest_entries * (self.census.longest_value + MAX_OVERHEAD);
+            shape.depth = needed.div_ceil(shape.bucket_bytes());
+            shape.longest_value = self.end.min(shape.capacity() - MAX_OVERHEAD);
+            let is_tried = if shape.depth > 1 { split == 1 } else { longest_entries == 1 };
+            is_tried.then(|| arrange(shape))?.filter(|shape| self.allows(shape))
+        })
+    }
+
+    fn with_rows(&self, shape: GridShape, rows: usize) -> GridShape {
+        let columns = self.census.columns(&GridShape { rows, ..shape }, self.shards, self.attempt);
+        GridShape { rows, columns: columns.next_multiple_of(shape.split), ..shape }
     }
 
     fn allows(&self, shape: &GridShape) -> bool {

@@ -16,8 +16,8 @@ const FOLD: f64 = 45.0;
 const REPLY_CIPHERTEXT: f64 = 30.0;
 /// What it is worth that the client has less to compute, and that writes are quicker.
 const BYTE_SCAN: f64 = 8000.0;
-/// What a byte on the wire is worth in server time.
-const WIRE_BYTE: f64 = 0.3;
+/// What a byte on the wire is worth in server time: what it takes at 20 Mbit/s.
+const WIRE_BYTE: f64 = 0.4;
 /// The same for a byte of memory, once a grid is over half empty. Shallow buckets shorten the
 /// reply, and would otherwise be bought with any amount of memory.
 const SPARE_BYTE: f64 = 1.6e-3;

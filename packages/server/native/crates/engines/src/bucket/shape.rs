@@ -26,8 +26,8 @@ pub struct GridShape {
     pub plain_bits: u32,
     #[serde(default)]
     pub scan: Scan,
-    /// In a byte scan, each half of a row may be cut into so many stored rows. A key's buckets are
-    /// then in different ones, which costs a second vector and fills the grid better.
+    /// Each half of a row may be cut into so many stored rows. A key's buckets are then in
+    /// different ones, which costs a second selector and fills the grid better.
     #[serde(default = "one")]
     pub band: usize,
     /// Buckets that are interleaved in one polynomial. Small buckets make short replies.
@@ -48,20 +48,13 @@ pub enum Scan {
 }
 
 impl GridShape {
-    /// Stored rows for each half of a row. Folding costs the same again for each layer of depth, so
-    /// spectra in one row, which suit a few deep buckets, have a selector for each cell.
-    fn band(&self) -> usize {
-        let is_one_row = self.scan == Scan::Spectra && self.rows == 1;
-        if is_one_row { self.columns / self.split } else { self.band }
-    }
-
     /// Halves that are cut up are scanned as two matrices.
     pub fn matrices(&self) -> usize {
-        if self.band() > 1 { 2 } else { 1 }
+        if self.band > 1 { 2 } else { 1 }
     }
 
     pub fn matrix_rows(&self) -> usize {
-        self.rows * self.band()
+        self.rows * self.band
     }
 
     pub fn matrix_columns(&self) -> usize {
@@ -73,13 +66,13 @@ impl GridShape {
         let (column, half, width) =
             (bucket % self.columns, bucket / self.columns % 2, self.candidates());
         let (matrix, start) = if self.matrices() == 2 { (half, 0) } else { (0, half * width) };
-        let row = bucket / (2 * self.columns) * self.band() + column / width;
+        let row = bucket / (2 * self.columns) * self.band + column / width;
         Position { matrix, row, column: (start + column % width) / self.split * self.depth }
     }
 
     /// Buckets that the scan leaves in each half.
     pub fn candidates(&self) -> usize {
-        self.columns / self.band()
+        self.columns / self.band
     }
 
     pub fn column_bits(&self) -> usize {

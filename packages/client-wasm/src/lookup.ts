@@ -15,6 +15,8 @@ import { withManifest } from './recovery.ts'
 /** What a call asks for. */
 export interface Lookup {
   readonly part: string
+  /** How many of the keys are the app's, if padding follows them. */
+  readonly wanted?: number
   /** Asked again for each manifest, since the table may have been replaced. It may refuse one. */
   keysFor(manifest: Manifest): Promise<Uint8Array[]>
 }
@@ -45,7 +47,7 @@ async function ask(
   { transport, worker, keyRings }: Connection,
   caller: Caller,
   { id: manifestId, manifest }: NamedManifest,
-  { part, keysFor }: Lookup,
+  { part, wanted, keysFor }: Lookup,
   { grant }: LookupOptions,
 ): Promise<() => Promise<Values>> {
   const { table, signal } = caller
@@ -59,7 +61,7 @@ async function ask(
   const keyRing = keyRings[layout.preset]
   const [{ key, keyId, counted, badReplies }, rows] = await Promise.all([
     keyRing.take(keys.length, caller),
-    locateRows({ table, manifest, grant, signal, transport, worker }, keys),
+    locateRows({ table, manifest, grant, signal, transport, worker }, keys, wanted),
   ])
   signal.throwIfAborted()
   const question = { key, layout, locators: rows.locators }

@@ -38,6 +38,11 @@ export interface LookupOptions {
   readonly onProgress?: ProgressListener
 }
 
+export interface GetManyOptions extends LookupOptions {
+  /** Asks for this many keys however many are given, so that the server cannot count them. */
+  readonly padTo?: number
+}
+
 export function checkPositive(name: string, value: number | undefined): void {
   if (value !== undefined && !(typeof value === 'number' && value > 0)) {
     throw new BlindKvError('BAD_OPTION', `${name} must be a number above 0, not ${String(value)}`)

@@ -2,7 +2,8 @@ import { BlindKvError, type Kind, keyBytes, normalizeKey } from '@blindkv/shared
 import type { Connection } from './connection.ts'
 import type { Values } from './engines/index.ts'
 import { type Lookup, lookUp, warmUp } from './lookup.ts'
-import type { LookupOptions } from './options.ts'
+import type { GetManyOptions, LookupOptions } from './options.ts'
+import { checkPadTo, padded } from './padding.ts'
 
 /** Every method resolves to undefined only for a key that is proved absent. */
 export interface Table {
@@ -11,8 +12,10 @@ export interface Table {
   /** The value as UTF-8 text. */
   getText(key: string, options?: LookupOptions): Promise<string | undefined>
   getJson<Value = unknown>(key: string, options?: LookupOptions): Promise<Value | undefined>
+  /** Whether the key is there. It costs what `get` does, and the server cannot tell them apart. */
+  has(key: string, options?: LookupOptions): Promise<boolean>
   /** One value for each key, in order, from one request and one version of the table. */
-  getMany(keys: readonly string[], options?: LookupOptions): Promise<Values>
+  getMany(keys: readonly string[], options?: GetManyOptions): Promise<Values>
   /** Loads the cryptography and registers keys now, so that the first lookup is quick. */
   prepare(options?: LookupOptions): Promise<void>
 }
@@ -73,9 +76,12 @@ export function openTable(connection: Connection, name: string): Table {
       if (!Array.isArray(keys)) throw new BlindKvError('BAD_KEY', 'getMany takes an array of keys')
       // A bad key must fail here, before the server can see that a lookup began.
       const checked = Array.from(keys, (key) => normalizeKey(key, false))
-      const lookup = rowsByKind(async () => checked)
+      const { padTo } = options
+      if (padTo !== undefined) checkPadTo(padTo, checked.length)
+      const asked = padded(checked, padTo ?? checked.length, 'padding')
+      const lookup = { ...rowsByKind(async () => asked), wanted: checked.length }
       return connection.call(name, options, async (caller) =>
-        checked.length === 0 ? [] : lookUp(connection, caller, lookup, options),
+        asked.length === 0 ? [] : lookUp(connection, caller, lookup, options),
       )
     },
 
@@ -83,6 +89,8 @@ export function openTable(connection: Connection, name: string): Table {
       connection.call(name, options, (caller) => lookUp(connection, caller, lookup, options)),
 
     get: async (key, options) => (await table.getMany([key], options))[0],
+
+    has: async (key, options) => (await table.get(key, options)) !== undefined,
 
     getText: async (key, options) => convert(await table.get(key, options), 'UTF-8', decodeText),
 

@@ -5,6 +5,7 @@ import { concatBytes, hexToBytes } from '@noble/hashes/utils.js'
 import type { Values } from '../engines/index.ts'
 import { type Transport, tablePath } from '../http/transport.ts'
 import type { LookupOptions } from '../options.ts'
+import { padded } from '../padding.ts'
 import type { CryptoWorker } from '../worker/crypto-worker.ts'
 import type { Reading, Seals } from '../worker/reading.ts'
 import { engineKey } from './row-key.ts'
@@ -27,10 +28,14 @@ interface LocatedRows {
   accept(reading: Reading): Values
 }
 
-function grantForEach({ grant }: LookupContext, count: number): readonly (string | undefined)[] {
+function grantForEach(
+  { grant }: LookupContext,
+  count: number,
+  wanted: number,
+): readonly (string | undefined)[] {
   if (!Array.isArray(grant)) return Array(count).fill(grant)
-  if (grant.length === count) return grant
-  throw new BlindKvError('BAD_GRANT', `${grant.length} grants were given for ${count} keys`)
+  if (grant.length === wanted) return padded(grant, count, undefined)
+  throw new BlindKvError('BAD_GRANT', `${grant.length} grants were given for ${wanted} keys`)
 }
 
 async function evaluateKeys(
@@ -59,14 +64,18 @@ function acceptGranted({ hasRow, values }: Reading): Values {
 
 const acceptAll = ({ values }: Reading): Values => values
 
-async function locateByMode(context: LookupContext, keys: Uint8Array[]): Promise<LocatedRows> {
+async function locateByMode(
+  context: LookupContext,
+  keys: Uint8Array[],
+  wanted: number,
+): Promise<LocatedRows> {
   const { manifest, worker } = context
   const { access } = manifest
   if (access.mode === 'public') return { locators: keys, accept: acceptAll }
   const isKnown = access.mode === 'known-keys'
   const rowKeys = await (isKnown
     ? evaluateKeys(context, hexToBytes(access.publicKey), keys)
-    : worker.call('grantedRowKeys', keys, grantForEach(context, keys.length), access.epoch))
+    : worker.call('grantedRowKeys', keys, grantForEach(context, keys.length, wanted), access.epoch))
   return {
     locators: keys.map((key, index) => engineKey(key, rowKeys[index])),
     seals: { rowKeys, isPadded: !isKnown },
@@ -74,10 +83,21 @@ async function locateByMode(context: LookupContext, keys: Uint8Array[]): Promise
   }
 }
 
-export async function locateRows(context: LookupContext, keys: Uint8Array[]): Promise<LocatedRows> {
-  const rows = await locateByMode(context, keys)
+/** Keys after the first `wanted` are padding, and neither their values nor their denial count. */
+export async function locateRows(
+  context: LookupContext,
+  keys: Uint8Array[],
+  wanted: number = keys.length,
+): Promise<LocatedRows> {
+  const rows = await locateByMode(context, keys, wanted)
   const { mode } = context.manifest.access
-  if (context.grant === undefined || mode === 'grants') return rows
+  const accept = (reading: Reading): Values =>
+    rows.accept({
+      ...reading,
+      hasRow: reading.hasRow.slice(0, wanted),
+      values: reading.values.slice(0, wanted),
+    })
+  if (context.grant === undefined || mode === 'grants') return { ...rows, accept }
   // Whoever gives a grant expects a value that the grant authenticates. The refusal waits for the
   // reply, which shows that the manifest is current, and so the server sees the usual requests.
   const message = `a grant was given, but the access of "${context.table}" is ${mode}`

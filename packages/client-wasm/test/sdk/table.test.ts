@@ -20,6 +20,15 @@ describe('a table', () => {
     await expect(table.getJson('empty')).rejects.toMatchObject(coded('BAD_VALUE'))
   })
 
+  test('has a key whose value is empty, and does not read a failure as absent', async () => {
+    await server.app.blindkv.table('set').replace(rowsOf({ member: '' }))
+    const { client, tamper } = await watchedClient(server.url)
+    const set = client.table('set')
+    expect([await set.has('member'), await set.has('stranger')]).toEqual([true, false])
+    tamper('lookup', () => new Response('short'))
+    await expect(set.has('stranger')).rejects.toMatchObject(coded('BAD_REPLY'))
+  })
+
   test('sends one request for getMany, with a fresh query for each duplicate', async () => {
     const { fruit, requests } = await watchedClient(server.url)
     await fruit.get('apple')

@@ -51,7 +51,7 @@ export async function admin<Result>(
   path: string,
   content?: AdminBody,
 ): Promise<Result> {
-  return adminJson(url, method, `/v1/tables${path}`, content)
+  return adminJson({ url }, method, `/v1/tables${path}`, content)
 }
 
 export async function summaryOf(server: Server, name: string): Promise<TableSummary> {

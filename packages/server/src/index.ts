@@ -8,7 +8,7 @@ export type {
   TableGrants,
 } from './access/grants.ts'
 export type { BlindKv, WritableTable } from './node-api.ts'
-export type { Authenticate, BlindKvOptions, Intent } from './options.ts'
+export type { Authenticate, BlindKvOptions, Intent, RateLimitKey } from './options.ts'
 export { blindkv, blindkv as default } from './plugin.ts'
 export type { Put, Value, Write } from './rows/writes.ts'
 export { createServer, type ServerOptions } from './server.ts'

@@ -14,6 +14,10 @@ export interface Intent {
 
 export type Authenticate = (request: FastifyRequest, intent: Intent) => boolean | Promise<boolean>
 
+type Account = string | number | undefined
+
+export type RateLimitKey = (request: FastifyRequest) => Account | Promise<Account>
+
 export interface NatsOptions {
   /** One or more, with commas between. May hold `user:password@` or `token@`. */
   readonly url: string
@@ -36,10 +40,12 @@ export interface BlindKvOptions {
   readonly adminToken?: string
   /** Runs before every route, and admits only with `true`. Admin routes need the token as well. */
   readonly authenticate?: Authenticate
-  /** Origins whose pages may call the server, or `*`. */
+  /** Origins whose pages may call the server with their cookies, or `*` for any without. */
   readonly cors?: readonly string[]
   /** Keys that one client may look up in a minute. 0 sets no limit. */
   readonly rateLimit?: number
+  /** Names the account that a read counts against, after `authenticate`. By default its address. */
+  readonly rateLimitKey?: RateLimitKey
   /** Between the epochs of `grants` tables. With 0, only grants and revocations start them. */
   readonly epochSeconds?: number
   /** Requests that may wait in each lane. */
@@ -71,6 +77,9 @@ const origin = v.pipe(
   v.transform((text) => (text === '*' ? text : new URL(text).origin)),
 )
 
+const hook = <Hook>() =>
+  v.optional(v.custom<Hook>((value) => typeof value === 'function', 'give a function'))
+
 const path = v.optional(v.string())
 
 const natsSchema = v.object(
@@ -90,9 +99,10 @@ const schema = v.object({
   threads: whole(1, availableParallelism, 1024),
   backend: v.optional(v.picklist(BACKENDS), 'simd'),
   adminToken: v.optional(v.string('give a string')),
-  authenticate: v.optional(v.custom<Authenticate>((value) => typeof value === 'function')),
+  authenticate: hook<Authenticate>(),
   cors: v.optional(v.array(origin), []),
   rateLimit: whole(0, 1200),
+  rateLimitKey: hook<RateLimitKey>(),
   epochSeconds: whole(0, 60, 86_400),
   maxQueue: whole(1, 256),
   idleSeconds: whole(1, 30, 86_400),

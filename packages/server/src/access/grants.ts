@@ -5,6 +5,8 @@ import { parseRequest } from '../errors.ts'
 import { checkRowSize } from '../rows/limits.ts'
 import type { Service } from '../tables/service.ts'
 import { type Epochs, grantsState } from './epochs.ts'
+import { listRules } from './rules.ts'
+import type { GrantsState } from './state.ts'
 
 export function checkGroupName(name: string): void {
   if (typeof name === 'string' && /^\w[\w.-]{0,63}$/.test(name)) return
@@ -51,6 +53,10 @@ export interface TableGrants {
   editGroup(name: string, edit: GroupEdit): Promise<NewEpoch>
   deleteGroup(name: string): Promise<NewEpoch>
   groups(): Promise<GroupSummary[]>
+  /** A group's keys, normalised and sorted. */
+  groupKeys(name: string): Promise<string[]>
+  /** The keys that have a live grant of their own, normalised and sorted. */
+  grantedKeys(): Promise<string[]>
   /** Makes waiting writes visible now. */
   startEpoch(): Promise<NewEpoch>
 }
@@ -89,6 +95,11 @@ export function tableGrants(service: Service, epochs: Epochs, table: string): Ta
     })
   }
 
+  async function state(): Promise<GrantsState> {
+    await service.loaded
+    return grantsState(table, await service.accessState(table))
+  }
+
   async function about(kind: 'grant' | 'revoke', audiences: Audiences): Promise<AudienceChange> {
     const { keys, groups } = parseRequest(audiencesSchema, audiences, kind)
     groups.forEach(checkGroupName)
@@ -123,10 +134,14 @@ export function tableGrants(service: Service, epochs: Epochs, table: string): Ta
       checkGroupName(name)
       return { epoch: (await epochs.change(table, { kind: 'deleteGroup', name })).epoch }
     },
-    async groups() {
-      await service.loaded
-      return structuredClone(grantsState(table, await service.accessState(table)).groups)
+    groups: async () => structuredClone((await state()).groups),
+    async groupKeys(name) {
+      checkGroupName(name)
+      const keys = listRules((await state()).rules).groups.get(name)
+      if (keys) return keys
+      throw new BlindKvError('UNKNOWN_GROUP', `"${table}" has no group named ${name}`)
     },
+    grantedKeys: async () => listRules((await state()).rules).keys,
     startEpoch: async () => ({ epoch: await epochs.start(table) }),
   }
 }

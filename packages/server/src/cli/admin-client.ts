@@ -3,6 +3,7 @@ import { Readable } from 'node:stream'
 import { json as readJson } from 'node:stream/consumers'
 import { BlindKvError, isErrorCode } from '@blindkv/shared'
 import { checkTableName } from '../rows/limits.ts'
+import type { ServerFlags } from './options.ts'
 
 export interface AdminBody {
   readonly json?: unknown
@@ -21,18 +22,27 @@ function adminToken(): string {
   throw new BlindKvError('UNAUTHORIZED', "set BLINDKV_ADMIN_TOKEN to the server's admin token")
 }
 
+function headersFor({ header }: ServerFlags, { json, body }: AdminBody): Record<string, string> {
+  const headers = new Headers(header)
+  if (headers.has('authorization')) {
+    const message = 'this command sends the admin token as Authorization, so --header cannot set it'
+    throw new BlindKvError('BAD_USAGE', message)
+  }
+  if (body) headers.set('content-type', 'application/octet-stream')
+  else if (json !== undefined) headers.set('content-type', 'application/json')
+  return { ...Object.fromEntries(headers), authorization: `Bearer ${adminToken()}` }
+}
+
 /** Not `fetch`, which gives up after five minutes: a large table may take longer to build. */
 async function send(
   target: URL,
   method: string,
+  headers: Record<string, string>,
   { json, body }: AdminBody,
 ): Promise<IncomingMessage> {
   const { request } = await (target.protocol === 'https:'
     ? import('node:https')
     : import('node:http'))
-  const headers: Record<string, string> = { authorization: `Bearer ${adminToken()}` }
-  if (body) headers['content-type'] = 'application/octet-stream'
-  else if (json !== undefined) headers['content-type'] = 'application/json'
   return new Promise((resolve, reject) => {
     const outgoing = request(target, { method, headers, agent: false }, resolve)
     outgoing.on('error', (cause: NodeJS.ErrnoException) => {
@@ -48,13 +58,14 @@ async function send(
 
 /** Calls an admin route with the token from the environment. A refusal is thrown with its code. */
 export async function adminRequest(
-  url: string,
+  server: ServerFlags,
   method: string,
   path: string,
   content: AdminBody = {},
 ): Promise<Response> {
+  const { url } = server
   const target = new URL(`.${path}`, url.endsWith('/') ? url : `${url}/`)
-  const response = await send(target, method, content)
+  const response = await send(target, method, headersFor(server, content), content)
   const { statusCode = 0, headers } = response
   if (statusCode < 300 && !headers['content-type']?.startsWith('text/html')) {
     return new Response(Readable.toWeb(response) as ReadableStream)

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs'
 import { InvalidArgumentError, Option } from 'commander'
 
 const DEFAULT_DATA = 'blindkv-data'
@@ -21,6 +22,31 @@ export function optionalUrlOption(): Option {
   return new Option('--url <url>', 'a running server, in place of a data folder')
     .argParser(parseUrl)
     .conflicts('data')
+}
+
+type Header = [name: string, value: string]
+
+/** How to reach a server. */
+export interface ServerFlags {
+  readonly url: string
+  readonly header?: Header[]
+}
+
+function parseHeader(line: string): Header {
+  const [, name, value] = /^([\w!#$%&'*+.^`|~-]+):([\t -~]*)$/.exec(line) ?? []
+  if (name) return [name.toLowerCase(), value.trim()]
+  throw new InvalidArgumentError('Give each header as "Name: value", in ASCII.')
+}
+
+/** Goes with each `--url`. A file keeps a secret out of the list of processes. */
+export function headerOption(): Option {
+  const description = '"Name: value" for each request, or @FILE of such lines; may be repeated'
+  return new Option('--header <header>', description).argParser((text, earlier: Header[] = []) => {
+    const lines = text.startsWith('@')
+      ? (readFileSync(text.slice(1), 'utf8').match(/.+/g) ?? [])
+      : [text]
+    return [...earlier, ...lines.map(parseHeader)]
+  })
 }
 
 /** A parser for an option that takes a whole number. */

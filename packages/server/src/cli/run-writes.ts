@@ -8,17 +8,23 @@ import { encodeWrites } from '../rows/writes.ts'
 import { checkBatchSize, LONGEST_BATCH_BYTES, MOST_BATCH_WRITES } from '../tables/admit.ts'
 import { adminJson, tablePath } from './admin-client.ts'
 import { accountFacts, formatFacts } from './import-summary.ts'
+import type { ServerFlags } from './options.ts'
 import { counted } from './printing.ts'
 
 /** Keys travel in the body, where no proxy rewrites `..` or `%2F`. */
-async function send(url: string, table: string, rows: Uint8Array, count: number): Promise<void> {
+async function send(
+  server: ServerFlags,
+  table: string,
+  rows: Uint8Array,
+  count: number,
+): Promise<void> {
   const path = tablePath(table, 'batch')
-  const { version } = await adminJson<{ version: number }>(url, 'POST', path, { body: [rows] })
+  const { version } = await adminJson<{ version: number }>(server, 'POST', path, { body: [rows] })
   console.log(`Applied ${counted(count, 'write')}; ${table} is at version ${version}.`)
 }
 
-export function sendWrites(url: string, table: string, writes: unknown[]): Promise<void> {
-  return send(url, table, encodeWrites(writes), writes.length)
+export function sendWrites(server: ServerFlags, table: string, writes: unknown[]): Promise<void> {
+  return send(server, table, encodeWrites(writes), writes.length)
 }
 
 /** A row whose columns are those of a write. In CSV every cell is text, and none is left out. */
@@ -45,10 +51,9 @@ function encodeWrite(write: unknown): Uint8Array {
 
 /** With `--key` or `--value`, or in a format without columns, each row is a put. */
 export async function sendBatch(
-  url: string,
   table: string,
   files: string[],
-  flags: SourceOptions,
+  flags: ServerFlags & SourceOptions,
 ): Promise<void> {
   const spellsWrites = namedColumns(flags).length === 0 && flags.format !== 'map'
   const usualKey = spellsWrites ? 'key' : undefined
@@ -67,6 +72,6 @@ export async function sendBatch(
     }
   })
   const account = await reading.check(source.read(reading))
-  await send(url, table, Buffer.concat(writes), writes.length)
+  await send(flags, table, Buffer.concat(writes), writes.length)
   console.log(formatFacts(accountFacts(source.format, account)).join('\n'))
 }

@@ -78,7 +78,8 @@ export class LiveTable extends TableReader {
     for (const [length, total] of counts) change(lengthChange(length, total))
     const version = batch.version ?? this.info.version + (batch.rows ? 1 : 0)
     const layouts = batch.layouts ?? this.info.layouts
-    const info = { ...this.info, version, rows, valueBytes, layouts }
+    const changedAt = batch.rows || batch.version ? Date.now() : this.info.changedAt
+    const info = { ...this.info, version, changedAt, rows, valueBytes, layouts }
     change(infoChange(info))
 
     await this.#commit([...changes, digestChange(digest.sum)])

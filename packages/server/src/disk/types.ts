@@ -6,6 +6,8 @@ export interface TableInfo extends TableSettings {
   readonly version: number
   readonly rows: number
   readonly valueBytes: number
+  /** When the version last rose, in milliseconds since 1970. Earlier releases did not record it. */
+  readonly changedAt?: number
   /** Saved so that clients' manifests outlive a restart. */
   readonly layouts?: Manifest['parts']
 }

@@ -21,9 +21,12 @@ export function allowPages(app: FastifyInstance, origins: readonly string[]): vo
   })
   // As late as this, so that a page can also read a refusal from one of the host's hooks.
   app.addHook('onSend', ({ headers }, reply, _payload, done) => {
-    const allowed = origins.includes('*') ? '*' : origins.find((one) => one === headers.origin)
+    const named = origins.find((one) => one !== '*' && one === headers.origin)
+    // Only an origin that was named may act as the visitor.
+    if (named) reply.header('access-control-allow-credentials', 'true')
+    const allowed = named ?? origins.find((one) => one === '*')
     if (allowed) reply.header('access-control-allow-origin', allowed)
-    if (allowed !== '*') addToList(reply, 'vary', 'Origin')
+    if (origins.some((one) => one !== '*')) addToList(reply, 'vary', 'Origin')
     done()
   })
   app.options('/*', async ({ headers }, reply) => {

@@ -26,6 +26,10 @@ export async function grantRoutes(app: FastifyInstance, context: RouteContext): 
     return grantsOf(request).grant(await json<Audiences>(reply))
   })
 
+  app.get<TableRoute>('/tables/:table/grants', async (request) => ({
+    keys: await grantsOf(request).grantedKeys(),
+  }))
+
   app.post<TableRoute>('/tables/:table/revocations', async (request, reply) =>
     grantsOf(request).revoke(await json<Audiences>(reply)),
   )
@@ -37,6 +41,10 @@ export async function grantRoutes(app: FastifyInstance, context: RouteContext): 
   }))
 
   const group = '/tables/:table/groups/:group'
+
+  app.get<GroupRoute>(group, async (request) => ({
+    keys: await grantsOf(request).groupKeys(request.params.group),
+  }))
 
   app.put<GroupRoute>(group, async (request, reply) => {
     const body = await json<{ keys: string[] }>(reply)

@@ -2,6 +2,7 @@ import { createHash, timingSafeEqual } from 'node:crypto'
 import { BlindKvError } from '@blindkv/shared'
 import type { FastifyRequest } from 'fastify'
 import type { Intent, Settings } from '../options.ts'
+import { clientNamer } from './clients.ts'
 import type { RateLimiter } from './rate-limiter.ts'
 
 export type Guard = (request: FastifyRequest) => Promise<void>
@@ -23,6 +24,7 @@ export function createGuards(
   loaded: Promise<void>,
 ): Guards {
   const { adminToken, authenticate } = settings
+  const nameClient = clientNamer(settings.rateLimitKey)
 
   async function admit(request: FastifyRequest, action: Intent['action']): Promise<void> {
     const { table } = request.params as { table?: string }
@@ -55,5 +57,10 @@ export function createGuards(
     await admit(request, 'write')
   }
 
-  return { read: (request) => admit(request, 'read'), write, token }
+  async function read(request: FastifyRequest): Promise<void> {
+    await admit(request, 'read')
+    await nameClient(request)
+  }
+
+  return { read, write, token }
 }

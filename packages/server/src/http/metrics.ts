@@ -1,6 +1,8 @@
 import { Counter, exponentialBuckets, Gauge, Histogram, Registry } from 'prom-client'
-import type { Service } from '../tables/service.ts'
+import type { Service, TableFigures } from '../tables/service.ts'
 import type { Traffic } from './traffic/traffic.ts'
+
+type Readings = Iterable<readonly [label: string, value: number | undefined]>
 
 /** Counts, sizes and times. None depends on what a query holds, or on who sent it. */
 export class Metrics {
@@ -27,6 +29,14 @@ export class Metrics {
     this.#gauge('memory_bytes', 'Memory of tables and evaluation keys', 'use', () =>
       Object.entries(service.memoryUse()),
     )
+    // The other metrics matter most when a cluster's tables cannot be reached.
+    const figures = (): Promise<TableFigures[]> => service.figures().catch(() => [])
+    this.#gauge('table_rows', 'Rows stored', 'table', async () =>
+      (await figures()).map(({ name, rows }) => [name, rows]),
+    )
+    this.#gauge('table_changed_timestamp_seconds', 'Last write or import', 'table', async () =>
+      (await figures()).map(({ name, changedAt }) => [name, changedAt && changedAt / 1000]),
+    )
   }
 
   countLookup(table: string, queries: number, milliseconds: number): void {
@@ -43,14 +53,23 @@ export class Metrics {
     })
   }
 
-  #gauge(name: string, help: string, label: string, read: () => Iterable<[string, number]>): void {
+  #gauge(
+    name: string,
+    help: string,
+    label: string,
+    read: () => Readings | Promise<Readings>,
+  ): void {
     new Gauge({
       name: `blindkv_${name}`,
       help,
       labelNames: [label],
       registers: [this.registry],
-      collect() {
-        for (const [key, value] of read()) this.set({ [label]: key }, value)
+      async collect() {
+        const readings = await read()
+        this.reset()
+        for (const [key, value] of readings) {
+          if (value !== undefined) this.set({ [label]: key }, value)
+        }
       },
     })
   }

@@ -24,6 +24,7 @@ const texts = v.array(v.string())
 const status = v.object({ status: v.string() })
 const version = v.object({ version: count })
 const epoch = v.object({ epoch: count })
+const keys = v.object({ keys: texts })
 const granted = v.object({ epoch: count, grants: texts }) satisfies v.GenericSchema<Granted>
 const revoked = v.object({
   epoch: count,
@@ -95,6 +96,7 @@ export const ADMIN_OPERATIONS: Record<string, Operation> = {
     json: audiencesSchema,
     result: granted,
   },
+  'GET /v1/tables/:table/grants': { summary: 'List the keys that have a grant', result: keys },
   'POST /v1/tables/:table/revocations': {
     summary: 'Kill the grants for rows and groups',
     json: audiencesSchema,
@@ -105,9 +107,10 @@ export const ADMIN_OPERATIONS: Record<string, Operation> = {
     summary: 'List the groups',
     result: v.object({ groups: v.array(v.object({ name: v.string(), keys: count })) }),
   },
+  'GET /v1/tables/:table/groups/:group': { summary: "List a group's keys", result: keys },
   'PUT /v1/tables/:table/groups/:group': {
     summary: 'Make a group, or replace its keys',
-    json: v.object({ keys: texts }),
+    json: keys,
     result: epoch,
   },
   'POST /v1/tables/:table/groups/:group': {

@@ -2,7 +2,7 @@ import { BlindKvError, type ErrorCode } from '@blindkv/shared'
 import type { FastifyRequest } from 'fastify'
 import { RateLimiterMemory, type RateLimiterRes } from 'rate-limiter-flexible'
 import { TryLater } from '../errors.ts'
-import { clientOf } from './connections.ts'
+import { addressOf, clientOf } from './clients.ts'
 
 const WINDOW_SECONDS = 60
 const WRONG_TOKENS = 10
@@ -78,7 +78,7 @@ export class RateLimiter {
   async countToken(request: FastifyRequest, right: boolean): Promise<void> {
     if (this.limit === 0) return
     // Strangers behind a proxy that is not trusted have its address, and so may the operator.
-    const counter = `${clientOf(request)} ${'x-forwarded-for' in request.headers}`
+    const counter = `${addressOf(request)} ${'x-forwarded-for' in request.headers}`
     await this.#wrongTokens.consume(counter, right ? 0 : 1).catch((refusal: RateLimiterRes) => {
       const message = 'too many wrong admin tokens came from this address'
       throw new TryLater('RATE_LIMITED', message, refusal.msBeforeNext)

@@ -21,7 +21,7 @@ import { planPart } from '../tables/blueprint.ts'
 import { MemoryBudget } from '../tables/memory-budget.ts'
 import type { Destination, Predecessor } from '../tables/replacement.ts'
 import { Replacement, storedPredecessor } from '../tables/replacement.ts'
-import type { AccessChange, Service, TableSummary } from '../tables/service.ts'
+import type { AccessChange, Service, TableFigures, TableSummary } from '../tables/service.ts'
 import { Turns } from '../tables/turns.ts'
 import type { LocalHost } from './served-table.ts'
 import { buildTable, restoreTable, ServedTable } from './served-table.ts'
@@ -103,6 +103,10 @@ export class LocalService implements Service {
 
   async tables(): Promise<TableSummary[]> {
     return [...this.#tables.keys()].sort().map((name) => this.#table(name).summary)
+  }
+
+  async figures(): Promise<TableFigures[]> {
+    return this.#store.tables().map(({ name, info }) => ({ name, ...info }))
   }
 
   write(name: string, rows: RowChunk): Promise<number> {

@@ -14,6 +14,14 @@ export interface TableSummary extends TableSettings, TableCost {
   readonly version: number
 }
 
+/** For metrics. What is not known is left out. */
+export interface TableFigures {
+  readonly name: string
+  readonly rows?: number
+  /** Of the last write or replacement, in milliseconds since 1970. */
+  readonly changedAt?: number
+}
+
 export type AccessChange = (state: AccessState) => AccessState | Promise<AccessState>
 
 /** The other coordinators of a cluster, each of which starts epochs. */
@@ -41,6 +49,8 @@ export interface Service {
   tableNames(): Promise<string[]>
   /** In a cluster this reads every table that has writes since its snapshot. */
   tables(): Promise<TableSummary[]>
+  /** Cheap enough to ask for often. A cluster's counts of rows may lag. */
+  figures(): Promise<TableFigures[]>
   /** Resolves to the new version, once it is durable and the next lookup will see it. */
   write(table: string, rows: RowChunk): Promise<number>
   /** Creates the table or replaces it whole. If it fails, the old table stays. */

@@ -1,11 +1,10 @@
 import { type Command, Option } from 'commander'
-import { urlOption } from '../options.ts'
+import { headerOption, type ServerFlags, urlOption } from '../options.ts'
 import { rowJson } from '../printing.ts'
 
 const ABSENT = 1
 
-interface GetFlags {
-  readonly url: string
+interface GetFlags extends ServerFlags {
   readonly grant?: string[]
   readonly json?: boolean
   readonly raw?: boolean
@@ -18,6 +17,7 @@ export function registerGet(program: Command): void {
     .argument('<table>')
     .argument('<key...>', 'put -- before keys that start with a hyphen')
     .addOption(urlOption())
+    .addOption(headerOption())
     .option(
       '--grant <grant>',
       'from `blindkv grant`: one for all keys, or one for each',
@@ -30,7 +30,7 @@ export function registerGet(program: Command): void {
 
 async function get(table: string, keys: string[], flags: GetFlags): Promise<void> {
   const { connect } = await import('@blindkv/client-wasm')
-  const client = await connect(flags.url)
+  const client = await connect(flags.url, { headers: flags.header })
   const grant = flags.grant?.length === 1 ? flags.grant[0] : flags.grant
   const values = await client
     .table(table)

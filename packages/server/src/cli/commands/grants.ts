@@ -3,11 +3,10 @@ import { type Command, Option } from 'commander'
 import { checkGroupName, type Granted, type NewEpoch, type Revoked } from '../../access/grants.ts'
 import type { GroupSummary } from '../../addon/access-types.ts'
 import { adminJson, tablePath } from '../admin-client.ts'
-import { urlOption } from '../options.ts'
+import { headerOption, type ServerFlags, urlOption } from '../options.ts'
 import { another } from '../reading-options.ts'
 
-interface KeyFlags {
-  readonly url: string
+interface KeyFlags extends ServerFlags {
   readonly keysFrom?: string
 }
 
@@ -26,6 +25,7 @@ function addAudienceArguments(command: Command): Command {
     .addOption(keysFromOption())
     .option('--group <name>', 'a group made with `blindkv group`; may be repeated', another)
     .addOption(urlOption())
+    .addOption(headerOption())
 }
 
 async function listedKeys(given: string[], { keysFrom }: KeyFlags): Promise<string[]> {
@@ -44,7 +44,7 @@ async function sendAudiences<Result>(
   flags: AudienceFlags,
 ): Promise<Result> {
   const json = { keys: await listedKeys(given, flags), groups: flags.group }
-  return adminJson(flags.url, 'POST', tablePath(table, route), { json })
+  return adminJson(flags, 'POST', tablePath(table, route), { json })
 }
 
 function reportRevoked({ epoch, notGranted, openGroups }: Revoked): void {
@@ -61,22 +61,29 @@ interface GroupFlags extends KeyFlags {
   readonly delete?: boolean
 }
 
-async function listGroups(table: string, { url, ...rest }: GroupFlags): Promise<void> {
-  if (Object.keys(rest).length > 0) throw new BlindKvError('BAD_USAGE', 'name the group')
+const asksForChange = (flags: GroupFlags): boolean =>
+  Boolean(flags.add || flags.remove || flags.delete) || flags.keysFrom !== undefined
+
+async function printKeys(server: ServerFlags, path: string): Promise<void> {
+  const { keys } = await adminJson<{ keys: string[] }>(server, 'GET', path)
+  process.stdout.write(keys.map((key) => `${key}\n`).join(''))
+}
+
+async function listGroups(table: string, flags: GroupFlags): Promise<void> {
+  if (asksForChange(flags)) throw new BlindKvError('BAD_USAGE', 'name the group')
   const path = tablePath(table, 'groups')
-  const { groups } = await adminJson<{ groups: GroupSummary[] }>(url, 'GET', path)
+  const { groups } = await adminJson<{ groups: GroupSummary[] }>(flags, 'GET', path)
   for (const { name, keys } of groups) console.log(`${name}\t${keys}`)
 }
 
 function changeGroup(path: string, keys: string[], flags: GroupFlags): Promise<NewEpoch> {
-  const { url } = flags
-  if (flags.delete && keys.length === 0) return adminJson(url, 'DELETE', path)
+  if (flags.delete && keys.length === 0) return adminJson(flags, 'DELETE', path)
   if (flags.delete || keys.length === 0) {
     throw new BlindKvError('BAD_USAGE', "give either the group's keys or --delete")
   }
-  if (flags.add) return adminJson(url, 'POST', path, { json: { add: keys } })
-  if (flags.remove) return adminJson(url, 'POST', path, { json: { remove: keys } })
-  return adminJson(url, 'PUT', path, { json: { keys } })
+  if (flags.add) return adminJson(flags, 'POST', path, { json: { add: keys } })
+  if (flags.remove) return adminJson(flags, 'POST', path, { json: { remove: keys } })
+  return adminJson(flags, 'PUT', path, { json: { keys } })
 }
 
 /** The commands for `grants` tables. */
@@ -89,6 +96,14 @@ export function registerGrants(program: Command): void {
     console.log(grants.join('\n'))
   })
 
+  program
+    .command('granted')
+    .description('list the keys that have a live grant of their own')
+    .argument('<table>')
+    .addOption(urlOption())
+    .addOption(headerOption())
+    .action((table: string, flags: ServerFlags) => printKeys(flags, tablePath(table, 'grants')))
+
   const revoke = program
     .command('revoke')
     .description('start an epoch in which every grant for these rows or groups is dead')
@@ -98,7 +113,7 @@ export function registerGrants(program: Command): void {
 
   program
     .command('group')
-    .description('set the keys of a group that can be granted as one; without a name, list groups')
+    .description('set the keys of a group that can be granted as one, or list them, or list groups')
     .argument('<table>')
     .argument('[name]')
     .argument('[key...]')
@@ -107,12 +122,14 @@ export function registerGrants(program: Command): void {
     .addOption(new Option('--remove', 'take these keys out of the group').conflicts('add'))
     .addOption(new Option('--delete', 'delete the group').conflicts(['add', 'remove']))
     .addOption(urlOption())
+    .addOption(headerOption())
     .action(async (table: string, name: string | undefined, given: string[], flags: GroupFlags) => {
       if (name === undefined) return listGroups(table, flags)
       // Dots alone would be resolved away in the URL, which would then name the table itself.
       checkGroupName(name)
-      const keys = await listedKeys(given, flags)
-      const { epoch } = await changeGroup(tablePath(table, 'groups', name), keys, flags)
+      const path = tablePath(table, 'groups', name)
+      if (given.length === 0 && !asksForChange(flags)) return printKeys(flags, path)
+      const { epoch } = await changeGroup(path, await listedKeys(given, flags), flags)
       console.log(`${flags.delete ? 'Deleted' : 'Saved'} the group ${name} as of epoch ${epoch}.`)
     })
 
@@ -121,8 +138,9 @@ export function registerGrants(program: Command): void {
     .description("start a grants table's next epoch now, which makes its writes visible")
     .argument('<table>')
     .addOption(urlOption())
-    .action(async (table: string, { url }: { url: string }) => {
-      const { epoch } = await adminJson<NewEpoch>(url, 'POST', tablePath(table, 'epochs'))
+    .addOption(headerOption())
+    .action(async (table: string, flags: ServerFlags) => {
+      const { epoch } = await adminJson<NewEpoch>(flags, 'POST', tablePath(table, 'epochs'))
       console.log(`Started epoch ${epoch}.`)
     })
 }

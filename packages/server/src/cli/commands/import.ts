@@ -1,7 +1,7 @@
 import { ACCESS_MODES, ENGINES } from '@blindkv/shared'
 import { type Command, Option } from 'commander'
 import { DUPLICATE_RULES } from '../../import/types.ts'
-import { dataOption, optionalUrlOption } from '../options.ts'
+import { dataOption, headerOption, optionalUrlOption } from '../options.ts'
 import { addReadingOptions } from '../reading-options.ts'
 import type { ImportFlags } from '../run-import.ts'
 
@@ -13,6 +13,7 @@ export function registerImport(program: Command): void {
     .argument('<file...>', 'plain or gzip; a folder; - for standard input')
     .addOption(dataOption())
     .addOption(optionalUrlOption())
+    .addOption(headerOption())
     .addOption(
       new Option('--engine <name>', "default: the old table's, or bucket").choices(ENGINES),
     )

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { dataOption, optionalUrlOption } from '../options.ts'
+import { dataOption, headerOption, optionalUrlOption } from '../options.ts'
 import { openTarget } from '../targets/index.ts'
 import type { ListedTable, TargetFlags } from '../targets/target.ts'
 
@@ -26,6 +26,7 @@ export function registerTables(program: Command): void {
     .description('list the tables')
     .addOption(dataOption())
     .addOption(optionalUrlOption())
+    .addOption(headerOption())
     .option('--json', 'print a JSON array')
     .action(async (flags: TargetFlags & { json?: boolean }) => {
       const tables = await (await openTarget(flags)).tables((message) => {
@@ -42,6 +43,7 @@ export function registerTables(program: Command): void {
     .argument('[file]', 'zipped if it ends in .gz; - for standard output', '-')
     .addOption(dataOption())
     .addOption(optionalUrlOption())
+    .addOption(headerOption())
     .action(async (table: string, file: string, flags: TargetFlags) => {
       const { runExport } = await import('../run-export.ts')
       await runExport(table, file, flags)
@@ -53,6 +55,7 @@ export function registerTables(program: Command): void {
     .argument('<table>')
     .addOption(dataOption())
     .addOption(optionalUrlOption())
+    .addOption(headerOption())
     .action(async (table: string, flags: TargetFlags) => {
       await (await openTarget(flags)).drop(table)
       console.log(`Dropped ${table}.`)

@@ -1,10 +1,9 @@
 import type { Command } from 'commander'
 import type { SourceOptions } from '../../import/source.ts'
-import { urlOption } from '../options.ts'
+import { headerOption, type ServerFlags, urlOption } from '../options.ts'
 import { addReadingOptions } from '../reading-options.ts'
 
-interface WriteFlags {
-  readonly url: string
+interface WriteFlags extends ServerFlags {
   readonly file?: string
 }
 
@@ -19,13 +18,14 @@ export function registerWrites(program: Command): void {
     .argument('[value]')
     .option('--file <file>', "take the value's bytes from a file; - for standard input")
     .addOption(urlOption())
+    .addOption(headerOption())
     .action(async (table, key, text: string | undefined, flags: WriteFlags, command: Command) => {
       if ((text === undefined) === (flags.file === undefined)) {
         command.error('error: give either a value or --file')
       }
       const { readValue } = await import('../../import/source.ts')
       const value = flags.file === undefined ? text : await readValue(flags.file)
-      await (await load()).sendWrites(flags.url, table, [{ key, value }])
+      await (await load()).sendWrites(flags, table, [{ key, value }])
     })
 
   program
@@ -34,9 +34,10 @@ export function registerWrites(program: Command): void {
     .argument('<table>')
     .argument('<key...>')
     .addOption(urlOption())
-    .action(async (table: string, keys: string[], { url }: WriteFlags) => {
+    .addOption(headerOption())
+    .action(async (table: string, keys: string[], flags: WriteFlags) => {
       const writes = keys.map((key) => ({ key, delete: true }))
-      await (await load()).sendWrites(url, table, writes)
+      await (await load()).sendWrites(flags, table, writes)
     })
 
   const batch = program
@@ -48,9 +49,10 @@ export function registerWrites(program: Command): void {
       'rows of {"key", "value"} or {"key", "delete": true}; - for standard input',
     )
     .addOption(urlOption())
+    .addOption(headerOption())
   addReadingOptions(batch).action(
     async (table: string, files: string[], flags: WriteFlags & SourceOptions) => {
-      await (await load()).sendBatch(flags.url, table, files, flags)
+      await (await load()).sendBatch(table, files, flags)
     },
   )
 }

@@ -1,7 +1,8 @@
+import { BlindKvError } from '@blindkv/shared'
 import type { Target, TargetFlags } from './target.ts'
 
-export async function openTarget({ data, url }: TargetFlags): Promise<Target> {
-  return url
-    ? (await import('./server-target.ts')).serverTarget(url)
-    : (await import('./folder-target.ts')).folderTarget(data)
+export async function openTarget({ data, url, header }: TargetFlags): Promise<Target> {
+  if (url) return (await import('./server-target.ts')).serverTarget({ url, header })
+  if (header) throw new BlindKvError('BAD_USAGE', '--header needs --url')
+  return (await import('./folder-target.ts')).folderTarget(data)
 }

@@ -6,10 +6,11 @@ import { wholeChunks } from '../../rows/chunk.ts'
 import { settingsFor } from '../../tables/replacement.ts'
 import type { TableSummary } from '../../tables/service.ts'
 import { adminJson, adminRequest, tablePath } from '../admin-client.ts'
+import type { ServerFlags } from '../options.ts'
 import type { Import, Target } from './target.ts'
 
-async function listTables(url: string, query = ''): Promise<TableSummary[]> {
-  return (await adminJson<{ tables: TableSummary[] }>(url, 'GET', `/v1/tables${query}`)).tables
+async function listTables(server: ServerFlags, query = ''): Promise<TableSummary[]> {
+  return (await adminJson<{ tables: TableSummary[] }>(server, 'GET', `/v1/tables${query}`)).tables
 }
 
 /** A folder that is gone when the process ends, even if it is interrupted. */
@@ -24,12 +25,12 @@ function scratchFolder(): string {
 
 /** The file is checked whole on this machine, where its line numbers are known, and then sent. */
 async function beginImport(
-  url: string,
+  server: ServerFlags,
   name: string,
   options: Partial<TableSettings>,
 ): Promise<Import> {
   // This also finds a wrong URL or token before the file is read.
-  const previous = (await listTables(url, '?brief=true')).find((table) => table.name === name)
+  const previous = (await listTables(server, '?brief=true')).find((table) => table.name === name)
   const settings = settingsFor(options, previous)
   const location = join(scratchFolder(), 'table')
   // The keys are normalised here, so the case rule that did it goes along with those named.
@@ -49,23 +50,23 @@ async function beginImport(
       const { withSnapshot } = await import('../../disk/snapshot.ts')
       const path = `${tablePath(name)}?${query}`
       return withSnapshot(location, (snapshot) =>
-        adminJson<TableSummary>(url, 'PUT', path, { body: track('Sending', snapshot) }),
+        adminJson<TableSummary>(server, 'PUT', path, { body: track('Sending', snapshot) }),
       )
     },
     async close() {},
   }
 }
 
-export function serverTarget(url: string): Target {
+export function serverTarget(server: ServerFlags): Target {
   return {
-    tables: () => listTables(url),
+    tables: () => listTables(server),
     async *export(name) {
-      const { body } = await adminRequest(url, 'GET', tablePath(name, 'rows'))
+      const { body } = await adminRequest(server, 'GET', tablePath(name, 'rows'))
       yield* wholeChunks(body as AsyncIterable<Uint8Array>)
     },
     async drop(name) {
-      await (await adminRequest(url, 'DELETE', tablePath(name))).arrayBuffer()
+      await (await adminRequest(server, 'DELETE', tablePath(name))).arrayBuffer()
     },
-    beginImport: (name, options) => beginImport(url, name, options),
+    beginImport: (name, options) => beginImport(server, name, options),
   }
 }

@@ -4,10 +4,10 @@ import type { TableLocation } from '../../disk/types.ts'
 import type { RowChunk } from '../../rows/chunk.ts'
 import type { TableCost } from '../../tables/blueprint.ts'
 import type { TableSummary } from '../../tables/service.ts'
+import type { ServerFlags } from '../options.ts'
 
-export interface TargetFlags {
+export interface TargetFlags extends Partial<ServerFlags> {
   readonly data: string
-  readonly url?: string
 }
 
 export type ListedTable = Pick<TableSummary, keyof TableSettings | 'name' | 'rows' | 'version'>

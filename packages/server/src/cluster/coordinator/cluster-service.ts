@@ -22,7 +22,13 @@ import { CHUNK_BYTES, wholeChunks } from '../../rows/chunk.ts'
 import { type Chunks, mapChunks } from '../../rows/streams.ts'
 import type { Destination } from '../../tables/replacement.ts'
 import { Replacement } from '../../tables/replacement.ts'
-import type { AccessChange, Peers, Service, TableSummary } from '../../tables/service.ts'
+import type {
+  AccessChange,
+  Peers,
+  Service,
+  TableFigures,
+  TableSummary,
+} from '../../tables/service.ts'
 import { connectNats, type Nats } from '../nats/connection.ts'
 import { whileSuperseded } from '../storage/blobs.ts'
 import { isOutdated } from '../storage/definition.ts'
@@ -34,6 +40,7 @@ import { natsPeers } from './peers.ts'
 import { Publisher, sweepBlobs } from './publisher.ts'
 import type { Cluster } from './remote-table.ts'
 import { Revisions } from './revisions.ts'
+import { RowCounts } from './row-counts.ts'
 import { Shards } from './shards.ts'
 import { Writer } from './writer.ts'
 
@@ -52,6 +59,7 @@ export class ClusterService implements Service {
   readonly #cluster: Cluster
   readonly #catalogue: Catalogue
   readonly #writer: Writer
+  readonly #rowCounts: RowCounts
 
   static async open(
     settings: Settings,
@@ -87,6 +95,7 @@ export class ClusterService implements Service {
     }
     this.#catalogue = new Catalogue(this.#cluster)
     this.#writer = new Writer(this.#cluster, this.#catalogue, logger)
+    this.#rowCounts = new RowCounts(log, this.#catalogue)
     this.loaded = this.#load(logger)
   }
 
@@ -136,6 +145,10 @@ export class ClusterService implements Service {
 
   async tables(): Promise<TableSummary[]> {
     return Promise.all((await this.tableNames()).map((name) => this.#catalogue.summary(name)))
+  }
+
+  figures(): Promise<TableFigures[]> {
+    return this.#rowCounts.figures()
   }
 
   write(name: string, rows: RowChunk): Promise<number> {

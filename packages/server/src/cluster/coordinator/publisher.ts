@@ -28,7 +28,14 @@ import type { Shards } from './shards.ts'
 export interface Contents
   extends Pick<
     Definition,
-    'name' | 'generation' | 'settings' | 'snapshot' | 'snapshotVersion' | 'logStart' | 'retired'
+    | 'name'
+    | 'generation'
+    | 'createdAt'
+    | 'settings'
+    | 'snapshot'
+    | 'snapshotVersion'
+    | 'logStart'
+    | 'retired'
   > {
   readonly lengths: LengthHistogram
 }
@@ -63,6 +70,7 @@ export class Publisher {
     return {
       ...table,
       ...stored,
+      createdAt: Date.now(),
       settings,
       snapshotVersion: version,
       logStart: version,

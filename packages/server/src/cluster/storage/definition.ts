@@ -17,6 +17,8 @@ export interface Definition {
   readonly name: string
   /** New at each replacement. Writes that were meant for another generation are passed over. */
   readonly generation: string
+  /** Of the generation, in milliseconds since 1970. Earlier releases did not record it. */
+  readonly createdAt?: number
   readonly settings: TableSettings
   readonly manifest: Manifest
   readonly backend: Backend

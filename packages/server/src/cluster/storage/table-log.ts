@@ -130,6 +130,12 @@ export class TableLog {
     }
   }
 
+  /** The time of the last write or replacement. A trim always leaves the last write in the log. */
+  async changedAt({ name, generation, createdAt }: Definition): Promise<number | undefined> {
+    const last = await this.#get({ last_by_subj: writes(tokenOf(name)) })
+    return last?.header.get(GENERATION) === generation ? last.time.getTime() : createdAt
+  }
+
   /** Whether no write of this generation after `after` has been trimmed away. */
   async stillHolds({ name, generation }: Definition, after: number): Promise<boolean> {
     const { definition } = await this.head(name)

@@ -19,7 +19,7 @@ const LAYERS = [
   ['cluster/shard-calls.ts'],
   ['cluster/coordinator/', 'cluster/worker/'],
   ['plugin.ts'],
-  ['server.ts'],
+  ['server.ts', 'proxy/'],
   ['index.ts', 'cli/'],
 ]
 

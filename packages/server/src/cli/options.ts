@@ -43,7 +43,7 @@ export function headerOption(): Option {
   const description = '"Name: value" for each request, or @FILE of such lines; may be repeated'
   return new Option('--header <header>', description).argParser((text, earlier: Header[] = []) => {
     const lines = text.startsWith('@')
-      ? (readFileSync(text.slice(1), 'utf8').match(/.+/g) ?? [])
+      ? (new TextDecoder().decode(readFileSync(text.slice(1))).match(/.+/g) ?? [])
       : [text]
     return [...earlier, ...lines.map(parseHeader)]
   })

@@ -3,6 +3,7 @@ import manifest from '../../package.json' with { type: 'json' }
 import { registerGet } from './commands/get.ts'
 import { registerGrants } from './commands/grants.ts'
 import { registerImport } from './commands/import.ts'
+import { registerProxy } from './commands/proxy.ts'
 import { registerServe } from './commands/serve.ts'
 import { registerTables } from './commands/tables.ts'
 import { registerWorker } from './commands/worker.ts'
@@ -13,6 +14,7 @@ const COMMANDS = [
   registerImport,
   registerServe,
   registerGet,
+  registerProxy,
   registerWrites,
   registerTables,
   registerWorker,

@@ -17,7 +17,7 @@ start() {
 blindkv() {
   local cli=(node "$ROOT/packages/server/bin/blindkv.js" "$@")
   case $1 in
-    serve) start '^http:' "${cli[@]}" ;;
+    serve | proxy) start '^http:' "${cli[@]}" ;;
     worker) start 'shard [0-9]+ ready' "${cli[@]}" ;;
     # 1 means that a key is absent.
     get) "${cli[@]}" || [ $? = 1 ] ;;

@@ -96,6 +96,11 @@ async function runSnippet(name: string, language: string, code: string) {
     ? ''
     : 'cp -r blindkv-data served; blindkv serve --data served'
   if (language === 'sh') return runAlone(`${serve}\n${code.replace(/ &$/gm, '')}`, cwd)
+  if (language === 'python') {
+    writeFileSync(join(cwd, 'snippet.py'), code)
+    const python = 'http_proxy=http://127.0.0.1:1 no_proxy= python3 snippet.py'
+    return runAlone(`${serve}\nblindkv proxy\n[ "$(${python})" = 17 ]`, cwd)
+  }
   expect(['ts', 'js'], 'a language that this test can run').toContain(language)
   writeFileSync(join(cwd, 'snippet.mts'), code)
   await runAlone(`${serve}\nnode --import tsx "${here('scene.ts')}"`, cwd)

@@ -76,7 +76,7 @@ test('--header reaches the app from lookups and admin commands', async () => {
   const { url, data } = await setUp({
     authenticate: ({ headers }) => headers['x-key'] === 'a: b' && headers['x-team'] === 'red',
   })
-  await writeFile(join(data, 'headers'), 'X-Key: a: b\r\n\r\n')
+  await writeFile(join(data, 'headers'), '\ufeffX-Key: a: b\r\n\r\n')
   const flags = ['--url', url, '--header', `@${join(data, 'headers')}`, '--header', 'X-Team:red']
   for (const command of ['put things a 2', 'get things a', 'export things']) {
     const words = command.split(' ')

@@ -9,6 +9,10 @@ export const SERVER_ERRORS = {
     meaning:
       'The server was started without BLINDKV_ADMIN_TOKEN, so it takes no writes and shows no metrics.',
   },
+  CALLER_REFUSED: {
+    status: 403,
+    meaning: '`blindkv proxy` was asked by a browser, or under a name other than loopback.',
+  },
   UNKNOWN_ROUTE: { status: 404, meaning: 'The server has no such route.' },
   BODY_TOO_LARGE: { status: 413, meaning: "A request's body is over its route's limit." },
   RATE_LIMITED: { status: 429, meaning: 'This client sent too many requests. See Retry-After.' },

@@ -9,6 +9,7 @@ import {
   mebibytesOption,
   natsOptions,
 } from '../host-options.ts'
+import { listen } from '../listen.ts'
 import { dataOption, integer } from '../options.ts'
 
 interface ServeFlags extends HostFlags {
@@ -99,9 +100,7 @@ async function serve(flags: ServeFlags, command: Command): Promise<void> {
   })
   try {
     // Listening comes first, so that health checks pass during a long load.
-    const url = await app.listen({ host, port }).catch((error: Error) => {
-      throw new BlindKvError('BAD_OPTION', `cannot listen on ${host}:${port}: ${error.message}`)
-    })
+    const url = await listen(app, host, port)
     await app.blindkv.loaded
     drainOnSignal(app.log, () => app.close())
     console.log(url)

@@ -1,7 +1,7 @@
 import { cp, readdir, readFile, rm, truncate, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { connect } from '@blindkv/client-wasm'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
 import { withSnapshot } from '../../src/disk/snapshot.ts'
 import { openStore } from '../../src/disk/store.ts'

@@ -1,6 +1,6 @@
 import { mkdir, readdir, stat, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { afterEach, beforeEach, expect, test } from 'vitest'
 import type { Snapshot } from '../../src/disk/snapshot.ts'
 import { openSnapshot, withSnapshot } from '../../src/disk/snapshot.ts'

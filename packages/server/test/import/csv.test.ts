@@ -1,5 +1,5 @@
 import { gzipSync } from 'node:zlib'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { forEachRow } from '../../src/import/csv-rows.ts'
 import { imported, inPieces, rowsOf } from './support.ts'

@@ -2,7 +2,7 @@
 import { rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { BlindKvError } from '@blindkv/shared'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { afterAll, expect, test } from 'vitest'
 import { Reading } from '../../src/import/reading.ts'
 import { openSource } from '../../src/import/source.ts'

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { afterAll, expect, onTestFinished, test } from 'vitest'
 import { createProgram } from '../../src/cli/program.ts'
 import { run } from '../cli/support.ts'
-import { AS_ADMIN, startServer, stopProcesses } from '../support/index.ts'
+import { startServer, stopProcesses } from '../support/index.ts'
 
 afterAll(stopProcesses)
 
@@ -33,7 +33,7 @@ test('each account has its own limit, and a request without one counts by addres
 test('wrong admin tokens count by address, whatever account they name', async () => {
   const { status } = await setUp({ rateLimit: 1, rateLimitKey: ({ headers }) => headers['x-user'] })
   expect(await status({ authorization: 'Bearer wrong', 'x-user': 'ann' }, '')).toBe(401)
-  expect(await status({ ...AS_ADMIN, 'x-user': 'bob' }, '')).toBe(429)
+  expect(await status({ authorization: 'Bearer wrong', 'x-user': 'bob' }, '')).toBe(429)
 })
 
 test('a key that would put all accounts together is an error', async () => {

@@ -31,7 +31,7 @@ test.each(
     'no grids, in which any key would be absent': { ...bucket, grids: [] },
     'too many grids': { ...bucket, grids: Array(FORMAT.bucket.maxClasses + 1).fill(grid) },
     'too many rows over all shards': withGrid({ rows: FORMAT.bucket.maxRows }),
-    'too many buckets in a single row': withGrid({ rows: 1, columns: FORMAT.bucket.maxRows }),
+    'too wide a band': withGrid({ rows: 1, columns: 4096, band: 4096 }),
     'no columns': withGrid({ columns: 0 }),
     'half a column': withGrid({ columns: 1.5 }),
     'empty buckets': withGrid({ depth: 0 }),

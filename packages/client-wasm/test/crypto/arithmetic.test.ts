@@ -1,5 +1,5 @@
 import { PRESETS } from '@blindkv/shared'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { addMod, mulMod, powMod, subMod } from '../../src/crypto/modular.ts'
 import { addPolynomial } from '../../src/crypto/ntt.ts'

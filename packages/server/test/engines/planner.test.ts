@@ -7,7 +7,7 @@ import {
   replyBytes,
   sum,
 } from '@blindkv/shared'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import * as v from 'valibot'
 import { describe, expect, test } from 'vitest'
 import { loadAddon } from '../../src/addon/load.ts'

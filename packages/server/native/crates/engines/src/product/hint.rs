@@ -16,7 +16,7 @@ use rayon::prelude::*;
 
 use super::{
     HINT_BITS, HINT_SHIFT, IMAGE_LEVELS, IMAGES, PAGE, SECRET, STRIDE, SUMMED_BITS, SUMS,
-    step_level,
+    step_level, widen,
 };
 use crate::rlwe::{exponent, interleaved};
 
@@ -70,9 +70,12 @@ impl Plaintexts {
         (0..PAGE).for_each(|column| columns[interleaved(column, PAGE, lanes)] = column);
         let transformed = |remainder: usize| {
             let own = columns[remainder..].iter().step_by(STRIDE);
-            let coarse = |&column: &usize| hint[column].map(|x| round(x, i32::BITS - SUMMED_BITS));
-            let mut rows = torus.vectorized(|| Vec::from_iter(own.map(coarse)));
-            transform(torus, &mut rows, SECRET);
+            let mut rows = Vec::with_capacity(SECRET * SECRET);
+            for &column in own {
+                let coarse = hint[column].iter().map(|&x| round(x, i32::BITS - SUMMED_BITS));
+                torus.vectorized(|| rows.extend(coarse));
+            }
+            transform(torus, rows.as_chunks_mut().0, SECRET);
             rows
         };
         let transforms: Vec<_> = (0..STRIDE).into_par_iter().map(transformed).collect();
@@ -90,25 +93,28 @@ impl Plaintexts {
 
 impl Recipe {
     /// It is rounded only here, at the end, where that adds least noise.
-    fn plaintext(&self, torus: &Torus, transforms: &[Vec<Row>]) -> Limb {
-        let mut plaintext = Limb::zero(PAGE);
+    fn plaintext(&self, torus: &Torus, transforms: &[Vec<i32>]) -> Limb {
+        // By the remainder of a power of X: the output with its negation, and where it starts.
+        let (mut signed, mut firsts) = ([[[0; SECRET]; 2]; STRIDE], [0; STRIDE]);
         for (remainder, transform) in transforms.iter().enumerate() {
-            // Z^SECRET = -1.
-            let mut signed = [[0.0; SECRET]; 2];
+            let start = remainder * self.sum % (2 * PAGE);
+            firsts[start % STRIDE] = (2 * SECRET - start / STRIDE) * self.image;
+            let [plus, minus] = &mut signed[start % STRIDE];
+            let terms =
+                plus.iter_mut().zip(minus).zip(&transform[self.output * SECRET..][..SECRET]);
             torus.vectorized(|| {
-                for (at, &x) in transform[self.output].iter().enumerate() {
-                    signed[0][at] = f64::from(round(x, SUMMED_BITS - HINT_SHIFT));
-                    signed[1][at] = -signed[0][at];
+                for ((plus, minus), &x) in terms {
+                    *plus = round(x, SUMMED_BITS - HINT_SHIFT);
+                    *minus = -*plus;
                 }
             });
-            let start = remainder * self.sum % (2 * PAGE);
-            let first = 2 * SECRET - start / STRIDE;
-            for (at, to) in plaintext.as_chunks_mut::<STRIDE>().0.iter_mut().enumerate() {
-                to[start % STRIDE] =
-                    signed.as_flattened()[(first + at) * self.image % (2 * SECRET)];
-            }
         }
-        plaintext
+        let mut integers = [[0; STRIDE]; SECRET];
+        for (at, run) in integers.iter_mut().enumerate() {
+            let source = |x: usize| (firsts[x] + at * self.image) % (2 * SECRET);
+            *run = std::array::from_fn(|x| signed[x].as_flattened()[source(x)]);
+        }
+        widen(torus, integers.as_flattened(), |x| x)
     }
 }
 

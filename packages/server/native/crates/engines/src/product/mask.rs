@@ -10,7 +10,7 @@ use super::{MODULUS_BITS, PAGE, SECRET, STRIDE, widen};
 
 const SPARE_BITS: u32 = i32::BITS - MODULUS_BITS;
 /// Columns and numbers whose sums stay in registers.
-const TILE: (usize, usize) = (4, 64);
+const TILE: (usize, usize) = (4, 16);
 
 pub(super) struct Mask {
     /// For each polynomial and each remainder of a row: every `STRIDE`-th coefficient, first

@@ -19,7 +19,7 @@ pub type Quad = [u32; PANEL];
 /// Parts of a panel that are read side by side: one core gets more bandwidth from several streams.
 const STREAMS: usize = 4;
 /// Quads of each stream that stay in the first-level cache while all vectors use them.
-const RUN: usize = 32;
+const RUN: usize = 16;
 /// Quads by which requests for memory lead the arithmetic, if that reads each only once.
 const AHEAD: usize = 8;
 
@@ -77,37 +77,46 @@ impl ByteMatrix {
         let panels = (0..self.memory.len() / size_of::<Quad>() / self.quads).into_par_iter();
         let multiply = |number| {
             let (panel, limbs) = (self.panel(number), &limbs[..]);
-            kernel!(torus, multiply_panel::<L>(panel, limbs))
+            kernel!(torus, {
+                match limbs.len() * PANEL / L::COLUMNS {
+                    1 => multiply_panel::<L, 4>(panel, limbs),
+                    2 | 3 => multiply_panel::<L, 2>(panel, limbs),
+                    _ => multiply_panel::<L, 1>(panel, limbs),
+                }
+            })
         };
         let totals: Vec<_> = panels.map(multiply).collect();
         (0..vectors.len()).map(|x| totals.iter().flat_map(|totals| totals[x]).collect()).collect()
     }
 }
 
+/// Each turn over a run asks for its share of the next one, with `REQUESTS` for each quad. A branch
+/// among those would make the compiler put off the arithmetic, and spill its operands.
 #[inline(always)]
-fn multiply_panel<L: ByteLanes>(panel: &[Quad], vectors: &[Vec<[u32; 4]>]) -> Vec<[i32; PANEL]> {
+fn multiply_panel<L: ByteLanes, const REQUESTS: usize>(
+    panel: &[Quad],
+    vectors: &[Vec<[u32; 4]>],
+) -> Vec<[i32; PANEL]> {
     assert!(vectors.iter().all(|limbs| limbs.len() == panel.len()));
     let (length, strips) = (panel.len() / STREAMS, PANEL / L::COLUMNS);
-    let turns = vectors.len() * strips;
-    let lead = if turns == 1 { AHEAD } else { RUN };
+    let (turns, stream_bytes) = (vectors.len() * strips, length * size_of::<Quad>());
+    let (lead, pace) = (if turns == 1 { AHEAD } else { RUN }, size_of::<Quad>() / turns.max(1));
     let mut totals = vec![[0; PANEL]; vectors.len()];
     for start in (0..length).step_by(RUN) {
+        let mut requested = (start + lead) * size_of::<Quad>();
         for turn in 0..turns {
             let (vector, column) = (turn / strips, turn % strips * L::COLUMNS);
-            // The turns share out the requests for a quad's four cache lines.
-            let is_mine = [0, 1, 2, 3].map(|line| line % turns == turn);
             let (mut sums, limbs) = (L::zero(), vectors[vector].as_ptr());
             for step in start..length.min(start + RUN) {
                 // At its end, a stream goes on in the next panel.
-                let ahead = lead + if step + lead < length { 0 } else { panel.len() - length };
+                let skip = if requested < stream_bytes { 0 } else { (STREAMS - 1) * stream_bytes };
+                let next = panel.as_ptr().cast::<u8>().wrapping_add(requested + skip);
+                requested += pace;
                 unrolled!(for stream in [0, 1, 2, 3] {
                     let quad = stream * length + step;
-                    let next = panel.as_ptr().wrapping_add(quad + ahead).cast::<u8>();
-                    unrolled!(for line in [0, 1, 2, 3] {
-                        if is_mine[line] {
-                            L::prefetch(next.wrapping_add(64 * line));
-                        }
-                    });
+                    for line in 0..REQUESTS {
+                        L::prefetch(next.wrapping_add(stream * stream_bytes + 64 * line));
+                    }
                     // SAFETY: the quad is in the panel, and has limbs. The strip is in the quad.
                     unsafe {
                         let words = panel.as_ptr().add(quad).cast::<u32>().add(column);

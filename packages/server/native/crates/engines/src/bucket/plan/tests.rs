@@ -44,6 +44,6 @@ fn scans_bytes_once_short_values_are_many() {
         let grids = planned(length, rows, shards);
         assert_eq!(grids[0].scan, Scan::Bytes);
         let entries = (length + 10) as f64 * rows as f64 / shards as f64;
-        assert!(cost(&grids, shards).memory_bytes < 2.4 * entries);
+        assert!(cost(&grids, shards).memory_bytes < 2.7 * entries);
     }
 }

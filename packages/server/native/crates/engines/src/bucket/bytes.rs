@@ -119,8 +119,7 @@ impl Storage for Bytes {
         // A strip at a time, so that a build gives back its cells' memory as it goes.
         for (strip, cells) in strips(cells) {
             for patch in self.patches(strip, cells) {
-                let change = self.matrix.prepare(torus, patch)?;
-                self.matrix.commit(torus, change);
+                self.matrix.fill(torus, &patch)?;
             }
         }
         Ok(())

@@ -33,6 +33,12 @@ pub(super) struct Page {
     pub exact: Mutex<Option<Vec<i32>>>,
 }
 
+impl Page {
+    pub fn new(plaintexts: Arc<Plaintexts>) -> Self {
+        Self { plaintexts, exact: Mutex::default() }
+    }
+}
+
 impl Matrix {
     /// All zeros. A comes from the seed.
     pub fn new(torus: &Torus, size: Size, seed: &[u8]) -> std::io::Result<Self> {
@@ -43,11 +49,10 @@ impl Matrix {
             Ok((bytes, Mask::new(torus, &mut stream, size.rows)))
         };
         let zero = Arc::new(Plaintexts::zero()?);
-        let page = |_| Page { plaintexts: zero.clone(), exact: Mutex::default() };
         Ok(Self {
             size,
             parts: (0..size.matrices).map(part).collect::<std::io::Result<_>>()?,
-            pages: (0..size.all_pages()).map(page).collect(),
+            pages: (0..size.all_pages()).map(|_| Page::new(zero.clone())).collect(),
         })
     }
 

@@ -42,7 +42,9 @@ impl Checked {
         for number in 0..size.all_pages() {
             let rows = (0..size.rows).map(|row| (row, (0..PAGE).map(|_| byte()).collect()));
             let (matrix, page) = (number / size.pages, number % size.pages);
-            checked.write(Patch { matrix, page, rows: rows.collect() });
+            let mut patch = Patch { matrix, page, rows: rows.collect() };
+            checked.matrix.fill(checked.client.torus(), &patch).unwrap();
+            checked.swap(&mut patch);
         }
         checked
     }
@@ -53,11 +55,16 @@ impl Checked {
         let change = self.matrix.prepare(self.client.torus(), copy).unwrap();
         let pages = vec![(change.page, self.matrix.plaintexts(change.page))];
         self.matrix.commit(self.client.torus(), change);
+        self.swap(&mut patch);
+        Earlier { vectors: 0..1, patches: vec![patch], pages }
+    }
+
+    /// Exchanges a patch's bytes with those of the plain copy.
+    fn swap(&mut self, patch: &mut Patch) {
         for (row, bytes) in &mut patch.rows {
             let old = &mut self.bytes[patch.matrix * self.size.rows + *row];
             old[patch.page * PAGE..][..PAGE].swap_with_slice(bytes);
         }
-        Earlier { vectors: 0..1, patches: vec![patch], pages }
     }
 
     /// The deviation of the noise in a product, which should be with these bytes.

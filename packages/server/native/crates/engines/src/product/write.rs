@@ -5,7 +5,7 @@ use std::sync::Arc;
 use blindkv_ring::torus::{PANEL, Quad, Torus};
 use rayon::prelude::*;
 
-use super::matrix::{Matrix, row_of};
+use super::matrix::{Matrix, Page, row_of};
 use super::{PAGE, Plaintexts, SECRET};
 
 /// Once one row in so many has changed, the FFT gives a page's hint sooner than the changes do.
@@ -34,16 +34,14 @@ impl Matrix {
         let (page, mask) = (self.number(&patch), &self.parts[patch.matrix].1);
         let is_small = patch.rows.len() * DENSE <= self.size.rows;
         let known = self.pages[page].exact.lock().take().filter(|_| is_small);
-        let is_known = known.is_some();
-        let mut hint = known.unwrap_or_else(|| vec![0; PAGE * SECRET]);
-        hint.par_chunks_mut(PANEL * SECRET).enumerate().for_each(|(at, hint)| {
-            if is_known {
-                return mask.add(torus, &self.changes(&patch, at), hint);
-            }
-            let mut panel = self.panel(&patch, at).to_vec();
-            patch.apply(torus, at, &mut panel);
-            mask.multiply(torus, &panel, hint);
-        });
+        let hint = match known {
+            Some(hint) => by_panel(hint, |at, x| mask.add(torus, &self.changes(&patch, at), x)),
+            None => by_panel(vec![0; PAGE * SECRET], |at, hint| {
+                let mut panel = self.panel(&patch, at).to_vec();
+                patch.apply(torus, at, &mut panel);
+                mask.multiply(torus, &panel, hint);
+            }),
+        };
         let plaintexts = Plaintexts::new(torus, hint.as_chunks().0, self.size.lanes)?;
         *self.pages[page].exact.lock() = is_small.then_some(hint);
         Ok(Change { page, patch, plaintexts })
@@ -51,6 +49,21 @@ impl Matrix {
 
     pub fn commit(&mut self, torus: &Torus, Change { page, patch, plaintexts }: Change) {
         self.pages[page].plaintexts = Arc::new(plaintexts);
+        self.apply(torus, &patch);
+    }
+
+    /// For a build: both steps in one, with no copy of the bytes.
+    pub fn fill(&mut self, torus: &Torus, patch: &Patch) -> std::io::Result<()> {
+        self.apply(torus, patch);
+        let (page, mask) = (self.number(patch), &self.parts[patch.matrix].1);
+        let multiply = |at, hint: &mut [i32]| mask.multiply(torus, self.panel(patch, at), hint);
+        let hint = by_panel(vec![0; PAGE * SECRET], multiply);
+        self.pages[page] =
+            Page::new(Plaintexts::new(torus, hint.as_chunks().0, self.size.lanes)?.into());
+        Ok(())
+    }
+
+    fn apply(&mut self, torus: &Torus, patch: &Patch) {
         let panels = self.parts[patch.matrix].0.panels_mut().skip(patch.page * PANELS).take(PANELS);
         let panels = Vec::from_iter(panels).into_par_iter();
         panels.enumerate().for_each(|(at, panel)| patch.apply(torus, at, panel));
@@ -75,6 +88,12 @@ impl Matrix {
         });
         changes.collect()
     }
+}
+
+/// Updates each panel's share of a page's hint.
+fn by_panel(mut hint: Vec<i32>, update: impl Fn(usize, &mut [i32]) + Sync) -> Vec<i32> {
+    hint.par_chunks_mut(PANEL * SECRET).enumerate().for_each(|(at, hint)| update(at, hint));
+    hint
 }
 
 impl Patch {

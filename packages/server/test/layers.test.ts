@@ -14,7 +14,7 @@ const LAYERS = [
   ['access/state.ts', 'import/'],
   ['access/encoding.ts'],
   ['tables/'],
-  ['access/', 'local/', 'cluster/nats/'],
+  ['access/', 'backup/', 'local/', 'cluster/nats/'],
   ['cluster/storage/', 'node-api.ts', 'http/'],
   ['cluster/shard-calls.ts'],
   ['cluster/coordinator/', 'cluster/worker/'],
@@ -47,7 +47,7 @@ test('every file is in a layer, and imports only from those below', () => {
 
 test('no files import one another in a circle, not even for types', () => {
   const left = new Map(imports)
-  for (let size = 0; size !== left.size; ) {
+  for (let size = 0; size !== left.size;) {
     size = left.size
     for (const [file, targets] of left) {
       if (!targets.some((target) => left.has(target))) left.delete(file)

@@ -7,7 +7,7 @@ import type { ServerFlags } from './options.ts'
 
 export interface AdminBody {
   readonly json?: unknown
-  readonly body?: Iterable<Uint8Array>
+  readonly body?: Iterable<Uint8Array> | AsyncIterable<Uint8Array>
 }
 
 /** A URL parser would resolve a name such as `..`, and the request would reach another route. */
@@ -80,4 +80,18 @@ export async function adminRequest(
 
 export async function adminJson<Result>(...call: Parameters<typeof adminRequest>): Promise<Result> {
   return (await adminRequest(...call)).json() as Promise<Result>
+}
+
+/** A long response, which ends with a coded error if it is cut. */
+export async function* adminDownload(
+  server: ServerFlags,
+  path: string,
+): AsyncGenerator<Uint8Array> {
+  const { body } = await adminRequest(server, 'GET', path)
+  try {
+    yield* body as AsyncIterable<Uint8Array>
+  } catch (cause) {
+    const message = `the download from ${new URL(server.url).origin} was cut off: see the server's log`
+    throw new BlindKvError('NETWORK_ERROR', message, { cause })
+  }
 }

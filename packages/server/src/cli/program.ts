@@ -1,5 +1,6 @@
 import { Command } from 'commander'
 import manifest from '../../package.json' with { type: 'json' }
+import { registerBackups } from './commands/backups.ts'
 import { registerGet } from './commands/get.ts'
 import { registerGrants } from './commands/grants.ts'
 import { registerImport } from './commands/import.ts'
@@ -17,6 +18,7 @@ const COMMANDS = [
   registerProxy,
   registerWrites,
   registerTables,
+  registerBackups,
   registerWorker,
   registerGrants,
 ]

@@ -27,6 +27,20 @@ export class Progress {
     this.#bar?.render()
   }
 
+  /** Passes bytes on, and shows how many. */
+  async *track(label: string, pieces: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+    let bytes = 0
+    try {
+      for await (const piece of pieces) {
+        bytes += piece.length
+        this.show(label, bytes)
+        yield piece
+      }
+    } finally {
+      this.stop()
+    }
+  }
+
   stop(): void {
     this.#bar?.stop()
     this.#bar = undefined

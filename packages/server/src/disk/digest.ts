@@ -35,6 +35,6 @@ export class Digest {
 export function damaged(location: TableLocation, problem: string): BlindKvError {
   return new BlindKvError(
     'TABLE_DAMAGED',
-    `table ${tableNameAt(location)} is damaged (${problem}): import it again, or drop it`,
+    `table ${tableNameAt(location)} is damaged (${problem}): restore it, import it again, or drop it`,
   )
 }

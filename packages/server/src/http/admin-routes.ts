@@ -7,6 +7,7 @@ import { parseRequest } from '../errors.ts'
 import { type RowChunk, wholeChunks } from '../rows/chunk.ts'
 import { encodeWrites } from '../rows/writes.ts'
 import { checkBatchSize, LONGEST_BATCH_BYTES } from '../tables/admit.ts'
+import { exportRows } from '../tables/copy.ts'
 import { parseReplaceOptions } from '../tables/replacement.ts'
 import { BINARY, type RouteContext, type TableRoute } from './context.ts'
 import { parseJson } from './json-body.ts'
@@ -16,14 +17,18 @@ interface RowRoute {
   Params: { table: string; '*': string }
 }
 
-const flag = v.pipe(v.string(), v.parseBoolean({ truthy: ['true'], falsy: ['false'] }), v.boolean())
+export const queryFlag = v.pipe(
+  v.string(),
+  v.parseBoolean({ truthy: ['true'], falsy: ['false'] }),
+  v.boolean(),
+)
 const kindNames = kindSchema.options.map(({ entries }) => entries.name.literal).join(', ')
 
-export const tablesQuery = v.object({ brief: v.fallback(v.optional(flag), false) })
+export const tablesQuery = v.object({ brief: v.fallback(v.optional(queryFlag), false) })
 export const replaceQuery = v.partial(
   v.strictObject({
     ...tableSettingsSchema.entries,
-    ignoreCase: flag,
+    ignoreCase: queryFlag,
     kind: v.pipe(v.string(), v.description(`One of ${kindNames}, or a manifest's kind as JSON`)),
   }),
 )
@@ -67,6 +72,7 @@ export async function adminRoutes(app: FastifyInstance, context: RouteContext): 
     tables: v.parse(tablesQuery, query).brief
       ? await Promise.all((await service.tableNames()).map(settingsOf))
       : await service.tables(),
+    damaged: service.damagedNames(),
   }))
 
   app.put<TableRoute>('/tables/:table', async (request, reply) => {
@@ -87,7 +93,7 @@ export async function adminRoutes(app: FastifyInstance, context: RouteContext): 
 
   app.get<TableRoute>('/tables/:table/rows', async (request, reply) => {
     const transfer = await traffic.ofTable(reply.type(BINARY), 'export')
-    return transfer.stream(service.export(request.params.table))
+    return transfer.stream(exportRows(() => service.copy(request.params.table), service.pool))
   })
 
   app.delete<TableRoute>('/tables/:table', async (request, reply) => {

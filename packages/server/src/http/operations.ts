@@ -6,6 +6,7 @@ import { audiencesSchema, editSchema, type Granted, type Revoked } from '../acce
 import { writeSchema } from '../rows/writes.ts'
 import type { TableSummary } from '../tables/service.ts'
 import { replaceQuery, tablesQuery } from './admin-routes.ts'
+import { restoreQuery } from './backup-routes.ts'
 import { lookupQuery, manifestQuery } from './lookup-routes.ts'
 
 export interface Operation {
@@ -41,6 +42,7 @@ const summary = v.object({
   lookupMilliseconds: v.number(),
 }) satisfies v.GenericSchema<unknown, TableSummary>
 const ROWS = 'Rows end to end: u32le key length, u32le value length, key, value'
+const BACKUP = 'A backup of one table, with its secrets'
 
 export const OPEN_OPERATIONS: Record<string, Operation> = {
   'GET /v1/tables/:table': {
@@ -81,7 +83,7 @@ export const ADMIN_OPERATIONS: Record<string, Operation> = {
   'GET /v1/tables': {
     summary: 'List the tables',
     query: tablesQuery,
-    result: v.object({ tables: v.array(v.union([summary, briefSummary])) }),
+    result: v.object({ tables: v.array(v.union([summary, briefSummary])), damaged: texts }),
   },
   'PUT /v1/tables/:table': {
     summary: 'Create a table, or replace it whole',
@@ -90,6 +92,13 @@ export const ADMIN_OPERATIONS: Record<string, Operation> = {
     result: summary,
   },
   'GET /v1/tables/:table/rows': { summary: "Download a table's rows", result: ROWS },
+  'GET /v1/tables/:table/backup': { summary: 'Back up a table', result: BACKUP },
+  'PUT /v1/tables/:table/backup': {
+    summary: 'Restore a table',
+    query: restoreQuery,
+    bytes: BACKUP,
+    result: summary,
+  },
   'DELETE /v1/tables/:table': { summary: 'Drop a table' },
   'POST /v1/tables/:table/grants': {
     summary: 'Give grants for rows and groups',

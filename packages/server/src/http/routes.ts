@@ -1,6 +1,7 @@
 import type { FastifyInstance } from 'fastify'
 import { collectDefaultMetrics } from 'prom-client'
 import { adminRoutes } from './admin-routes.ts'
+import { backupRoutes } from './backup-routes.ts'
 import type { RouteContext } from './context.ts'
 import { allowPages } from './cors.ts'
 import { sendError } from './error-handler.ts'
@@ -24,6 +25,7 @@ export async function routes(
   allowPages(app, context.settings.cors)
   await app.register(lookupRoutes, context)
   await app.register(adminRoutes, context)
+  await app.register(backupRoutes, context)
   await app.register(grantRoutes, context)
 }
 

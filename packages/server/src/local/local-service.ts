@@ -6,7 +6,6 @@ import { PLAIN_ENCODING } from '../access/encoding.ts'
 import type { AccessState } from '../access/state.ts'
 import { Pool } from '../addon/pool.ts'
 import type { LiveTable } from '../disk/live-table.ts'
-import { openSnapshot } from '../disk/snapshot.ts'
 import type { Store } from '../disk/store.ts'
 import { openStore, unknownTable } from '../disk/store.ts'
 import { presetOf } from '../engines/index.ts'
@@ -16,15 +15,16 @@ import { KeyFolder } from '../lookups/key-folder.ts'
 import { Scheduler } from '../lookups/scheduler.ts'
 import type { Settings } from '../options.ts'
 import type { RowChunk } from '../rows/chunk.ts'
-import { type Chunks, mapChunks } from '../rows/streams.ts'
+import type { Chunks } from '../rows/streams.ts'
 import { planPart } from '../tables/blueprint.ts'
+import { copyFromDisk, type OpenCopy, restoreCopy, type TableCopy } from '../tables/copy.ts'
+import type { Destination } from '../tables/destination.ts'
 import { MemoryBudget } from '../tables/memory-budget.ts'
-import type { Destination, Predecessor } from '../tables/replacement.ts'
 import { Replacement, storedPredecessor } from '../tables/replacement.ts'
 import type { AccessChange, Service, TableFigures, TableSummary } from '../tables/service.ts'
 import { Turns } from '../tables/turns.ts'
 import type { LocalHost } from './served-table.ts'
-import { buildTable, restoreTable, ServedTable } from './served-table.ts'
+import { buildTable, loadTable, ServedTable } from './served-table.ts'
 
 /** Roughly what an engine adds to each value. */
 const ENTRY_BYTES = 16
@@ -75,7 +75,7 @@ export class LocalService implements Service {
     // A build needs room beyond what it keeps, so the largest goes first.
     const size = ({ info }: LiveTable): number => info.valueBytes + ENTRY_BYTES * info.rows
     for (const stored of this.#store.tables().sort((a, b) => size(b) - size(a))) {
-      this.#serve(new ServedTable(this.#host, stored, await restoreTable(this.#host, stored)))
+      this.#serve(new ServedTable(this.#host, stored, await loadTable(this.#host, stored)))
     }
     this.#host.memory.started()
     this.#ready = true
@@ -101,6 +101,10 @@ export class LocalService implements Service {
     return [...this.#tables.keys()].sort()
   }
 
+  damagedNames(): string[] {
+    return [...this.#store.damaged.keys()].sort()
+  }
+
   async tables(): Promise<TableSummary[]> {
     return [...this.#tables.keys()].sort().map((name) => this.#table(name).summary)
   }
@@ -118,38 +122,19 @@ export class LocalService implements Service {
     named: Partial<TableSettings>,
     chunks: Chunks,
   ): Promise<TableSummary> {
-    const [host, store] = [this.#host, this.#store]
-    const previous = (): Predecessor | undefined => storedPredecessor(store, name, named)
-    const destination: Destination<TableSummary> = {
-      runner: this.pool,
-      stage: () => store.stage(),
-      async checkSize(engine, lengths) {
-        const part = { name, engine, lengths, encoding: PLAIN_ENCODING }
-        const preset = presetOf(engine, host.backend)
-        host.memory.check(name, await planPart(host.pool, part, { preset, shards: 1 }))
-      },
-      install: (upload) =>
-        this.#turns.take(name, async () => {
-          const source = { ...upload, state: upload.stateAfter(previous()) }
-          const built = await buildTable(host, source, { mustLast: true }, (batch) =>
-            store.install(name, upload.location, batch),
-          )
-          return this.#serve(new ServedTable(host, store.table(name) as LiveTable, built))
-        }),
-    }
-    return new Replacement(destination, name, named, previous()).from(chunks)
+    const previous = storedPredecessor(this.#store, name, named)
+    return new Replacement(this.#destination(name, named), name, named, previous).from(chunks)
   }
 
-  async *export(name: string): AsyncGenerator<RowChunk> {
-    const { snapshot, encoding } = await this.#turns.take(name, async () => {
-      const { stored, resident } = this.#table(name)
-      return { snapshot: openSnapshot(stored.location), encoding: resident.rows.plan.encoding }
+  copy(name: string): Promise<OpenCopy> {
+    return this.#turns.take(name, async () => {
+      const { location, info } = this.#table(name).stored
+      return copyFromDisk(name, location, info)
     })
-    try {
-      yield* mapChunks(snapshot.chunks(), (chunk) => encoding.reveal(chunk))
-    } finally {
-      await snapshot.close()
-    }
+  }
+
+  restore(copy: TableCopy, force: boolean): Promise<TableSummary> {
+    return restoreCopy(this.#destination(copy.name, copy.settings), copy, force)
   }
 
   drop(name: string): Promise<void> {
@@ -182,6 +167,27 @@ export class LocalService implements Service {
     this.#keyFolder.close()
     await this.pool.close()
     await this.#store.close()
+  }
+
+  #destination(name: string, named: Partial<TableSettings>): Destination<TableSummary> {
+    const [host, store] = [this.#host, this.#store]
+    return {
+      runner: this.pool,
+      stage: () => store.stage(),
+      async checkSize(engine, lengths) {
+        const part = { name, engine, lengths, encoding: PLAIN_ENCODING }
+        const preset = presetOf(engine, host.backend)
+        host.memory.check(name, await planPart(host.pool, part, { preset, shards: 1 }))
+      },
+      install: (upload) =>
+        this.#turns.take(name, async () => {
+          const state = upload.stateAfter(storedPredecessor(store, name, named))
+          const built = await buildTable(host, { ...upload, state }, { mustLast: true }, (batch) =>
+            store.install(name, upload.location, batch),
+          )
+          return this.#serve(new ServedTable(host, store.table(name) as LiveTable, built))
+        }),
+    }
   }
 
   #table(name: string): ServedTable {

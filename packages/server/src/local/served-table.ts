@@ -76,7 +76,7 @@ function buildAgain(
 }
 
 /** Builds a table as it is stored. */
-export function restoreTable(host: LocalHost, stored: LiveTable): Promise<ResidentTable> {
+export function loadTable(host: LocalHost, stored: LiveTable): Promise<ResidentTable> {
   return buildAgain(host, stored, storedAccessState(stored), {
     saved: stored.info.layouts,
     mustLast: false,
@@ -143,7 +143,7 @@ export class ServedTable {
       })
       return true
     } finally {
-      if (this.#fence.broken) this.#switchTo(await restoreTable(this.#host, this.stored))
+      if (this.#fence.broken) this.#switchTo(await loadTable(this.#host, this.stored))
     }
   }
 

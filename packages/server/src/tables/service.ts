@@ -6,6 +6,7 @@ import type { Scheduler } from '../lookups/scheduler.ts'
 import type { RowChunk } from '../rows/chunk.ts'
 import type { Chunks } from '../rows/streams.ts'
 import type { TableCost } from './blueprint.ts'
+import type { OpenCopy, TableCopy } from './copy.ts'
 
 export interface TableSummary extends TableSettings, TableCost {
   readonly name: string
@@ -47,6 +48,8 @@ export interface Service {
   registerKeys(preset: PresetName, upload: Uint8Array): Promise<string>
 
   tableNames(): Promise<string[]>
+  /** Tables that are stored but cannot be served, and so are in no other list. */
+  damagedNames(): string[]
   /** In a cluster this reads every table that has writes since its snapshot. */
   tables(): Promise<TableSummary[]>
   /** Cheap enough to ask for often. A cluster's counts of rows may lag. */
@@ -55,8 +58,9 @@ export interface Service {
   write(table: string, rows: RowChunk): Promise<number>
   /** Creates the table or replaces it whole. If it fails, the old table stays. */
   replace(table: string, options: Partial<TableSettings>, rows: Chunks): Promise<TableSummary>
-  /** One version of the table. */
-  export(table: string): AsyncIterable<RowChunk>
+  copy(table: string): Promise<OpenCopy>
+  /** Like `replace`, but it keeps nothing of the old table, and replaces one only with `force`. */
+  restore(copy: TableCopy, force: boolean): Promise<TableSummary>
   drop(table: string): Promise<void>
 
   accessState(table: string): Promise<AccessState>

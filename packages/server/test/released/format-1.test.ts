@@ -83,6 +83,12 @@ async function expectWhole(url: string) {
   expect([await read('Key 3', group), await read('Added', group)]).toEqual(['value 3', 'later'])
 }
 
+async function expectRestored(backup: string) {
+  const data = `--data=${join(folder, 'restored')}`
+  expect(await run(['restore', backup, data])).toMatchObject({ code: 0, stderr: '' })
+  await expectWhole((await spawnServer([data])).url)
+}
+
 test('a data folder is read as it is, and then served whole, twice', async () => {
   unpack('folder')
   const data = `--data=${join(folder, 'data')}`
@@ -102,4 +108,15 @@ test('a JetStream store is served whole, by workers that start before or after',
   const coordinator = await spawnServer(['--nats', nats.url, '--shards', '2'])
   await spawnWorker(nats.url, 1)
   await expectWhole(coordinator.url)
+})
+
+test('a data folder is backed up as it is, and its backup restores', async () => {
+  unpack('folder')
+  await run(['backup', join(folder, 'backup'), '--data', join(folder, 'data')])
+  await expectRestored(join(folder, 'backup'))
+})
+
+test('a backup of format 1 restores', async () => {
+  unpack('backup')
+  await expectRestored(join(folder, 'tables.backup'))
 })

@@ -1,28 +1,27 @@
 import type { TableSettings } from '@blindkv/shared'
-import { encodingFor } from '../../access/encoding.ts'
-import { accessRecord, storedAccessState } from '../../access/state.ts'
+import { accessRecord } from '../../access/state.ts'
 import { loadAddon } from '../../addon/load.ts'
 import type { Runner } from '../../addon/pool.ts'
 import { remove } from '../../disk/folder.ts'
 import { inspect } from '../../disk/inspection.ts'
-import { openSnapshot } from '../../disk/snapshot.ts'
+import type { LiveTable } from '../../disk/live-table.ts'
 import type { Store } from '../../disk/store.ts'
 import { findTables, openStore, unknownTable } from '../../disk/store.ts'
 import type { TableLocation } from '../../disk/types.ts'
 import type { TableCost } from '../../tables/blueprint.ts'
 import { costOf, planTable } from '../../tables/blueprint.ts'
-import type { Destination } from '../../tables/replacement.ts'
+import { copyFromDisk, exportRows, type OpenCopy, restoreCopy } from '../../tables/copy.ts'
+import type { Destination, Predecessor } from '../../tables/destination.ts'
 import { Replacement, storedPredecessor } from '../../tables/replacement.ts'
-import type { Import, ListedTable, Target } from './target.ts'
+import type { Import, ListedTable, Restoration, Target } from './target.ts'
 
 const onThisThread: Runner = {
   call: async (name, ...args) => Reflect.apply(loadAddon()[name], undefined, args),
   callFor: async (preset, name, args) => Reflect.apply(loadAddon(preset)[name], undefined, args),
 }
 
-function beginImport(store: Store, name: string, named: Partial<TableSettings>): Import {
-  const previous = storedPredecessor(store, name, named)
-  const destination: Destination<TableCost> = {
+function destinationIn(store: Store, previous?: Predecessor): Destination<TableCost> {
+  return {
     runner: onThisThread,
     stage: () => store.stage(),
     async install(upload) {
@@ -34,11 +33,15 @@ function beginImport(store: Store, name: string, named: Partial<TableSettings>):
         { backend: 'simd', shards: 1 },
         async ({ parts }) => costOf(parts),
       )
-      await store.install(name, upload.location, { state: accessRecord(state) })
+      await store.install(upload.name, upload.location, { state: accessRecord(state) })
       return cost
     },
   }
-  const replacement = new Replacement(destination, name, named, previous)
+}
+
+function beginImport(store: Store, name: string, named: Partial<TableSettings>): Import {
+  const previous = storedPredecessor(store, name, named)
+  const replacement = new Replacement(destinationIn(store, previous), name, named, previous)
   const location = store.stage()
   return {
     settings: replacement.settings,
@@ -49,12 +52,30 @@ function beginImport(store: Store, name: string, named: Partial<TableSettings>):
   }
 }
 
-/** Listing and exporting only read, so they work while a server owns the folder. */
+function restorationIn(store: Store): Restoration {
+  return {
+    async restore(copy, force) {
+      const { name, settings } = copy
+      await store.load([name])
+      await restoreCopy(destinationIn(store, storedPredecessor(store, name, settings)), copy, force)
+      return (store.table(name) as LiveTable).info.rows
+    },
+    [Symbol.asyncDispose]: () => store.close(),
+  }
+}
+
+/** Listing and copying only read, so they work while a server owns the folder. */
 export function folderTarget(directory: string): Target {
   async function locate(name: string): Promise<TableLocation> {
     const location = (await findTables(directory)).get(name)
     if (!location) throw unknownTable(name)
     return location
+  }
+  async function copy(name: string): Promise<OpenCopy> {
+    const location = await locate(name)
+    const [finding] = await inspect([location], 'whole')
+    if (finding instanceof Error) throw finding
+    return copyFromDisk(name, location, finding.info)
   }
   return {
     async tables(onDamage) {
@@ -68,18 +89,10 @@ export function folderTarget(directory: string): Target {
       }
       return tables.sort((a, b) => (a.name < b.name ? -1 : 1))
     },
-    async *export(name) {
-      const location = await locate(name)
-      const [finding] = await inspect([location], 'whole')
-      if (finding instanceof Error) throw finding
-      const snapshot = openSnapshot(location)
-      try {
-        const encoding = encodingFor(storedAccessState(snapshot), onThisThread)
-        for (const chunk of snapshot.chunks()) yield await encoding.reveal(chunk)
-      } finally {
-        await snapshot.close()
-      }
-    },
+    tableNames: async () => [...(await findTables(directory)).keys()],
+    copy,
+    export: (name) => exportRows(() => copy(name), onThisThread),
+    beginRestore: async () => restorationIn(await openStore(directory)),
     async drop(name) {
       await locate(name)
       const store = await openStore(directory)

@@ -1,27 +1,22 @@
-import { mkdtempSync, rmSync } from 'node:fs'
-import { constants, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { TableSettings } from '@blindkv/shared'
+import { readOnlyTable, writeBackup } from '../../backup/tables.ts'
 import { wholeChunks } from '../../rows/chunk.ts'
+import type { OpenCopy, TableCopy } from '../../tables/copy.ts'
 import { settingsFor } from '../../tables/replacement.ts'
 import type { TableSummary } from '../../tables/service.ts'
-import { adminJson, adminRequest, tablePath } from '../admin-client.ts'
+import { adminDownload, adminJson, adminRequest, tablePath } from '../admin-client.ts'
+import { scratchFolder } from '../files.ts'
 import type { ServerFlags } from '../options.ts'
 import type { Import, Target } from './target.ts'
 
-async function listTables(server: ServerFlags, query = ''): Promise<TableSummary[]> {
-  return (await adminJson<{ tables: TableSummary[] }>(server, 'GET', `/v1/tables${query}`)).tables
+interface Listing {
+  readonly tables: TableSummary[]
+  readonly damaged?: string[]
 }
 
-/** A folder that is gone when the process ends, even if it is interrupted. */
-function scratchFolder(): string {
-  const folder = mkdtempSync(join(tmpdir(), 'blindkv-import-'))
-  process.once('exit', () => rmSync(folder, { recursive: true, force: true }))
-  for (const signal of ['SIGINT', 'SIGTERM'] as const) {
-    process.once(signal, () => process.exit(128 + constants.signals[signal]))
-  }
-  return folder
-}
+const list = (server: ServerFlags, query = ''): Promise<Listing> =>
+  adminJson(server, 'GET', `/v1/tables${query}`)
 
 /** The file is checked whole on this machine, where its line numbers are known, and then sent. */
 async function beginImport(
@@ -30,7 +25,7 @@ async function beginImport(
   options: Partial<TableSettings>,
 ): Promise<Import> {
   // This also finds a wrong URL or token before the file is read.
-  const previous = (await listTables(server, '?brief=true')).find((table) => table.name === name)
+  const previous = (await list(server, '?brief=true')).tables.find((table) => table.name === name)
   const settings = settingsFor(options, previous)
   const location = join(scratchFolder(), 'table')
   // The keys are normalised here, so the case rule that did it goes along with those named.
@@ -57,16 +52,33 @@ async function beginImport(
   }
 }
 
+async function copy(server: ServerFlags, name: string): Promise<OpenCopy> {
+  const download = adminDownload(server, tablePath(name, 'backup'))
+  const table = await readOnlyTable(download)
+  return { ...table, [Symbol.asyncDispose]: async () => void (await download.return(undefined)) }
+}
+
+async function restore(server: ServerFlags, table: TableCopy, force: boolean): Promise<number> {
+  const path = `${tablePath(table.name, 'backup')}?force=${force}`
+  return (await adminJson<TableSummary>(server, 'PUT', path, { body: writeBackup([table]) })).rows
+}
+
 export function serverTarget(server: ServerFlags): Target {
   return {
-    tables: () => listTables(server),
-    async *export(name) {
-      const { body } = await adminRequest(server, 'GET', tablePath(name, 'rows'))
-      yield* wholeChunks(body as AsyncIterable<Uint8Array>)
+    tables: async () => (await list(server)).tables,
+    async tableNames() {
+      const { tables, damaged = [] } = await list(server, '?brief=true')
+      return [...tables.map(({ name }) => name), ...damaged]
     },
+    copy: (name) => copy(server, name),
+    export: (name) => wholeChunks(adminDownload(server, tablePath(name, 'rows'))),
     async drop(name) {
       await (await adminRequest(server, 'DELETE', tablePath(name))).arrayBuffer()
     },
     beginImport: (name, options) => beginImport(server, name, options),
+    beginRestore: async () => ({
+      restore: (table, force) => restore(server, table, force),
+      async [Symbol.asyncDispose]() {},
+    }),
   }
 }

@@ -3,6 +3,7 @@ import type { Snapshot } from '../../disk/snapshot.ts'
 import type { TableLocation } from '../../disk/types.ts'
 import type { RowChunk } from '../../rows/chunk.ts'
 import type { TableCost } from '../../tables/blueprint.ts'
+import type { OpenCopy, TableCopy } from '../../tables/copy.ts'
 import type { TableSummary } from '../../tables/service.ts'
 import type { ServerFlags } from '../options.ts'
 
@@ -25,11 +26,21 @@ export interface Import {
   close(): Promise<void>
 }
 
+/** Owns a data folder until it is disposed of. */
+export interface Restoration extends AsyncDisposable {
+  /** Resolves to the number of rows. */
+  restore(copy: TableCopy, force: boolean): Promise<number>
+}
+
 /** Where tables live: a data folder, or a running server. */
 export interface Target {
   /** The sound ones. */
   tables(onDamage?: (message: string) => void): Promise<ListedTable[]>
+  /** The damaged ones too. */
+  tableNames(): Promise<string[]>
+  copy(name: string): Promise<OpenCopy>
   export(name: string): AsyncIterable<RowChunk>
   drop(name: string): Promise<void>
   beginImport(name: string, options: Partial<TableSettings>): Promise<Import>
+  beginRestore(): Promise<Restoration>
 }

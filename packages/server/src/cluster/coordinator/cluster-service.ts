@@ -1,15 +1,8 @@
-import { randomUUID } from 'node:crypto'
-import { createReadStream } from 'node:fs'
-import { mkdir, writeFile } from 'node:fs/promises'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
 import type { Layout, PresetName, TableSettings } from '@blindkv/shared'
 import { BlindKvError } from '@blindkv/shared'
 import type { FastifyBaseLogger } from 'fastify'
 import type { AccessState } from '../../access/state.ts'
 import { Pool } from '../../addon/pool.ts'
-import { storageError } from '../../disk/database.ts'
-import { OWNER_ONLY, remove } from '../../disk/folder.ts'
 import { presetOf, presetsOf } from '../../engines/index.ts'
 import { hasCode } from '../../errors.ts'
 import type { Build } from '../../lookups/answerer.ts'
@@ -18,9 +11,9 @@ import { RelayLane } from '../../lookups/relay-lane.ts'
 import { Scheduler } from '../../lookups/scheduler.ts'
 import type { NatsOptions, Settings } from '../../options.ts'
 import type { RowChunk } from '../../rows/chunk.ts'
-import { CHUNK_BYTES, wholeChunks } from '../../rows/chunk.ts'
-import { type Chunks, mapChunks } from '../../rows/streams.ts'
-import type { Destination } from '../../tables/replacement.ts'
+import type { Chunks } from '../../rows/streams.ts'
+import { type OpenCopy, restoreCopy, type TableCopy } from '../../tables/copy.ts'
+import type { Destination } from '../../tables/destination.ts'
 import { Replacement } from '../../tables/replacement.ts'
 import type {
   AccessChange,
@@ -30,10 +23,8 @@ import type {
   TableSummary,
 } from '../../tables/service.ts'
 import { connectNats, type Nats } from '../nats/connection.ts'
-import { whileSuperseded } from '../storage/blobs.ts'
 import { isOutdated } from '../storage/definition.ts'
 import { KeyBuckets } from '../storage/key-buckets.ts'
-import { mergeTable } from '../storage/merge.ts'
 import { TableLog } from '../storage/table-log.ts'
 import { Catalogue } from './catalogue.ts'
 import { natsPeers } from './peers.ts'
@@ -41,10 +32,9 @@ import { Publisher, sweepBlobs } from './publisher.ts'
 import type { Cluster } from './remote-table.ts'
 import { Revisions } from './revisions.ts'
 import { RowCounts } from './row-counts.ts'
+import { copyFromLog, scratchPath } from './scratch.ts'
 import { Shards } from './shards.ts'
 import { Writer } from './writer.ts'
-
-const scratchPath = (): string => join(tmpdir(), `blindkv-${randomUUID()}`)
 
 /** A coordinator: the tables are in JetStream and on the workers, and nothing is kept here. */
 export class ClusterService implements Service {
@@ -143,6 +133,10 @@ export class ClusterService implements Service {
     return (await this.#cluster.log.definitions()).map(({ name }) => name)
   }
 
+  damagedNames(): string[] {
+    return []
+  }
+
   async tables(): Promise<TableSummary[]> {
     return Promise.all((await this.tableNames()).map((name) => this.#catalogue.summary(name)))
   }
@@ -160,41 +154,33 @@ export class ClusterService implements Service {
     named: Partial<TableSettings>,
     chunks: Chunks,
   ): Promise<TableSummary> {
-    const { shards, backend } = this.#settings
-    const destination: Destination<void> = {
-      runner: this.pool,
-      // Staging finds duplicate keys.
-      stage: scratchPath,
-      install: async (upload) => {
-        const contents = await this.#publisher.upload(name, upload.settings, upload.chunks())
-        await this.#cluster.revisions.install(contents, upload.stateAfter, { shards, backend })
-      },
-    }
     const previous = await this.#catalogue.open(name).then(
       ({ definition, state }) => ({ settings: definition.settings, state }),
       (error) => (hasCode(error, 'UNKNOWN_TABLE') ? undefined : Promise.reject(error)),
     )
-    await new Replacement(destination, name, named, previous).from(chunks)
+    await new Replacement(this.#destination(), name, named, previous).from(chunks)
     return this.#catalogue.summary(name)
   }
 
-  /** Snapshots are deleted as the table moves on, so a reader gets a copy and may take its time. */
-  async *export(name: string): AsyncGenerator<RowChunk> {
-    const { log } = this.#cluster
-    const scratch = scratchPath()
-    const file = join(scratch, 'rows')
-    await mkdir(scratch, { mode: OWNER_ONLY })
-    try {
-      const encoding = await whileSuperseded(async () => {
-        const { definition, encoding } = await this.#catalogue.open(name)
-        const merge = await mergeTable(log, definition, await log.latestVersion())
-        await writeFile(file, merge.chunks()).catch((error) => Promise.reject(storageError(error)))
-        return encoding
-      })
-      const copy = wholeChunks(createReadStream(file, { highWaterMark: CHUNK_BYTES }))
-      yield* mapChunks(copy, (chunk) => encoding.reveal(chunk))
-    } finally {
-      await remove(scratch)
+  copy(name: string): Promise<OpenCopy> {
+    return copyFromLog(this.#cluster.log, name)
+  }
+
+  async restore(copy: TableCopy, force: boolean): Promise<TableSummary> {
+    await restoreCopy(this.#destination(), copy, force)
+    return this.#catalogue.summary(copy.name)
+  }
+
+  #destination(): Destination<void> {
+    const { shards, backend } = this.#settings
+    return {
+      runner: this.pool,
+      // Staging finds duplicate keys.
+      stage: scratchPath,
+      install: async ({ name, settings, chunks, stateAfter }) => {
+        const contents = await this.#publisher.upload(name, settings, chunks())
+        await this.#cluster.revisions.install(contents, stateAfter, { shards, backend })
+      },
     }
   }
 

@@ -3,7 +3,7 @@ import type { AccessState } from '../../access/state.ts'
 import { unknownTable } from '../../disk/store.ts'
 import { hasCode } from '../../errors.ts'
 import { inferKind } from '../../kinds/index.ts'
-import type { Upload } from '../../tables/replacement.ts'
+import type { Upload } from '../../tables/destination.ts'
 import type { AccessChange } from '../../tables/service.ts'
 import { Turns } from '../../tables/turns.ts'
 import {

@@ -112,7 +112,7 @@ export class TableLog {
   /** The writes in (`after`, `through`]. They are all of them only if `stillHolds` says so next. */
   async *read(definition: Definition, after: number, through: number): AsyncGenerator<LoggedWrite> {
     const subject = writes(tokenOf(definition.name))
-    for (let sequence = after; sequence < through; ) {
+    for (let sequence = after; sequence < through;) {
       const query = { seq: sequence + 1, next_by_subj: subject }
       let attempts = 0
       const message = await withRetries(() => {

@@ -1,6 +1,5 @@
 // Runs each snippet of docs/ as it is written, beside the files and tables that the docs speak of.
 // A snippet that needs another file or variable gets it here, or in scene.ts.
-import { execFile } from 'node:child_process'
 import {
   cpSync,
   mkdirSync,
@@ -11,18 +10,14 @@ import {
   writeFileSync,
 } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { fileURLToPath } from 'node:url'
-import { promisify } from 'node:util'
 import { gzipSync } from 'node:zlib'
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { natsServer } from '../../../../scripts/nats-server.ts'
-import { ADMIN_TOKEN } from '../support/index.ts'
-
-const here = (path: string) => fileURLToPath(new URL(path, import.meta.url))
-const ROOT = here('../../../..')
+import { here, ROOT, runAlone } from './alone.ts'
 
 /** Output, formulas, diagrams and settings. The page's `html` is loaded by the browser tests. */
 const NOT_PROGRAMS = ['', 'text', 'mermaid', 'json', 'jsonl', 'csv', 'yaml', 'conf', 'html']
+/** deployment.test.ts runs these together. */
+const DEPLOYED = ['nginx', 'systemd']
 /** Builds, installs, tests and benchmarks, which this suite is run by or takes minutes beside. */
 const TOOLING =
   /^(.*&& )?(npm (run|install)|cargo|go install|npx (vitest|playwright|tsx packages))\b/m
@@ -67,26 +62,15 @@ const snippets = readdirSync(join(ROOT, 'docs'))
       code: match[2],
     }))
   })
-  .filter(({ language, code }) => !NOT_PROGRAMS.includes(language) && !TOOLING.test(code))
+  .filter(
+    ({ language, code }) =>
+      ![...NOT_PROGRAMS, ...DEPLOYED].includes(language) && !TOOLING.test(code),
+  )
 
 // Inside the checkout, so that packages resolve as they do for a reader.
 mkdirSync(join(ROOT, 'test-results'), { recursive: true })
 const folder = mkdtempSync(join(ROOT, 'test-results', 'snippets-'))
 const fixtures = join(folder, 'fixtures')
-
-/** With a network of its own, a script has the usual ports and reaches nothing. Its servers end with it. */
-async function runAlone(script: string, cwd: string) {
-  const alone = ['--map-root-user', '--net', '--mount', '--pid', '--fork', '--kill-child']
-  const env = {
-    ...process.env,
-    ROOT,
-    NATS_SERVER: natsServer(),
-    BLINDKV_ADMIN_TOKEN: ADMIN_TOKEN,
-    JWT_SECRET: 'a secret for tests',
-  }
-  const command = ['bash', '-ec', `. "$0"\n${script}`, here('shell.sh')]
-  await promisify(execFile)('unshare', [...alone, ...command], { cwd, env })
-}
 
 async function runSnippet(name: string, language: string, code: string) {
   const cwd = join(folder, name)

@@ -14,7 +14,7 @@ const LAYERS = [
   ['access/state.ts', 'import/'],
   ['access/encoding.ts'],
   ['tables/'],
-  ['access/', 'local/', 'cluster/nats/'],
+  ['access/', 'backup/', 'local/', 'cluster/nats/'],
   ['cluster/storage/', 'node-api.ts', 'http/'],
   ['cluster/shard-calls.ts'],
   ['cluster/coordinator/', 'cluster/worker/'],

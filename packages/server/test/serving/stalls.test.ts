@@ -113,7 +113,7 @@ describe('deadlines', () => {
       const headers = { ...AS_ADMIN, ...BINARY, 'content-length': body.length }
       const sending = request(url + path, { method, headers })
       const answered = new Promise((resolve) => sending.once('response', resolve))
-      const step = Math.ceil(body.length / 30)
+      const step = Math.max(Math.ceil(body.length / 30), 1000)
       for (let start = 0; start < body.length; start += step) {
         sending.write(body.subarray(start, start + step))
         await sleep(100)

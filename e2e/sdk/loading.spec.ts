@@ -1,4 +1,7 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { brotliCompressSync } from 'node:zlib'
+import { BUILT_SDK, ROOT } from '../support/shell.ts'
 import { expect, lookUpApple, test } from './fixtures.ts'
 
 test('a plain module script works under the strict policy, in 400 KB loaded on first use', async ({
@@ -58,4 +61,22 @@ test('a mis-served file is named, and the same client works once it is served we
   expect(await lookUpApple(page, server)).toMatch(/^WORKER_FAILED: worker.js/)
   site.overrides = {}
   expect(await lookUpApple(page, server)).toBe('red')
+})
+
+test("the manual's plain page works under the manual's policy", async ({ page, site, server }) => {
+  const manual = readFileSync(join(ROOT, 'docs/sdk.md'), 'utf8')
+    .replaceAll('https://your-blindkv-server', server)
+    .replace("table('stocks').getText('AAPL')", "table('fruit').getText('apple')")
+  const blocksUnder = (title) => {
+    const section = manual.split(`\n## ${title}\n`)[1].split('\n## ')[0]
+    return Array.from(section.matchAll(/^```.*?\n(.*?)\n```$/gms), ([, code]) => code)
+  }
+  const [html, script] = blocksUnder('Without a bundler')
+  site.files = { '/index.html': html, '/app.js': script }
+  site.policy = blocksUnder('Content security policy')[0]
+  for (const name of ['index.js', 'worker.js', 'seal.wasm']) {
+    site.files[`/blindkv/${name}`] = readFileSync(join(BUILT_SDK, name))
+  }
+  await page.goto(site.url)
+  await expect(page.locator('output')).toHaveText('red')
 })

@@ -11,7 +11,7 @@ export interface Site {
   policy: string
   requested: string[]
   /** More files, by path. */
-  files: Record<string, string>
+  files: Record<string, string | Uint8Array>
   /** Answers for paths, in place of their files. */
   overrides: Record<string, (response: ServerResponse) => void>
 }

@@ -3,14 +3,24 @@ import { execFile } from 'node:child_process'
 import { readdirSync, readFileSync } from 'node:fs'
 import { basename, join, relative } from 'node:path'
 import { promisify } from 'node:util'
+import type { Plugin } from 'esbuild'
 import { bundle, type Files, filesUnder, inRoot, publish } from './files.ts'
 
 const SDK_SOURCE = inRoot('packages/client-wasm/src')
 const SDK = inRoot('packages/client-wasm/dist')
 const SERVER = inRoot('packages/server')
 
-// node-seal computes a URL for its .wasm that it never fetches, and an app's bundler would follow it.
-const WORKER_OPTIONS = { minify: true, define: { 'import.meta.url': '"file:///"' } }
+/** node-seal computes a URL for its .wasm that it never fetches, and a bundler would follow it. */
+const WITHOUT_SEAL_URL: Plugin = {
+  name: 'without-seal-url',
+  setup: (build) =>
+    build.onLoad({ filter: /node-seal.*\.m?js$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8').replaceAll('import.meta.url', '"file:///"'),
+    })),
+}
+
+/** For the bundles that hold SEAL's JavaScript. */
+const SEAL_OPTIONS = { minify: true, plugins: [WITHOUT_SEAL_URL] }
 
 // Before version 8, Vite's development server moves .js entries away from the files beside them.
 const DEVELOPMENT_ENTRY: Files = new Map([
@@ -37,23 +47,40 @@ function licences(): string {
   return sections.join(`\n${'-'.repeat(80)}\n\n`)
 }
 
+/** The Node worker's script, and the plugin that puts its text in a copy of the Node entry. */
+async function nodeWorker(): Promise<{ files: Files; plugins: Plugin[] }> {
+  const entryPoints = { 'crypto.worker': join(SDK_SOURCE, 'worker/node.worker.ts') }
+  const files = await bundle({ ...SEAL_OPTIONS, entryPoints, platform: 'node', outdir: SDK })
+  const [script] = files.values()
+  const contents = `export const workerSource = () => ${JSON.stringify(Buffer.from(script).toString())}`
+  const setup: Plugin['setup'] = (build) =>
+    build.onLoad({ filter: /worker.node-source\.ts$/ }, () => ({ contents }))
+  return { files, plugins: [{ name: 'node-worker', setup }] }
+}
+
 /** What lies beside every copy of the SDK's Node entry. */
 async function sdkCompanions(outdir: string): Promise<Files> {
-  const entryPoints = { 'crypto.worker': join(SDK_SOURCE, 'worker/node.worker.ts') }
-  const files = await bundle({ ...WORKER_OPTIONS, entryPoints, platform: 'node', outdir })
   const script = inRoot('scripts/build/seal-wasm.js')
   const options = { encoding: 'buffer', maxBuffer: 2 ** 24 } as const
   wasm ??= (await promisify(execFile)(process.execPath, [script], options)).stdout
-  return files.set(join(outdir, 'seal.wasm'), wasm).set(join(outdir, 'LICENSES.txt'), licences())
+  const files: Files = new Map([[join(outdir, 'seal.wasm'), wasm]])
+  return files.set(join(outdir, 'LICENSES.txt'), licences())
 }
 
 export async function buildClient(): Promise<void> {
   const outdir = SDK
   const worker = join(SDK_SOURCE, 'worker/browser.worker.ts')
+  const { files: forSources, plugins } = await nodeWorker()
   const parts = await Promise.all([
-    bundle({ entryPoints: { node: join(SDK_SOURCE, 'node.ts') }, platform: 'node', outdir }),
-    bundle({ entryPoints: { index: join(SDK_SOURCE, 'browser.ts') }, minify: true, outdir }),
-    bundle({ ...WORKER_OPTIONS, entryPoints: { worker }, outdir }),
+    bundle({
+      entryPoints: { node: join(SDK_SOURCE, 'node.ts') },
+      platform: 'node',
+      plugins,
+      outdir,
+    }),
+    bundle({ ...SEAL_OPTIONS, entryPoints: { index: join(SDK_SOURCE, 'browser.ts') }, outdir }),
+    bundle({ ...SEAL_OPTIONS, entryPoints: { worker }, outdir }),
+    forSources,
     sdkCompanions(outdir),
     DEVELOPMENT_ENTRY,
   ])
@@ -74,6 +101,7 @@ export async function buildServer(): Promise<void> {
     platform: 'node',
     external: Object.keys(dependencies),
     splitting: true,
+    plugins: (await nodeWorker()).plugins,
     outdir,
   })
   publish(outdir, new Map([...files, ...(await sdkCompanions(outdir))]))

@@ -2,14 +2,18 @@
 const LONGEST_ARRAY_BODY = 2 ** 17
 
 /** Copying more than this at once would stall a page's main thread. */
-const LONGEST_COPY = 8 * 2 ** 20
+export const LONGEST_COPY = 8 * 2 ** 20
 
 /** What the worker makes for the server. A Blob passes through the main thread uncopied. */
 export type Body = Uint8Array | Blob
 
+export function isLong(body: Body): boolean {
+  return bodyBytes(body) > LONGEST_ARRAY_BODY
+}
+
 export function toBody(bytes: Uint8Array): Body {
   const isInBrowser = 'WorkerGlobalScope' in globalThis
-  return isInBrowser && bytes.length > LONGEST_ARRAY_BODY ? new Blob([bytes as BlobPart]) : bytes
+  return isInBrowser && isLong(bytes) ? new Blob([bytes as BlobPart]) : bytes
 }
 
 export async function fromBody(body: Body): Promise<Uint8Array> {

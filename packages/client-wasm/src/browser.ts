@@ -1,42 +1,26 @@
 import { BlindKvError } from '@blindkv/shared'
 import { type Client, createClient } from './client.ts'
+import { uploadByXhr } from './http/browser-upload.ts'
 import { indexedDbStore } from './keys/key-store.ts'
 import type { ConnectOptions } from './options.ts'
 import type { Thread, ThreadEvents } from './platform.ts'
+import { downloadWasm, wasmUnavailable } from './wasm.ts'
+import { borrowThisThread } from './worker/this-thread.ts'
 
 export * from './api.ts'
 
 // Bundlers find the two files by the exact form of the `new URL` and `new Worker` expressions.
 
-const EMPTY_MODULE = new Uint8Array([0, 97, 115, 109, 1, 0, 0, 0])
-
-async function compileWasm(
-  { wasmUrl }: ConnectOptions,
-  signal: AbortSignal,
-): Promise<WebAssembly.Module> {
-  const url = wasmUrl ?? new URL('./seal.wasm', import.meta.url)
-  const unavailable = (problem: string, cause?: unknown): BlindKvError =>
-    new BlindKvError('WASM_UNAVAILABLE', `${url} ${problem}`, { cause })
-  const response = await fetch(url, { signal }).catch((cause: unknown) => {
-    throw unavailable('could not be fetched. Check the network, and connect-src.', cause)
-  })
-  const type = response.headers.get('content-type')
-  if (!response.ok || type?.startsWith('text/html')) {
-    const answer = response.ok ? 'a web page' : `status ${response.status}`
-    throw unavailable(`answered with ${answer}. Serve seal.wasm there, or set wasmUrl.`)
-  }
-  if (type !== 'application/wasm') {
-    throw unavailable(`is served as ${type}. Serve it with Content-Type: application/wasm.`)
-  }
+function findWasm({ wasmUrl }: ConnectOptions): string {
+  if (wasmUrl) return String(wasmUrl)
+  const advice = 'Serve a copy of @blindkv/client-wasm/seal.wasm, and set wasmUrl.'
+  let url: URL
   try {
-    return await WebAssembly.compileStreaming(response)
+    url = new URL('./seal.wasm', import.meta.url)
   } catch (cause) {
-    // Browsers word a refusal in their own ways, but they refuse an empty module too.
-    const [empty] = await Promise.allSettled([WebAssembly.compile(EMPTY_MODULE)])
-    if (empty.status === 'fulfilled') throw unavailable('is damaged. Serve it unchanged.', cause)
-    const advice = "WebAssembly is blocked. Add 'wasm-unsafe-eval' to the policy's script-src."
-    throw new BlindKvError('WASM_BLOCKED', advice, { cause })
+    throw wasmUnavailable('seal.wasm', `was left out by the bundler. ${advice}`, { cause })
   }
+  return url.href
 }
 
 function workerFailed(cause: unknown): BlindKvError {
@@ -47,6 +31,7 @@ function workerFailed(cause: unknown): BlindKvError {
 }
 
 function startThread({ workerUrl }: ConnectOptions, events: ThreadEvents): Thread {
+  if (typeof Worker === 'undefined') return borrowThisThread(events)
   try {
     const worker = workerUrl
       ? new Worker(workerUrl, { type: 'module' })
@@ -65,9 +50,10 @@ function startThread({ workerUrl }: ConnectOptions, events: ThreadEvents): Threa
 /** Makes a client for the blindkv server at `url`. Nothing is loaded or sent until first use. */
 export async function connect(url: string | URL, options: ConnectOptions = {}): Promise<Client> {
   return createClient(url, options, {
-    compileWasm: (signal) => compileWasm(options, signal),
+    compileWasm: async (download) => downloadWasm(findWasm(options), download),
     startThread: (events) => startThread(options, events),
+    upload: typeof XMLHttpRequest === 'undefined' ? undefined : uploadByXhr,
     indexedDb: indexedDbStore,
-    locks: navigator.locks,
+    locks: globalThis.navigator?.locks,
   })
 }

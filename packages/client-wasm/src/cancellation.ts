@@ -3,6 +3,10 @@ import { BlindKvError } from '@blindkv/shared'
 /** setTimeout fires at once for anything longer. */
 const LONGEST_TIMER = 2 ** 31 - 1
 
+export function timerLength(milliseconds: number): number {
+  return Math.min(Math.ceil(milliseconds), LONGEST_TIMER)
+}
+
 export function abortError({ reason }: AbortSignal): BlindKvError {
   if (reason instanceof BlindKvError) return reason
   const code = reason?.name === 'TimeoutError' ? 'TIMEOUT' : 'ABORTED'
@@ -37,7 +41,7 @@ export async function withDeadline<Result>(
   outer.addEventListener('abort', abort)
   const expire = (): void =>
     controller.abort(new BlindKvError('TIMEOUT', `${subject} took more than ${milliseconds} ms`))
-  const timer = setTimeout(expire, Math.min(milliseconds, LONGEST_TIMER))
+  const timer = setTimeout(expire, timerLength(milliseconds))
   try {
     return await abortable(work(signal), signal)
   } catch (error) {

@@ -9,7 +9,7 @@ export interface Client {
   table(name: string): Table
   /** Erases this server's keys from the store. The next lookup makes and uploads new ones. */
   forgetKeys(): Promise<void>
-  /** Ends the worker, and any call in progress with `CLOSED`. Stored keys stay. */
+  /** Ends the worker, any call (with `CLOSED`) and the hold on IndexedDB. Stored keys stay. */
   close(): Promise<void>
 }
 
@@ -19,16 +19,12 @@ export function createClient(
   platform: Platform,
 ): Client {
   const connection = new Connection(url, options, platform)
-  const { keyRings, worker } = connection
   return {
     table: (name) => openTable(connection, name),
 
     // The deadline's timer keeps a Node program alive until the worker has answered.
     forgetKeys: () =>
-      withDeadline('forgetting keys', Number.POSITIVE_INFINITY, [], async () => {
-        await Promise.all(Object.values(keyRings).map((ring) => ring.forget()))
-        if (worker.isReady) await worker.call('forgetKeys')
-      }),
+      withDeadline('forgetting keys', Number.POSITIVE_INFINITY, [], () => connection.forgetKeys()),
 
     close: () => connection.close(new BlindKvError('CLOSED')),
   }

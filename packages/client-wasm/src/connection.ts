@@ -1,14 +1,23 @@
 import { BlindKvError, PRESET_NAMES, type PresetName } from '@blindkv/shared'
 import { abortError, withDeadline } from './cancellation.ts'
+import { Link } from './http/link.ts'
 import { Transport } from './http/transport.ts'
 import { KeyRing } from './keys/key-ring.ts'
 import { KeySlot } from './keys/key-slot.ts'
 import type { KeyStore } from './keys/key-store.ts'
+import { UploadTurns } from './keys/upload-turns.ts'
 import { ManifestCache, type NamedManifest } from './manifest-cache.ts'
-import { type ConnectOptions, checkPositive, type LookupOptions } from './options.ts'
+import {
+  type ConnectOptions,
+  checkConnectOptions,
+  checkPositive,
+  type LookupOptions,
+} from './options.ts'
 import type { Platform } from './platform.ts'
 import type { Caller } from './progress.ts'
 import { CryptoWorker } from './worker/crypto-worker.ts'
+
+const DEFAULT_STALL_MILLISECONDS = 30_000
 
 /** The store that other clients may share, or undefined if keys stay in this client's memory. */
 function sharedStore({ keyStore }: ConnectOptions, platform: Platform): KeyStore | undefined {
@@ -31,22 +40,24 @@ export class Connection {
   readonly #indexedDb: Platform['indexedDb']
   readonly #manifests = new Map<string, ManifestCache>()
   readonly #calls = new Set<AbortController>()
+  readonly #callers = new Set<Caller>()
   #closed?: BlindKvError
 
   constructor(url: string | URL, options: ConnectOptions, platform: Platform) {
-    const { rotation = {}, signal } = options
-    checkPositive('timeout', options.timeout)
-    checkPositive('rotation.lookups', rotation.lookups)
-    checkPositive('rotation.milliseconds', rotation.milliseconds)
+    checkConnectOptions(options)
+    const { rotation = {}, signal, stallTimeout: patience = DEFAULT_STALL_MILLISECONDS } = options
     if (signal?.aborted) throw abortError(signal)
-    const transport = new Transport(url, options)
-    const worker = new CryptoWorker(platform)
+    const link = new Link(patience)
+    const { upload } = platform
+    const transport = new Transport(url, options, { link, upload, callers: this.#callers })
+    const worker = new CryptoWorker(platform, link)
     const shared = sharedStore(options, platform)
     const store = shared ?? new Map<string, string>()
+    const sharing = { store, locks: shared && platform.locks, patience }
     const rings = PRESET_NAMES.map((preset) => {
       const name = `blindkv ${preset} ${transport.serverUrl}`
-      const slot = new KeySlot(store, name, shared && platform.locks)
-      return [preset, new KeyRing({ preset, slot, rotation, transport, worker })]
+      const [slot, turns] = [new KeySlot(name, sharing), new UploadTurns(name, sharing)]
+      return [preset, new KeyRing({ preset, slot, turns, rotation, transport, worker })]
     })
     this.transport = transport
     this.worker = worker
@@ -86,9 +97,11 @@ export class Connection {
     const signals = options.signal ? [closing.signal, options.signal] : [closing.signal]
     this.#calls.add(closing)
     try {
-      return await withDeadline('the lookup', timeout, signals, (signal) =>
-        work({ table, signal, listeners }),
-      )
+      return await withDeadline('the lookup', timeout, signals, (signal) => {
+        const caller = { table, signal, listeners }
+        this.#callers.add(caller)
+        return work(caller).finally(() => this.#callers.delete(caller))
+      })
     } finally {
       this.#calls.delete(closing)
     }
@@ -99,6 +112,22 @@ export class Connection {
     this.#options.signal?.removeEventListener('abort', this.#abort)
     for (const call of this.#calls) call.abort(reason)
     await this.worker.stop(reason)
+    await this.#releaseDatabase()
+  }
+
+  async forgetKeys(): Promise<void> {
+    await Promise.all(Object.values(this.keyRings).map((ring) => ring.forget()))
+    if (this.worker.isReady) await this.worker.call('forgetKeys')
+    if (this.#closed) await this.#releaseDatabase()
+  }
+
+  /** A count that is still being written would open the database again. */
+  async #releaseDatabase(): Promise<void> {
+    const database = this.#indexedDb
+    if (!database) return
+    await Promise.all(Object.values(this.keyRings).map((ring) => ring.idle()))
+    // A database that never opens cannot be closed either, and must not hold up the app.
+    database.close()
   }
 
   readonly #abort = (event: Event): Promise<void> =>

@@ -47,18 +47,31 @@ export class ManifestCache {
     if (this.#current && holdSeconds === 0) return this.#current
     this.#fetchingByHold[holdSeconds] ??= new SharedWork()
     const fetching = this.#fetchingByHold[holdSeconds]
-    const path = tablePath(caller.table) + (holdSeconds > 0 ? `?hold=${holdSeconds}` : '')
-    return fetching.join(caller, (signal) => this.#fetch(path, fetching.audience, signal))
+    return fetching.join(caller, (signal) =>
+      this.#fetch(caller.table, holdSeconds, fetching.audience, signal),
+    )
   }
 
   discard(stale: NamedManifest): void {
     if (this.#current === stale) this.#current = undefined
   }
 
-  async #fetch(path: string, audience: Set<Caller>, signal: AbortSignal): Promise<NamedManifest> {
+  async #fetch(
+    table: string,
+    holdSeconds: number,
+    audience: Set<Caller>,
+    signal: AbortSignal,
+  ): Promise<NamedManifest> {
     const fetchNumber = ++this.#fetches
     const stage = beginStage('manifest', audience)
-    const { body } = await this.#transport.send({ path, maxBytes: MAX_MANIFEST_BYTES, signal })
+    const { body } = await this.#transport.send({
+      path: tablePath(table) + (holdSeconds > 0 ? `?hold=${holdSeconds}` : ''),
+      maxBytes: MAX_MANIFEST_BYTES,
+      // A hold waits for the epochs that are being built.
+      workSpans: holdSeconds > 0 ? 1 : 0,
+      signal,
+      audience,
+    })
     const manifest = parseManifest(parseJson(body))
     stage.finish({ receivedBytes: body.length })
     this.#current = { id: manifestId(manifest), manifest, fetchNumber }

@@ -1,4 +1,8 @@
-export type Stage = 'load' | 'manifest' | 'keygen' | 'upload' | 'encrypt' | 'request' | 'decrypt'
+export type Stage =
+  'load' | 'manifest' | 'keygen' | 'upload' | 'encrypt' | 'request' | 'decrypt' | 'wait'
+
+/** The server limits this client or is busy, or another tab is uploading the keys. */
+export type WaitReason = 'rate-limit' | 'busy' | 'other-tab'
 
 export interface LookupProgress {
   readonly table: string
@@ -14,6 +18,10 @@ export interface LookupProgress {
   readonly received?: Uint8Array
   /** When `request` ends: the time that the server says it took. */
   readonly serverMilliseconds?: number
+  /** During `wait`. */
+  readonly reason?: WaitReason
+  /** During a `wait` that the server asked for. */
+  readonly remainingMilliseconds?: number
 }
 
 export type ProgressListener = (progress: LookupProgress) => void
@@ -33,11 +41,23 @@ interface StageReport {
 }
 
 /** Reports a stage to the calls that wait for it. A listener that they share is told once. */
-export function beginStage(stage: Stage, audience: Iterable<Caller>): StageReport {
+export function beginStage(
+  stage: Stage,
+  audience: Iterable<Caller>,
+  initial?: Details,
+): StageReport {
   const began = performance.now()
   const report = (fraction: number, details?: Details): void => {
     const milliseconds = performance.now() - began
-    const progress = { stage, fraction, milliseconds, sentBytes: 0, receivedBytes: 0, ...details }
+    const progress = {
+      stage,
+      fraction,
+      milliseconds,
+      sentBytes: 0,
+      receivedBytes: 0,
+      ...initial,
+      ...details,
+    }
     const told = new Set<ProgressListener>()
     for (const { table, signal, listeners } of audience) {
       for (const listener of listeners) {

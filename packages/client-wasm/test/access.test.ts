@@ -9,7 +9,7 @@ import {
 } from '@blindkv/shared'
 import { gcm } from '@noble/ciphers/aes.js'
 import { bytesToHex, concatBytes, hexToBytes, utf8ToBytes } from '@noble/hashes/utils.js'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import vectors from '../../shared/test/vectors/access.json' with { type: 'json' }
 import { blind, finalize } from '../src/access/oprf.ts'

@@ -1,4 +1,4 @@
-import { BlindKvError, ERRORS, isErrorCode } from '@blindkv/shared'
+import { BlindKvError, refusalError } from '@blindkv/shared'
 
 const MAX_ERROR_BYTES = 4096
 const BYTES_BEFORE_YIELDING = 2 ** 20
@@ -37,19 +37,30 @@ export function parseJson(body: Uint8Array | undefined): unknown {
   }
 }
 
-export function unexpectedResponse(url: string, what: string): BlindKvError {
+export function unexpectedResponse(url: string, status: number, what: string): BlindKvError {
   const message = `${url} answered with ${what}. Check that the URL is that of a blindkv server.`
-  return new BlindKvError('UNEXPECTED_RESPONSE', message)
+  return new BlindKvError('UNEXPECTED_RESPONSE', message, { status })
+}
+
+/** An app that wants its user to sign in often redirects to a page for that. */
+export function webPageError(url: string, response: Response): BlindKvError {
+  const { redirected, status } = response
+  if (!redirected) return unexpectedResponse(url, status, 'a web page')
+  const page = response.url.replace(/\?.*/, '')
+  const message = `${url} redirects to the web page ${page}. The user may have to sign in.`
+  return new BlindKvError('UNEXPECTED_RESPONSE', message, { status })
 }
 
 export async function readError(url: string, response: Response): Promise<BlindKvError> {
-  const { code, message } = Object(parseJson(await readAtMost(response, MAX_ERROR_BYTES)))
-  // A server may not pose as the SDK, with a code such as ABORTED.
-  if (isErrorCode(code) && ERRORS[code].status !== undefined) {
-    return new BlindKvError(code, typeof message === 'string' ? message : undefined)
-  }
-  if (response.status === 429) return new BlindKvError('RATE_LIMITED')
-  return unexpectedResponse(url, `status ${response.status}`)
+  // Whoever refuses a request may hang up early, and the status still names the cause.
+  const body = await readAtMost(response, MAX_ERROR_BYTES).catch(() => undefined)
+  return refusalError(url, response.status, parseJson(body))
+}
+
+/** Node puts the reason for a failed fetch in its cause. */
+export function reasonOf(error: unknown): string {
+  const { message, cause } = Object(error)
+  return String(cause?.message || cause?.code || message).replace(/\.$/, '')
 }
 
 /** The wait that a busy server asks for, in milliseconds. Retry-After holds seconds or a date. */

@@ -12,6 +12,7 @@ import type { NewKeys } from '../worker/operations.ts'
 import type { SecretKey } from '../worker/sessions.ts'
 import { BadReplies } from './bad-replies.ts'
 import { type KeyRecord, type KeySlot, keyIdSchema } from './key-slot.ts'
+import type { Turn, UploadTurns } from './upload-turns.ts'
 
 const DEFAULT_LOOKUPS = 10_000
 const DEFAULT_MILLISECONDS = 7 * 24 * 3600 * 1000
@@ -30,6 +31,7 @@ interface RegisteredKey {
 interface KeyRingParts {
   readonly preset: PresetName
   readonly slot: KeySlot
+  readonly turns: UploadTurns
   readonly rotation: Rotation
   readonly transport: Transport
   readonly worker: CryptoWorker
@@ -74,13 +76,18 @@ export class KeyRing {
   }
 
   forget(): Promise<void> {
-    const { slot } = this.#parts
+    const { slot, turns } = this.#parts
+    turns.forget()
     return slot.exclusively(() => {
       this.#unsent = undefined
       this.#restoredSecret = undefined
       this.#badReplies = undefined
       return slot.clear()
     })
+  }
+
+  idle(): Promise<void> {
+    return this.#parts.slot.idle()
   }
 
   /** Resolves once the record is read, and holds the slot until it is written. */
@@ -121,28 +128,38 @@ export class KeyRing {
   }
 
   #register(signal: AbortSignal): Promise<KeyRecord> {
-    const { slot } = this.#parts
-    return slot.exclusively(async () => {
-      const fromAnotherTab = await this.#readUsable()
+    const { slot, turns } = this.#parts
+    return turns.take(this.#waiting, signal, async (turn) => {
+      const fromAnotherTab = await slot.exclusively(() => this.#readUsable(), signal)
       if (fromAnotherTab) return fromAnotherTab
-      this.#unsent ??= this.#generate()
-      const keys = await abortable(this.#unsent, signal)
-      const keyId = await this.#upload(keys, signal)
+      this.#unsent ??= this.#generate(turn)
+      const unsent = this.#unsent
+      const keys = await abortable(unsent, signal)
+      const keyId = await this.#upload(keys, turn, signal)
       const { secret } = keys.key
       const createdAt = Date.now()
       const record: KeyRecord = { format: 2, secret, keyId, createdAt, lookups: 0, badReplies: 0 }
-      this.#unsent = undefined
-      this.#restoredSecret = secret
-      await slot.write(record)
-      return record
-    }, signal)
+      return slot.exclusively(async () => {
+        const wasForgotten = turn.wasForgotten || this.#unsent !== unsent
+        this.#unsent = undefined
+        // A tab that gave up waiting for this one may have stored keys of its own.
+        const stored = await this.#readUsable()
+        if (stored || wasForgotten) return stored ?? record
+        this.#restoredSecret = secret
+        await slot.write(record)
+        return record
+      }, signal)
+    })
   }
 
-  async #generate(): Promise<NewKeys> {
+  async #generate(turn: Turn): Promise<NewKeys> {
     const { worker, preset } = this.#parts
     try {
       return await duringStage('keygen', this.#waiting, ({ advance }) =>
-        worker.call('generateKeys', preset, advance),
+        worker.call('generateKeys', preset, (fraction) => {
+          advance(fraction)
+          turn.announce(fraction / 2)
+        }),
       )
     } catch (error) {
       this.#unsent = undefined
@@ -150,19 +167,25 @@ export class KeyRing {
     }
   }
 
-  async #upload({ key, upload }: NewKeys, signal: AbortSignal): Promise<string> {
+  async #upload({ key, upload }: NewKeys, turn: Turn, signal: AbortSignal): Promise<string> {
     const stage = beginStage('upload', this.#waiting)
+    const length = bodyBytes(upload)
     this.#parts.worker.prepareQuery(key)
-    const { url, body } = await this.#parts.transport.send({
+    const { url, status, body } = await this.#parts.transport.send({
       path: `v1/keys/${key.preset}`,
       body: upload,
       maxBytes: MAX_RECEIPT_BYTES,
+      workSpans: 0,
       signal,
-      onSent: (sentBytes) => stage.advance(sentBytes / bodyBytes(upload), { sentBytes }),
+      audience: this.#waiting,
+      onSent: (sentBytes) => {
+        stage.advance(sentBytes / length, { sentBytes })
+        turn.announce((1 + sentBytes / length) / 2)
+      },
     })
     const receipt = parseJson(body)
-    if (!v.is(receiptSchema, receipt)) throw unexpectedResponse(url, 'no key identifier')
-    stage.finish({ sentBytes: bodyBytes(upload), receivedBytes: body.length })
+    if (!v.is(receiptSchema, receipt)) throw unexpectedResponse(url, status, 'no key identifier')
+    stage.finish({ sentBytes: length, receivedBytes: body.length })
     return receipt.keyId
   }
 }

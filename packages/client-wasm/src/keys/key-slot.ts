@@ -1,6 +1,8 @@
 import { BlindKvError } from '@blindkv/shared'
 import * as v from 'valibot'
+import { withDeadline } from '../cancellation.ts'
 import type { KeyStore } from './key-store.ts'
+import { Lock, type Sharing } from './lock.ts'
 
 export const keyIdSchema = v.pipe(v.string(), v.regex(/^[0-9a-f]{64}$/))
 
@@ -20,19 +22,16 @@ const storedSchema = v.pipe(v.string(), v.parseJson(), recordSchema)
 /** A secret key whose evaluation keys the server has taken. */
 export type KeyRecord = v.InferOutput<typeof recordSchema>
 
-/** The last holder in line for each store's slots, for clients in one thread. */
-const queues = new WeakMap<KeyStore, Map<string, Promise<unknown>>>()
-
 /** The place in a store for the keys of one server and preset. */
 export class KeySlot {
-  readonly #store: KeyStore
   readonly #name: string
-  readonly #locks?: LockManager
+  readonly #sharing: Sharing
+  readonly #lock: Lock
 
-  constructor(store: KeyStore, name: string, locks?: LockManager) {
-    this.#store = store
+  constructor(name: string, sharing: Sharing) {
     this.#name = name
-    this.#locks = locks
+    this.#sharing = sharing
+    this.#lock = new Lock(name, sharing)
   }
 
   /** A record that cannot be read counts as none: keys can always be made again. */
@@ -49,38 +48,26 @@ export class KeySlot {
     await this.#use((store) => store.delete(this.#name))
   }
 
-  /** Runs work while no other call, client or tab uses the slot. */
+  /** Runs work while no other call, client or tab uses the slot. It must not wait on the network. */
   exclusively<Result>(work: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
-    const queue = queues.get(this.#store) ?? new Map<string, Promise<unknown>>()
-    queues.set(this.#store, queue)
-    const result = Promise.resolve(queue.get(this.#name)).then(() => {
-      signal?.throwIfAborted()
-      return this.#acrossTabs(work, signal)
-    })
-    queue.set(this.#name, Promise.allSettled([result]))
-    return result
+    return this.#lock.hold(work, signal)
   }
 
-  async #acrossTabs<Result>(work: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
-    if (!this.#locks) return work()
-    let wasGranted = false
-    try {
-      return await this.#locks.request(this.#name, { signal }, () => {
-        wasGranted = true
-        return work()
-      })
-    } catch (error) {
-      if (wasGranted || signal?.aborted) throw error
-      // A browser that refuses storage refuses locks too, and then tabs share nothing.
-      return work()
-    }
+  /** Resolves when the work that this thread has begun on the slot is done. */
+  async idle(): Promise<void> {
+    await this.#lock.released()
   }
 
-  async #use<Result>(action: (store: KeyStore) => Result): Promise<Awaited<Result>> {
+  async #use<Result>(action: (store: KeyStore) => Result): Promise<Result> {
+    const { store, patience } = this.#sharing
     try {
-      return await action(this.#store)
+      return await withDeadline('it', patience, [], async () => action(store))
     } catch (cause) {
-      throw new BlindKvError('KEY_STORE_FAILED', `the key store failed: ${cause}`, { cause })
+      throw new BlindKvError(
+        'KEY_STORE_FAILED',
+        `the key store failed: ${Object(cause).message ?? cause}`,
+        { cause },
+      )
     }
   }
 }

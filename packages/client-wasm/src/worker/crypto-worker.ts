@@ -1,11 +1,15 @@
 import { BlindKvError } from '@blindkv/shared'
 import { isLarge } from '../body.ts'
-import { abortable } from '../cancellation.ts'
+import { abortable, withDeadline } from '../cancellation.ts'
+import type { Link } from '../http/link.ts'
 import type { AnswerMessage, Platform, Thread } from '../platform.ts'
 import { type Caller, duringStage } from '../progress.ts'
 import { SharedWork } from '../shared-work.ts'
 import type { Operations } from './operations.ts'
 import type { SecretKey } from './sessions.ts'
+
+/** A compressed download does not say how long it will be. */
+const ABOUT_WASM_BYTES = 1_200_000
 
 interface PendingCall {
   resolve(result: unknown): void
@@ -16,6 +20,7 @@ interface PendingCall {
 /** The main thread's side of the worker. It starts on first use, and again after a failure. */
 export class CryptoWorker {
   readonly #platform: Platform
+  readonly #link: Link
   readonly #loading = new SharedWork<void>()
   readonly #pending = new Map<number, PendingCall>()
   #nextId = 0
@@ -25,8 +30,9 @@ export class CryptoWorker {
   #isReady = false
   #failure = new BlindKvError('WORKER_FAILED')
 
-  constructor(platform: Platform) {
+  constructor(platform: Platform, link: Link) {
     this.#platform = platform
+    this.#link = link
   }
 
   get isReady(): boolean {
@@ -36,7 +42,11 @@ export class CryptoWorker {
   async start(caller: Caller): Promise<void> {
     if (this.#isReady) return
     await this.#loading.join(caller, (signal) =>
-      duringStage('load', this.#loading.audience, () => this.#load(signal)),
+      duringStage('load', this.#loading.audience, ({ advance }) =>
+        this.#load(signal, (receivedBytes) =>
+          advance(receivedBytes / ABOUT_WASM_BYTES, { receivedBytes }),
+        ),
+      ),
     )
   }
 
@@ -77,11 +87,15 @@ export class CryptoWorker {
     await thread?.terminate()
   }
 
-  async #load(signal: AbortSignal): Promise<void> {
-    // The worker's script and the WebAssembly download side by side.
+  async #load(signal: AbortSignal, onReceived: (bytes: number) => void): Promise<void> {
+    const link = this.#link
+    // The worker's script and the WebAssembly download side by side, and the script is shorter.
     this.#thread ??= this.#startThread()
-    this.#wasm ??= await this.#platform.compileWasm(signal)
-    this.#loaded ??= this.call('load', this.#wasm).catch(async (error: BlindKvError) => {
+    this.#wasm ??= await this.#platform.compileWasm({ link, signal, onReceived })
+    const wasm = this.#wasm
+    this.#loaded ??= withDeadline('starting worker.js', link.patience, [], () =>
+      this.call('load', wasm),
+    ).catch(async (error: BlindKvError) => {
       await this.stop(error)
       throw error
     })

@@ -2,5 +2,5 @@ import { parentPort } from 'node:worker_threads'
 import { answer } from './operations.ts'
 
 parentPort?.on('message', (call) =>
-  answer(call, (message, transfer) => parentPort?.postMessage(message, transfer)),
+  answer(call, (message, transfer) => parentPort?.postMessage(message, transfer ?? [])),
 )

@@ -12,6 +12,7 @@ async function expectLookup(page, url: string, server: string) {
   expect(await page.locator('output').textContent()).toBe('red')
 }
 
+// Apps on Vite 7 depend on the SDK's `development.jsx`, which Vite 8 would not miss.
 for (const vite of ['vite', 'vite7']) {
   const command = ['node', `node_modules/${vite}/bin/vite.js`]
 

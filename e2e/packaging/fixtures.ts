@@ -26,7 +26,7 @@ export const test = base.extend<object, Installed>({
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads dependencies from the pattern.
     ({}, use) =>
       inScratchFolder(async (folder) => {
-        await run(ROOT, ['node_modules/.bin/tsx', 'scripts/pack.ts', folder])
+        await run(ROOT, ['node', 'scripts/pack.ts', folder])
         const find = (pattern) =>
           join(
             folder,

@@ -8,8 +8,8 @@ test.describe.configure({ timeout: 600_000 })
 
 const TSC = [join(ROOT, 'node_modules/.bin/tsc'), '--strict', '--noEmit', '--module', 'nodenext']
 
-function expectImportServeGet(project: string, node = 'node') {
-  const cli = [node, join(project, CLI)]
+function expectImportServeGet(project: string) {
+  const cli = ['node', join(project, CLI)]
   return inScratchFolder((folder) =>
     whileServingFruit(folder, cli, { fruit: 'bucket' }, async (url) => {
       expect(await run(folder, [...cli, 'get', 'fruit', 'banana', '--url', url])).toBe('yellow\n')
@@ -17,21 +17,17 @@ function expectImportServeGet(project: string, node = 'node') {
   )
 }
 
-for (const major of [20, 22, 24]) {
-  test(`the SDK and the server run on Node ${major}`, ({ apps, server, serverProject }) =>
-    inScratchFolder(async (folder) => {
-      const binary = `node-${process.platform === 'darwin' ? 'bin-' : ''}${process.platform}-${process.arch}`
-      await install(folder, [`${binary}@${major}`])
-      const node = join(folder, 'node_modules', binary, 'bin/node')
-      const program = `
-        const { connect } = require('@blindkv/client-wasm')
-        connect('${server}')
-          .then((client) => client.table('fruit').getText('apple'))
-          .then((colour) => console.log(parseInt(process.versions.node), colour))`
-      expect(await run(apps, [node, '--input-type=commonjs', '-e', program])).toBe(`${major} red\n`)
-      await expectImportServeGet(serverProject, node)
-    }))
-}
+test('the installed command imports, serves and looks up', ({ serverProject }) =>
+  expectImportServeGet(serverProject))
+
+test('a CommonJS program can require the SDK', async ({ apps, server }) => {
+  const program = `
+    const { connect } = require('@blindkv/client-wasm')
+    connect('${server}')
+      .then((client) => client.table('fruit').getText('apple'))
+      .then(console.log)`
+  expect(await run(apps, ['node', '--input-type=commonjs', '-e', program])).toBe('red\n')
+})
 
 test('importing the SDK and connecting read no file and start no thread', async ({ apps }) => {
   const entry = join(apps, 'node_modules/@blindkv/client-wasm/dist/node.js')

@@ -15,7 +15,7 @@ function rollUp(name: string, entry: string): void {
     '@blindkv/client-wasm': [join(DECLARATIONS, 'client-wasm/src/node.d.ts')],
   }
   const compilerOptions = {
-    target: 'es2023',
+    target: 'esnext',
     module: 'preserve',
     strict: true,
     // tsc has checked these declarations. Checking them and Node's again takes half a minute.

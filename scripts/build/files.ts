@@ -2,9 +2,13 @@ import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:
 import { dirname, join } from 'node:path'
 import { type BuildOptions, build } from 'esbuild'
 import { ROOT } from '../run.js'
+import { sealLoader } from './seal-loader.ts'
 
 /** Contents by absolute path. */
 export type Files = Map<string, Uint8Array | string>
+
+/** The first to run seal.wasm, which needs WebAssembly's `exnref` exceptions. */
+const BROWSERS = ['chrome137', 'firefox131', 'safari18.4']
 
 export const inRoot = (...parts: string[]): string => join(ROOT, ...parts)
 
@@ -13,11 +17,12 @@ export async function bundle(options: BuildOptions): Promise<Files> {
     absWorkingDir: ROOT,
     bundle: true,
     format: 'esm',
-    target: 'es2022',
+    target: options.platform === 'node' ? 'node26' : BROWSERS,
     // For Node, esbuild would take a package's CommonJS build, whose unused parts it cannot drop.
     ...(options.platform === 'node' && { mainFields: ['module', 'main'] }),
     logLevel: 'warning',
     ...options,
+    plugins: [sealLoader, ...(options.plugins ?? [])],
     write: false,
   })
   return new Map(outputFiles.map((file) => [file.path, file.contents]))

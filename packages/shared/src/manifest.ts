@@ -2,9 +2,11 @@ import { blake3 } from '@noble/hashes/blake3.js'
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js'
 import * as v from 'valibot'
 import { accessSchema } from './access/modes.ts'
-import { layoutSchema } from './engines/index.ts'
+import { layoutSchema, rowsLayoutSchema } from './engines/index.ts'
 import { BlindKvError } from './errors/index.ts'
+import { integer } from './format.ts'
 import { kindSchema } from './kinds/index.ts'
+import { LONGEST_DICTIONARY_BYTES } from './kinds/records/index.ts'
 
 export const PROTOCOL_NUMBER = 2
 
@@ -20,7 +22,14 @@ export const manifestSchema = v.object({
   ignoreCase: v.boolean(),
   access: accessSchema,
   /** Every table has its `rows`. Its kind may derive more parts from them. */
-  parts: v.objectWithRest({ rows: layoutSchema }, layoutSchema),
+  parts: v.objectWithRest({ rows: rowsLayoutSchema }, layoutSchema),
+  /** What every client downloads to ask the derived parts. The digest is its SHA-256, in hex. */
+  dictionary: v.optional(
+    v.object({
+      bytes: integer(1, LONGEST_DICTIONARY_BYTES),
+      digest: v.pipe(v.string(), v.regex(/^[0-9a-f]{64}$/)),
+    }),
+  ),
 })
 
 /** What `GET /v1/tables/:table` returns. */
@@ -48,4 +57,11 @@ export function manifestId(manifest: Manifest): string {
   // Parsing puts the fields in the schema's order, whatever order they came in.
   const canonical = JSON.stringify(parseManifest(manifest))
   return bytesToHex(blake3(utf8ToBytes(canonical), { dkLen: 16 }))
+}
+
+/** What a query for one part names. Rows do not go stale when only the derived parts are renewed. */
+export function manifestIdFor(manifest: Manifest, part: string): string {
+  if (part !== 'rows') return manifestId(manifest)
+  const { dictionary: _, parts, ...rest } = manifest
+  return manifestId({ ...rest, parts: { rows: parts.rows } })
 }

@@ -3,6 +3,7 @@ import {
   decodeLookupRequest,
   ELEMENT_BYTES,
   evaluationKeyBytes,
+  familyOf,
   type Layout,
   LONGEST_HOLD_SECONDS,
   LOOKUP_HEADER_BYTES,
@@ -96,7 +97,7 @@ export async function lookupRoutes(app: FastifyInstance, context: RouteContext):
     const { manifestId } = decodeLookupRequest(await transfer.body.peek(LOOKUP_HEADER_BYTES + 1))
     const { layout } = (await answererFor(table, part, manifestId)) ?? {}
     if (!layout) return refuseAsStale(transfer.body)
-    const allowance = traffic.memory(`lookups ${layout.engine}`)
+    const allowance = traffic.memory(`lookups ${familyOf(layout.engine)}`)
     const body = await transfer.read({ allowance, ...bodyLimit(layout) })
 
     const started = performance.now()

@@ -7,11 +7,13 @@ import type { Chunks } from '../rows/streams.ts'
 import { credentials } from './credentials/index.ts'
 import type { KindRules } from './kind.ts'
 import { passwords } from './passwords/index.ts'
+import { records } from './records/index.ts'
 
 const KINDS: { readonly [Name in Kind['name']]: KindRules<KindNamed<Name>> } = {
   values: {},
   passwords,
   credentials,
+  records,
 }
 
 export const rulesOf = ({ name }: Kind): KindRules<Kind> => KINDS[name]

@@ -1,3 +1,4 @@
+import { familyOf } from '@blindkv/shared'
 import { ENGINE_TRAITS } from '../engines/index.ts'
 import type { Answerer, PendingLookup } from './answerer.ts'
 import type { Lane, LaneLimits } from './lane.ts'
@@ -14,6 +15,6 @@ export class Scheduler {
   }
 
   submit(table: Answerer, lookup: PendingLookup): Promise<Uint8Array> {
-    return (this.lanes.get(table.layout.engine) as Lane).submit(table, lookup)
+    return (this.lanes.get(familyOf(table.layout.engine)) as Lane).submit(table, lookup)
   }
 }

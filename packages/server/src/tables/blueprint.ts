@@ -1,6 +1,6 @@
-import { randomBytes } from 'node:crypto'
-import type { Engine, Layout, Manifest, TableSettings } from '@blindkv/shared'
-import { BlindKvError, FORMAT, PROTOCOL_VERSION, parseManifest, sum } from '@blindkv/shared'
+import { hash, randomBytes } from 'node:crypto'
+import type { Layout, Manifest, TableSettings } from '@blindkv/shared'
+import { BlindKvError, FORMAT, familyOf, PROTOCOL_VERSION, parseManifest, sum } from '@blindkv/shared'
 import type { RowEncoding } from '../access/encoding.ts'
 import { encodingFor, PLAIN_ENCODING } from '../access/encoding.ts'
 import type { AccessState } from '../access/state.ts'
@@ -10,7 +10,7 @@ import type { Plan } from '../addon/types.ts'
 import type { Backend } from '../engines/index.ts'
 import { presetOf } from '../engines/index.ts'
 import { rulesOf } from '../kinds/index.ts'
-import type { DerivedPart } from '../kinds/kind.ts'
+import type { Derived, DerivedPart } from '../kinds/kind.ts'
 import type { LengthHistogram } from '../rows/histogram.ts'
 import { addLengths, lengthsOf } from '../rows/histogram.ts'
 import type { Chunks } from '../rows/streams.ts'
@@ -21,9 +21,8 @@ import { mapChunks } from '../rows/streams.ts'
 const MOST_ATTEMPTS = 12
 
 /** One set of rows that an engine holds. A table has `rows`, and any that its kind derives. */
-export interface Part {
+export interface Part extends Omit<DerivedPart, 'chunks'> {
   readonly name: string
-  readonly engine: Engine
   readonly encoding: RowEncoding
   /** Of the stored rows. */
   readonly lengths: LengthHistogram
@@ -39,6 +38,8 @@ export interface Blueprint {
   readonly state: AccessState
   /** `rows` is the first. */
   readonly parts: readonly PlannedPart[]
+  /** The bytes that the manifest's `dictionary` names. */
+  readonly dictionary?: Uint8Array
   /** A part's stored rows, whose buffers the caller may take. */
   chunksOf(part: string): Chunks
 }
@@ -66,10 +67,10 @@ export const takesWritesInPlace = ({ encoding }: Part): boolean => encoding.writ
 
 export const DERIVED_ENCODING: RowEncoding = { ...PLAIN_ENCODING, writes: 'at the next build' }
 
-async function derive({ settings, chunks }: Source): Promise<Record<string, DerivedPart>> {
+async function derive({ settings, chunks }: Source): Promise<Derived> {
   const { kind, access } = settings
   const rules = rulesOf(kind)
-  if (!rules.derive) return {}
+  if (!rules.derive) return { parts: {} }
   if (access === 'public') return rules.derive(chunks(), kind)
   const message = `a table of ${kind.name} shows its rows through its other parts, so it must be public`
   throw new BlindKvError('WRONG_ACCESS_MODE', message)
@@ -83,6 +84,10 @@ export async function planPart(
   attempt = 0,
 ): Promise<PlannedPart> {
   const salt = randomBytes(FORMAT.saltBytes).toString('hex')
+  if (part.dimensions) {
+    const layout = { engine: 'scores', preset: 'bucket', salt, shards, ...part.dimensions } as const
+    return describePart(runner, part, layout)
+  }
   const request = {
     preset,
     shards,
@@ -121,12 +126,12 @@ export async function planTable<T>(
   const { name, settings } = source
   const state = nextAccessState(source.state, source.lengths)
   const encoding = encodingFor(state, runner)
-  const derived = await derive(source)
+  const { parts: derived, dictionary } = await derive(source)
   const unplanned: Part[] = [
     { name: 'rows', engine: settings.engine, encoding, lengths: addLengths(source.lengths, room) },
-    ...Object.entries(derived).map(([name, { engine, chunks }]) => ({
+    ...Object.entries(derived).map(([name, { chunks, ...part }]) => ({
+      ...part,
       name,
-      engine,
       encoding: DERIVED_ENCODING,
       lengths: lengthsOf(...chunks),
     })),
@@ -136,7 +141,7 @@ export async function planTable<T>(
       ? source.chunks()
       : mapChunks(derived[part].chunks, async (chunk) => new Uint8Array(chunk))
   const plan = (part: Part, attempt: number): Promise<PlannedPart> => {
-    const preset = presetOf(part.engine, backend)
+    const preset = presetOf(familyOf(part.engine), backend)
     const layout = saved?.[part.name]
     // A part that changes only as a whole gets a new salt, or rows could be followed across builds.
     return attempt < 0 && layout?.preset === preset && takesWritesInPlace(part)
@@ -150,8 +155,9 @@ export async function planTable<T>(
       protocol: PROTOCOL_VERSION,
       access: encoding.access,
       parts: Object.fromEntries(parts.map((part) => [part.name, part.layout])),
+      ...(dictionary && { dictionary: { bytes: dictionary.length, digest: hash('sha256', dictionary) } }),
     })
-    const placed = await place({ name, manifest, state, parts, chunksOf })
+    const placed = await place({ name, manifest, state, parts, dictionary, chunksOf })
     if (placed) return placed
   }
   throw new BlindKvError('TABLE_TOO_LARGE', `the rows fit none of ${MOST_ATTEMPTS} layouts`)

@@ -1,5 +1,5 @@
 import { freemem, platform } from 'node:os'
-import { BlindKvError, sum } from '@blindkv/shared'
+import { BlindKvError, familyOf, sum } from '@blindkv/shared'
 import { ENGINE_TRAITS } from '../engines/index.ts'
 import { mebibytes } from '../errors.ts'
 import type { PlannedPart } from './blueprint.ts'
@@ -20,7 +20,7 @@ function reservationFor(parts: readonly PlannedPart[]): Reservation {
     memoryBytes: sum(parts.map((part) => part.memoryBytes)),
     buildBytes,
     rebuildBytes: parts.every(takesWritesInPlace) ? 0 : buildBytes,
-    workingBytes: Math.max(...parts.map(({ engine }) => ENGINE_TRAITS[engine].workingBytes)),
+    workingBytes: Math.max(...parts.map(({ engine }) => ENGINE_TRAITS[familyOf(engine)].workingBytes)),
   }
 }
 

@@ -21,7 +21,7 @@ vi.mock('../../src/kinds/credentials/index.ts', () => ({
         const rows = [...decodeRows(chunk)]
         chunks.push(encodeRows(rows.map(({ key, value }) => ({ key: value, value: key }))))
       }
-      return { 'by-value': { engine: 'bucket', chunks } }
+      return { parts: { 'by-value': { engine: 'bucket', chunks } } }
     },
   },
 }))

@@ -2,22 +2,33 @@ import * as v from 'valibot'
 import { FORMAT } from '../format.ts'
 import { bucketFormat } from './bucket/index.ts'
 import { equalityFormat } from './equality/index.ts'
+import { scoresFormat } from './scores/index.ts'
 
-const FORMATS = { bucket: bucketFormat, equality: equalityFormat }
+const FORMATS = { bucket: bucketFormat, equality: equalityFormat, scores: scoresFormat }
 
-export type Engine = keyof typeof FORMATS
-export const ENGINES = Object.keys(FORMATS) as Engine[]
+/** Those that find a row by its key. */
+export const ENGINES = ['bucket', 'equality'] as const
+export type Engine = (typeof ENGINES)[number]
 
 export const layoutSchema = v.variant(
   'engine',
   Object.values(FORMATS).map(({ schema }) => schema),
 )
+export const rowsLayoutSchema = v.variant(
+  'engine',
+  ENGINES.map((engine) => FORMATS[engine].schema),
+)
 
 /** The public shape of a part: all that a client needs to form a query and read its reply. */
 export type Layout = v.InferOutput<typeof layoutSchema>
 
+/** Scores share the bucket engine's keys, threads and queue. */
+export const familyOf = (engine: Layout['engine']): Engine =>
+  engine === 'scores' ? 'bucket' : engine
+
 interface EngineFormat {
   queryBytes(layout: Layout): number
+  checkedBytes?(layout: Layout): number
   keysPerReply(layout: Layout): number
   replyCiphertextBytes(layout: Layout, keys: number): number
 }
@@ -26,6 +37,10 @@ const formatOf = ({ engine }: Layout): EngineFormat => FORMATS[engine]
 
 /** The exact length of the query for one key. */
 export const queryBytes = (layout: Layout): number => formatOf(layout).queryBytes(layout)
+
+/** How much of a query its reply's checksum covers: usually its first seed. */
+export const checkedBytes = (layout: Layout): number =>
+  formatOf(layout).checkedBytes?.(layout) ?? FORMAT.seedBytes
 
 /** A request's queries are answered in groups of so many, and the last may be smaller. */
 export const keysPerReply = (layout: Layout): number => formatOf(layout).keysPerReply(layout)

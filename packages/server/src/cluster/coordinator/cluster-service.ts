@@ -1,3 +1,4 @@
+import { familyOf } from '@blindkv/shared'
 import type { Layout, PresetName, TableSettings } from '@blindkv/shared'
 import { BlindKvError } from '@blindkv/shared'
 import type { FastifyBaseLogger } from 'fastify'
@@ -97,7 +98,7 @@ export class ClusterService implements Service {
     await sweepBlobs(this.#cluster.log, definitions)
     for (const definition of definitions) {
       const { name, manifest } = definition
-      const suits = ({ engine, preset }: Layout): boolean => preset === presetOf(engine, backend)
+      const suits = ({ engine, preset }: Layout): boolean => preset === presetOf(familyOf(engine), backend)
       const isCurrent = !isOutdated(definition) && definition.shards === shards
       if (isCurrent && Object.values(manifest.parts).every(suits)) continue
       logger.info({ table: name, shards, backend }, 'giving the table a new layout')

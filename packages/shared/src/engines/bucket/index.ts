@@ -11,6 +11,10 @@ export const SCALAR_BYTES = 3
 /** With these, a byte scan's inner encryption has 128-bit security. */
 export const INNER = { secretLength: 1024, modulusBits: 28 }
 
+/** Of an encrypted vector with so many rows, and its inner secret. */
+export const vectorBytes = (rows: number): number =>
+  seededBytes(INNER.secretLength, primes) + rows * SCALAR_BYTES
+
 export const gridSchema = v.object({
   /** A value lives in the first grid whose longest value is long enough. */
   longestValue: integer(0, bucket.longestValue + bucket.valueHeadroom),
@@ -70,7 +74,6 @@ export function gridShape(grid: Grid, shards: number): GridShape {
   const leaves = firstRowLeaf + (scansBytes ? 0 : matrices * matrixRows * shards)
   const tree = 2 ** bitsFor(Math.min(Math.max(leaves, 2), leavesPerQuery))
   const leafBytes = Math.ceil(leaves / leavesPerQuery) * seededBytes(tree, primes)
-  const vectorBytes = seededBytes(INNER.secretLength, primes) + matrices * matrixRows * SCALAR_BYTES
   return {
     scansBytes,
     band,
@@ -82,7 +85,7 @@ export function gridShape(grid: Grid, shards: number): GridShape {
     firstRowLeaf,
     leaves,
     tree,
-    queryBytes: leafBytes + (scansBytes ? vectorBytes : 0),
+    queryBytes: leafBytes + (scansBytes ? vectorBytes(matrices * matrixRows) : 0),
     split,
     resultCiphertexts: split > 1 ? 1 : 2 * grid.depth,
     keysPerReply: Math.ceil(split / 2),

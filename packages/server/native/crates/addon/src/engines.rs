@@ -2,10 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
-use blindkv_engines::Engine;
 use blindkv_engines::bucket::{self, BucketEngine};
 use blindkv_engines::equality::{EqualityEngine, SIMD_PRESET, Simd};
 use blindkv_engines::presets::PRESETS;
+use blindkv_engines::scores::ScoresEngine;
+use blindkv_engines::{Engine, Layout, Shape};
 use blindkv_ring::Kernel;
 use napi::Result;
 use napi_derive::napi;
@@ -25,6 +26,15 @@ fn kernel() -> Result<Kernel> {
             )
         },
     )
+}
+
+/// A matrix of scores shares the bucket engine's preset, and so a client's keys.
+pub fn engine_for(layout: &Layout) -> Result<Arc<dyn Engine>> {
+    static SCORES: OnceEngine = OnceEngine::new();
+    let (Shape::Scores(_), kernel) = (&layout.shape, kernel()?) else {
+        return engine(&layout.preset);
+    };
+    Ok(SCORES.get_or_init(|| Arc::new(ScoresEngine::new(kernel))).clone())
 }
 
 pub fn engine(preset: &str) -> Result<Arc<dyn Engine>> {

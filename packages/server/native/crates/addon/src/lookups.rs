@@ -7,7 +7,7 @@ use napi::{Env, Result};
 use napi_derive::napi;
 
 use crate::convert::{Bytes, coded, read_layout, transferable};
-use crate::engines::engine;
+use crate::engines::{engine, engine_for};
 use crate::handles::{self, Handle};
 use crate::tables::Shard;
 
@@ -126,6 +126,6 @@ pub fn combine<'env>(
 ) -> Result<Bytes<'env>> {
     let layout = read_layout(&layout)?;
     let parts: Vec<&[u8]> = parts.iter().map(|part| &part[..]).collect();
-    let replies = blindkv_engines::combine(&*engine(&layout.preset)?, &layout, queries, &parts);
+    let replies = blindkv_engines::combine(&*engine_for(&layout)?, &layout, queries, &parts);
     transferable(env, &replies.map_err(coded)?)
 }

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use crate::convert::{
     Bytes, Lengths, coded, failure, read_layout, read_rows, read_seed, transferable,
 };
-use crate::engines::engine;
+use crate::engines::{engine, engine_for};
 use crate::handles::{self, Handle};
 use crate::memory;
 
@@ -84,7 +84,7 @@ pub fn plan_layout(request: PlanRequest) -> Result<Plan> {
 #[napi(catch_unwind)]
 pub fn describe_layout(layout: String, lengths: Lengths) -> Result<Plan> {
     let read = read_layout(&layout)?;
-    let cost = engine(&read.preset)?.cost(&read, &read_lengths(&lengths));
+    let cost = engine_for(&read)?.cost(&read, &read_lengths(&lengths));
     Ok(Plan {
         layout,
         memory_bytes: cost.memory_bytes,
@@ -108,7 +108,7 @@ pub fn bucket_noise(layout: String) -> Result<Vec<GridNoise>> {
 #[napi(catch_unwind)]
 pub fn begin_table(layout: String, shard: u32, seed: &[u8]) -> Result<Handle> {
     let layout = read_layout(&layout)?;
-    let engine = engine(&layout.preset)?;
+    let engine = engine_for(&layout)?;
     let builder = engine.clone().begin_table(layout.clone(), shard as usize, &read_seed(seed)?);
     let builder = Mutex::new(Some(builder));
     Ok(handles::insert(Shard { engine, layout, builder, table: OnceLock::new() }))

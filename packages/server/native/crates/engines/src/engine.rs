@@ -4,6 +4,7 @@ use std::sync::Arc;
 use blindkv_ring::{Ciphertext, Ring};
 use blindkv_rows::Row;
 
+use crate::wire::SEED_BYTES;
 use crate::{Cost, Error, History, Layout, Lengths, Result, Shape, Version};
 
 /// A build's only source of chance. Builds of different rows must have different seeds.
@@ -19,6 +20,10 @@ pub trait Engine: Send + Sync {
     fn load_keys(&self, upload: &[u8]) -> Result<Keys>;
     fn begin_table(self: Arc<Self>, layout: Layout, shard: usize, seed: &Seed) -> Box<dyn Builder>;
     fn query_bytes(&self, layout: &Layout) -> usize;
+    /// How much of a query its reply's checksum covers.
+    fn checked_bytes(&self, _layout: &Layout) -> usize {
+        SEED_BYTES
+    }
     /// The number and level of the ciphertexts that a table gives for one query.
     fn result_size(&self, layout: &Layout) -> (usize, usize);
     /// The most queries that one reply answers.

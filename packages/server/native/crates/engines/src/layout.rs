@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::presets::FORMAT;
-use crate::{Engine, Error, Result, bucket, equality};
+use crate::{Engine, Error, Result, bucket, equality, scores};
 
 pub type Salt = [u8; 16];
 
@@ -26,6 +26,7 @@ pub struct Layout {
 pub enum Shape {
     Bucket { grids: Vec<bucket::GridShape> },
     Equality(equality::Columns),
+    Scores(scores::Dimensions),
 }
 
 /// What one shard of a table takes.
@@ -53,16 +54,19 @@ impl Layout {
     }
 
     pub fn grids(&self) -> &[bucket::GridShape] {
-        match &self.shape {
-            Shape::Bucket { grids } => grids,
-            Shape::Equality(_) => panic!("an equality layout reached the bucket engine"),
-        }
+        let Shape::Bucket { grids } = &self.shape else { panic!("{OTHER_ENGINE}") };
+        grids
     }
 
     pub fn columns(&self) -> equality::Columns {
-        match self.shape {
-            Shape::Equality(columns) => columns,
-            Shape::Bucket { .. } => panic!("a bucket layout reached the equality engine"),
-        }
+        let Shape::Equality(columns) = self.shape else { panic!("{OTHER_ENGINE}") };
+        columns
+    }
+
+    pub fn dimensions(&self) -> scores::Dimensions {
+        let Shape::Scores(dimensions) = self.shape else { panic!("{OTHER_ENGINE}") };
+        dimensions
     }
 }
+
+const OTHER_ENGINE: &str = "a layout reached another engine than its own";

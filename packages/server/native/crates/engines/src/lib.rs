@@ -1,4 +1,4 @@
-//! The two ways to find a row under encryption, behind one [`Engine`] trait.
+//! Two ways to find a row under encryption, and one to score many, behind one [`Engine`] trait.
 //!
 //! A lookup enters at [`answer`], which cuts it into queries. A [`Table`] turns each query into
 //! ciphertexts, and the engine turns those into the bytes of a reply.
@@ -14,6 +14,7 @@ mod pool;
 pub mod presets;
 mod product;
 mod rlwe;
+pub mod scores;
 pub mod wire;
 
 pub use engine::{Builder, Drafted, Engine, Keys, Query, Seed, Table};

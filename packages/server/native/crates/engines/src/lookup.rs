@@ -3,7 +3,7 @@
 use blindkv_ring::Ciphertext;
 
 use crate::presets::FORMAT;
-use crate::wire::{SEED_BYTES, read_polynomial, write_polynomial};
+use crate::wire::{read_polynomial, write_polynomial};
 use crate::{Engine, Error, Layout, Query, Result, Table};
 
 /// The table's version and each lookup's replies. One shard of several gives parts for [`combine`].
@@ -80,7 +80,7 @@ fn write_replies(
         let (start, mut hasher) = (replies.len(), blake3::Hasher::new());
         engine.write_reply(layout, results, &mut replies);
         for query in queries {
-            hasher.update(&query[..SEED_BYTES]);
+            hasher.update(&query[..engine.checked_bytes(layout)]);
         }
         let checksum = hasher.update(&replies[start..]).finalize();
         replies.extend_from_slice(&checksum.as_bytes()[..FORMAT.checksum_bytes]);

@@ -42,6 +42,7 @@ pub struct Format {
     pub max_shards: usize,
     pub bucket: BucketFormat,
     pub equality: EqualityFormat,
+    pub scores: ScoresFormat,
 }
 
 #[derive(Deserialize)]
@@ -72,6 +73,17 @@ pub struct EqualityFormat {
     pub max_partitions: usize,
     /// Columns of one plane, over all partitions and shards.
     pub max_products: usize,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ScoresFormat {
+    pub reply_bits: [u32; 2],
+    /// Evenly spaced results that a client can tell apart.
+    pub levels: usize,
+    /// The most that a column's squares may add up to.
+    pub heaviest_column: u64,
+    pub max_pages: usize,
 }
 
 pub static PRESETS: LazyLock<HashMap<String, Preset>> = LazyLock::new(|| {

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use blindkv_engines::bucket::BucketEngine;
 use blindkv_engines::equality::{EqualityEngine, Simd};
 use blindkv_engines::presets::{FORMAT, PRESETS};
+use blindkv_engines::scores::ScoresEngine;
 use blindkv_engines::{Engine, KeyHash, Layout, Salt, Shape, shard_of};
 use blindkv_ring::{Kernel, Limb};
 use hex::FromHex;
@@ -42,6 +43,7 @@ fn sizes_queries_replies_and_keys() {
         let layout: Layout = from_value(expected["layout"].clone()).unwrap();
         let engine: Box<dyn Engine> = match layout.shape {
             Shape::Bucket { .. } => Box::new(BucketEngine::new(kernel)),
+            Shape::Scores(_) => Box::new(ScoresEngine::new(kernel)),
             Shape::Equality(_) => {
                 let evaluator = Simd::new(PRESETS[&layout.preset].clone(), kernel);
                 Box::new(EqualityEngine::new(evaluator, kernel))

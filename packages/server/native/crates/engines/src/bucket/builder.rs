@@ -7,13 +7,13 @@ use std::sync::Arc;
 use blindkv_rows::Row;
 
 use super::GridShape;
-use super::circuit::Circuit;
 use super::draft::Draft;
 use super::entry::{span_of, spans, tag_of};
 use super::grid::{Grid, Identity};
 use super::noise::decrypts_reliably;
 use super::table::{BucketTable, Change, Shard};
 use crate::presets::FORMAT;
+use crate::rlwe::Arithmetic;
 use crate::{Builder, Layout, Pool, Result, Seed, Table};
 
 /// A grid's entries, each in the emptier of its two buckets, however full that gets.
@@ -26,7 +26,7 @@ pub(super) struct BucketBuilder {
 }
 
 impl BucketBuilder {
-    pub fn new(circuit: Arc<Circuit>, layout: Layout, number: usize, seed: &Seed) -> Self {
+    pub fn new(arithmetic: Arc<Arithmetic>, layout: Layout, number: usize, seed: &Seed) -> Self {
         let nonce = blake3::derive_key("blindkv bucket nonce", seed);
         let nonce = nonce[..FORMAT.bucket.nonce_bytes].to_vec();
         let grids = layout.grids().iter().map(|shape| vec![Vec::new(); shape.buckets()]);
@@ -34,7 +34,7 @@ impl BucketBuilder {
         let is_reliable = layout.grids().iter().all(|grid| decrypts_reliably(grid, layout.shards));
         Self {
             grids: is_reliable.then(|| grids.collect()),
-            shard: Shard { circuit, layout, number, nonce },
+            shard: Shard { arithmetic, layout, number, nonce },
         }
     }
 
@@ -105,7 +105,7 @@ impl Builder for BucketBuilder {
         let build = |(grid, draft)| {
             let (salt, nonce) = (shard.layout.salt, shard.nonce.clone());
             let identity = Identity { salt, shard: shard.number, grid, nonce };
-            Grid::build(&shard.circuit.torus, shapes[grid], identity, draft)
+            Grid::build(&shard.arithmetic.torus, shapes[grid], identity, draft)
         };
         let grids: Result<_> =
             Pool::Maintenance.run(|| drafts.into_iter().enumerate().map(build).collect());

@@ -1,7 +1,6 @@
 //! A lookup in one grid: expand, scan and fold.
 
-use blindkv_ring::torus::Torus;
-use blindkv_ring::{Ciphertext, Kernel, Limb, Ring};
+use blindkv_ring::{Ciphertext, Limb};
 use rayon::prelude::*;
 
 use super::expand::Request;
@@ -11,14 +10,8 @@ use super::shape::{GADGET, GridShape, Scan};
 use super::storage::Selector;
 use crate::presets::FORMAT;
 use crate::product::{STRIDE, Vector};
-use crate::rlwe::{Leaf, PARAMETERS, Pair, SwitchKeys, clear, into_pair, merge};
+use crate::rlwe::{Arithmetic, Leaf, PARAMETERS, Pair, SwitchKeys, clear, into_pair, merge};
 use crate::{Query, Result, Version, wire};
-
-pub(super) struct Circuit {
-    /// For what comes and goes on the wire. All that lies between is on the torus.
-    pub ring: Ring,
-    pub torus: Torus,
-}
 
 /// A checked query: its ciphertexts for one grid, and the keys that go with them.
 pub(super) struct GridQuery<'a> {
@@ -32,7 +25,7 @@ pub(super) struct GridQuery<'a> {
 impl<'a> GridQuery<'a> {
     /// Takes it off the front of `bytes`, whose length has been checked.
     pub fn read(
-        Circuit { ring, .. }: &Circuit,
+        Arithmetic { ring, .. }: &Arithmetic,
         shape: &GridShape,
         shards: usize,
         query: &Query<'a>,
@@ -61,25 +54,9 @@ struct Selection<'a> {
     selector: Selector<'a>,
 }
 
-impl Circuit {
-    pub fn new(kernel: Kernel) -> Self {
-        Self { ring: PARAMETERS.ring(kernel), torus: Torus::new(PARAMETERS.degree, kernel) }
-    }
-
-    pub fn modulus(&self) -> f64 {
-        PARAMETERS.primes[0] as f64
-    }
-
-    pub fn import(&self, query: Ciphertext) -> Leaf {
-        query.map(|polynomial| {
-            let mut coefficients = self.ring.primes[0].inverse(&polynomial[0], 1);
-            coefficients.iter_mut().for_each(|x| *x /= self.modulus());
-            coefficients
-        })
-    }
-
+impl Arithmetic {
     /// Each query's two buckets: layer after layer, or interleaved if they are split. The queries share one pass over the grid.
-    pub fn retrieve(
+    pub(super) fn retrieve(
         &self,
         grid: &Grid,
         share: Share,
@@ -153,7 +130,6 @@ impl Circuit {
             let both = merge(torus, keys, spread.ilog2() as usize, picked.remove(0), &second);
             picked.push(clear(torus, keys, spread, both));
         }
-        // As coefficients modulo the prime, in which form shards add their results.
-        picked.into_iter().map(|x| x.map(|part| vec![torus.round(&part, self.modulus())])).collect()
+        picked.into_iter().map(|x| self.export(x)).collect()
     }
 }

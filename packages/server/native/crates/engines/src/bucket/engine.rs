@@ -3,16 +3,15 @@ use std::sync::Arc;
 use blindkv_ring::{Ciphertext, Kernel, Ring};
 
 use super::builder::BucketBuilder;
-use super::circuit::Circuit;
 use super::{plan, reply};
-use crate::rlwe::{PARAMETERS, SwitchKeys};
-use crate::{Builder, Cost, Engine, Keys, Layout, Lengths, Result, Seed, Shape, wire};
+use crate::rlwe::Arithmetic;
+use crate::{Builder, Cost, Engine, Keys, Layout, Lengths, Result, Seed, Shape};
 
-pub struct BucketEngine(Arc<Circuit>);
+pub struct BucketEngine(Arc<Arithmetic>);
 
 impl BucketEngine {
     pub fn new(kernel: Kernel) -> Self {
-        Self(Arc::new(Circuit::new(kernel)))
+        Self(Arc::new(Arithmetic::new(kernel)))
     }
 }
 
@@ -30,11 +29,7 @@ impl Engine for BucketEngine {
     }
 
     fn load_keys(&self, upload: &[u8]) -> Result<Keys> {
-        let rows = wire::read_keys(&self.0.ring, &PARAMETERS, upload)?;
-        let rows = Vec::from_iter(rows.into_iter().flatten());
-        let keys = SwitchKeys::new(&self.0.torus, &self.0.ring, &rows);
-        let bytes = keys.memory_bytes();
-        Ok(Keys::new(keys, bytes))
+        self.0.load_keys(upload)
     }
 
     fn begin_table(self: Arc<Self>, layout: Layout, shard: usize, seed: &Seed) -> Box<dyn Builder> {

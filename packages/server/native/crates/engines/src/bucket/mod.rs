@@ -32,8 +32,6 @@ mod shape;
 mod spectra;
 mod storage;
 mod table;
-#[cfg(test)]
-pub(crate) mod tests;
 
 pub use engine::BucketEngine;
 pub use noise::{noise_deviation, noise_limit};

@@ -3,10 +3,10 @@
 //! The result from a split grid is zero but for every few coefficients. So several are shifted
 //! and added, and of c0, only the coefficients in use are sent.
 
-use blindkv_ring::{Ciphertext, Limb, bits};
+use blindkv_ring::{Ciphertext, Limb};
 
 use super::GridShape;
-use crate::rlwe::{PARAMETERS, shifted};
+use crate::rlwe::{PARAMETERS, shifted, write_rounded};
 
 /// Grid by grid.
 pub(super) fn write(grids: &[GridShape], results: &[Vec<Ciphertext>], bytes: &mut Vec<u8>) {
@@ -17,8 +17,8 @@ pub(super) fn write(grids: &[GridShape], results: &[Vec<Ciphertext>], bytes: &mu
                 let [c0, c1] = [0, 1].map(|part| sum(results.iter().map(|x| &x[number][part][0])));
                 let lanes =
                     (0..results.len()).map(|x| c0[x..].iter().step_by(grid.keys_per_reply()));
-                round(lanes.flatten(), grid.reply_bits()[0], bytes);
-                round(c1.iter(), grid.reply_bits()[1], bytes);
+                write_rounded(lanes.flatten(), grid.reply_bits()[0], bytes);
+                write_rounded(c1.iter(), grid.reply_bits()[1], bytes);
             }
         }
         first += grid.result_ciphertexts();
@@ -41,12 +41,4 @@ fn sum<'a>(polynomials: impl Iterator<Item = &'a Limb>) -> Limb {
         sum
     };
     terms.reduce(add).expect("a reply is for at least one key")
-}
-
-/// Switches to a power-of-two modulus, just large enough to decrypt.
-fn round<'a>(coefficients: impl Iterator<Item = &'a f64>, width: u32, bytes: &mut Vec<u8>) {
-    let scale = (1u64 << width) as f64 / PARAMETERS.primes[0] as f64;
-    // The low bits of a float near 1.5 * 2^52 are the nearest integer.
-    let nearest = |x: &f64| (x * scale + (3u64 << 51) as f64).to_bits() & ((1 << width) - 1);
-    bits::pack(coefficients.map(nearest), width, bytes);
 }

@@ -9,8 +9,7 @@ use crate::KeyHash;
 use crate::key_hash::piece;
 use crate::presets::FORMAT;
 use crate::product::{SCALAR_BYTES, STRIDE};
-use crate::rlwe::PARAMETERS;
-use crate::wire::SEED_BYTES;
+use crate::rlwe::{PARAMETERS, sparse_bytes};
 
 #[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -111,11 +110,9 @@ impl GridShape {
     }
 
     pub fn query_bytes(&self, shards: usize) -> usize {
-        let whole = PARAMETERS.degree * (PARAMETERS.primes[0].ilog2() as usize + 1) / 8;
-        let sparse = |spread| SEED_BYTES + whole / spread;
         let vector =
-            if self.scan == Scan::Bytes { sparse(STRIDE) + self.scalar_bytes() } else { 0 };
-        self.leaf_ciphertexts(shards) * sparse(self.spread(shards)) + vector
+            if self.scan == Scan::Bytes { sparse_bytes(STRIDE) + self.scalar_bytes() } else { 0 };
+        self.leaf_ciphertexts(shards) * sparse_bytes(self.spread(shards)) + vector
     }
 
     /// In the result for one key. Two split buckets share one.

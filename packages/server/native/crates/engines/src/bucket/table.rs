@@ -8,10 +8,11 @@ use blindkv_rows::Row;
 use parking_lot::{RwLock, RwLockUpgradableReadGuard};
 use rayon::prelude::*;
 
-use super::circuit::{Circuit, GridQuery};
+use super::circuit::GridQuery;
 use super::draft::Draft;
 use super::entry;
 use super::grid::Grid;
+use crate::rlwe::Arithmetic;
 use crate::{Drafted, History, KeyHash, Layout, Pool, Query, Result, Table, shard_of};
 
 /// Queries in one pass over memory. More would save little, and each takes tens of megabytes.
@@ -19,7 +20,7 @@ const QUERIES_PER_PASS: usize = 4;
 
 /// What a builder hands on to its table.
 pub(super) struct Shard {
-    pub circuit: Arc<Circuit>,
+    pub arithmetic: Arc<Arithmetic>,
     pub layout: Layout,
     pub number: usize,
     /// From the build's seed, because a restart may build other rows under the same salt.
@@ -79,7 +80,7 @@ impl BucketTable {
     fn drafts(&self, grids: &[Grid], rows: &[Row]) -> Option<Vec<Draft>> {
         let writes = self.writes.fetch_add(rows.len() as u64, Ordering::Relaxed);
         let source =
-            |grid: usize| move |bucket| grids[grid].read(&self.shard.circuit.torus, bucket);
+            |grid: usize| move |bucket| grids[grid].read(&self.shard.arithmetic.torus, bucket);
         let mut drafts: Vec<Draft> = grids.iter().map(Grid::draft).collect();
         for Change { hash, entry } in self.shard.changes(rows, |index| writes + 1 + index as u64)? {
             // The old value may be in any grid. The new one's is the likeliest.
@@ -99,18 +100,18 @@ impl BucketTable {
     /// A query's ciphertexts, grid by grid.
     fn read<'a>(&self, query: &Query<'a>) -> Result<Vec<GridQuery<'a>>> {
         query.check_wanted()?;
-        let (Shard { circuit, layout, .. }, mut bytes) = (&self.shard, query.bytes);
-        let for_grid = |shape| GridQuery::read(circuit, shape, layout.shards, query, &mut bytes);
+        let (Shard { arithmetic, layout, .. }, mut bytes) = (&self.shard, query.bytes);
+        let for_grid = |shape| GridQuery::read(arithmetic, shape, layout.shards, query, &mut bytes);
         layout.grids().iter().map(for_grid).collect()
     }
 
     fn pass(&self, grids: &[Grid], queries: &[Query]) -> Vec<Result<Vec<Ciphertext>>> {
-        let Shard { circuit, layout, number, .. } = &self.shard;
+        let Shard { arithmetic, layout, number, .. } = &self.shard;
         let mut read: Vec<_> =
             queries.iter().map(|query| self.read(query).map(Vec::into_iter)).collect();
         let ask = |grid| {
             let valid = read.iter_mut().flatten().filter_map(Iterator::next).collect();
-            circuit.retrieve(grid, (*number, layout.shards), valid).into_iter()
+            arithmetic.retrieve(grid, (*number, layout.shards), valid).into_iter()
         };
         let mut retrieved: Vec<_> = grids.iter().map(ask).collect();
         let mut next = || retrieved.iter_mut().filter_map(Iterator::next).flatten().collect();
@@ -125,7 +126,7 @@ impl Table for BucketTable {
     }
 
     fn commit(&self, drafted: Drafted, version: u64) {
-        let (state, torus) = (self.state.upgradable_read(), &self.shard.circuit.torus);
+        let (state, torus) = (self.state.upgradable_read(), &self.shard.arithmetic.torus);
         let (grids, mut commits) = (&state.grids, state.commits);
         let drafts: Vec<Draft> = drafted.open(&mut commits);
         // Lookups go on meanwhile.

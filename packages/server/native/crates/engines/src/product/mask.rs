@@ -21,6 +21,10 @@ pub(super) struct Mask {
 }
 
 impl Mask {
+    pub fn stream(seed: &[u8]) -> blake3::OutputReader {
+        blake3::Hasher::new_derive_key("blindkv product").update(seed).finalize_xof()
+    }
+
     pub fn new(torus: &Torus, stream: &mut blake3::OutputReader, rows: usize) -> Self {
         let (mut strands, mut spectra) = (Vec::new(), Vec::new());
         for _ in 0..rows.div_ceil(PAGE) {
@@ -40,6 +44,21 @@ impl Mask {
 
     fn row(&self, row: usize) -> &[i32] {
         &self.strands[row / PAGE * STRIDE + row % STRIDE][row % PAGE / STRIDE + 1..][..SECRET]
+    }
+
+    /// The hint of a column with these weights in these rows.
+    pub fn combine(
+        &self,
+        torus: &Torus,
+        terms: impl Iterator<Item = (usize, u32)>,
+    ) -> [i32; SECRET] {
+        let mut hint = [0i32; SECRET];
+        for (row, weight) in terms {
+            let add =
+                |(sum, x): (&mut i32, &i32)| *sum = sum.wrapping_add(x.wrapping_mul(weight as i32));
+            torus.vectorized(|| hint.iter_mut().zip(self.row(row)).for_each(add));
+        }
+        hint
     }
 
     /// Computes a panel's hint afresh, through the FFT. It is exact.

@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::mask::Mask;
-use super::{PAGE, Patch, Plaintexts, SUMS, Size, Vector};
-use crate::rlwe::{Leaf, Pair, fraction, interleaved};
+use super::{PAGE, Patch, Plaintexts, Size, Vector};
+use crate::rlwe::{Leaf, Pair};
 
 /// What some vectors of a pass see and the others do not: patches for different pages, and the
 /// plaintexts that those pages had, by number.
@@ -42,8 +42,7 @@ impl Page {
 impl Matrix {
     /// All zeros. A comes from the seed.
     pub fn new(torus: &Torus, size: Size, seed: &[u8]) -> std::io::Result<Self> {
-        let mut stream =
-            blake3::Hasher::new_derive_key("blindkv product").update(seed).finalize_xof();
+        let mut stream = Mask::stream(seed);
         let part = |_| {
             let bytes = ByteMatrix::new(size.rows, size.pages * PAGE / PANEL)?;
             Ok((bytes, Mask::new(torus, &mut stream, size.rows)))
@@ -98,17 +97,7 @@ impl Matrix {
             }
         }
         let finish = |((vector, sums), totals): ((&&Vector, Vec<Pair>), Vec<i32>)| {
-            let gather = |(sums, totals): (_, &[i32])| {
-                let mut page = vector.gather(torus, sums);
-                for part in &mut page {
-                    torus.vectorized(|| part.iter_mut().for_each(|x| *x = fraction(*x)));
-                }
-                for (column, &total) in totals.iter().enumerate() {
-                    page[0][interleaved(column, PAGE, lanes)] += f64::from(total) / 2f64.powi(32);
-                }
-                page
-            };
-            sums.into_par_iter().chunks(SUMS).zip(totals.par_chunks(PAGE)).map(gather).collect()
+            vector.finish(torus, sums, &totals, lanes)
         };
         vectors.par_iter().zip(sums).zip(totals).map(finish).collect()
     }

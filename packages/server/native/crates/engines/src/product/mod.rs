@@ -12,6 +12,7 @@
 mod hint;
 mod mask;
 mod matrix;
+mod sparse;
 #[cfg(test)]
 mod tests;
 mod vector;
@@ -21,6 +22,7 @@ use blindkv_ring::Limb;
 use blindkv_ring::torus::Torus;
 pub(crate) use hint::Plaintexts;
 pub(crate) use matrix::{Earlier, Matrix};
+pub(crate) use sparse::{Entry, SparsePage, row_and_weight};
 pub(crate) use vector::Vector;
 pub(crate) use write::{Change, Patch};
 

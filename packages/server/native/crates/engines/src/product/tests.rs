@@ -1,5 +1,5 @@
 use super::*;
-use crate::bucket::tests::Client;
+use crate::rlwe::tests::Client;
 use crate::rlwe::{SwitchKeys, interleaved};
 
 const SEED: &[u8] = b"seed";

@@ -3,8 +3,8 @@
 use blindkv_ring::torus::Torus;
 use rayon::prelude::*;
 
-use super::{IMAGE_LEVELS, PAGE, SCALAR_BYTES, STRIDE, step_level};
-use crate::rlwe::{Leaf, Pair, SwitchKeys, clear, into_pair, shifted};
+use super::{IMAGE_LEVELS, PAGE, SCALAR_BYTES, STRIDE, SUMS, step_level};
+use crate::rlwe::{Leaf, Pair, SwitchKeys, clear, fraction, interleaved, into_pair, shifted};
 
 pub(crate) struct Vector<'a> {
     keys: &'a SwitchKeys,
@@ -32,8 +32,29 @@ impl<'a> Vector<'a> {
         }
     }
 
+    /// A ciphertext for each page, from its sums and from its columns' shares of D'b times 2^8.
+    pub(super) fn finish(
+        &self,
+        torus: &Torus,
+        sums: Vec<Pair>,
+        totals: &[i32],
+        lanes: usize,
+    ) -> Vec<Leaf> {
+        let finish = |(sums, totals): (_, &[i32])| {
+            let mut page = self.gather(torus, sums);
+            for part in &mut page {
+                torus.vectorized(|| part.iter_mut().for_each(|x| *x = fraction(*x)));
+            }
+            for (column, &total) in totals.iter().enumerate() {
+                page[0][interleaved(column, PAGE, lanes)] += f64::from(total) / 2f64.powi(32);
+            }
+            page
+        };
+        sums.into_par_iter().chunks(SUMS).zip(totals.par_chunks(PAGE)).map(finish).collect()
+    }
+
     /// Adds up a page's sums, each under its own automorphism, by Horner's rule.
-    pub(super) fn gather(&self, torus: &Torus, mut sums: Vec<Pair>) -> Leaf {
+    fn gather(&self, torus: &Torus, mut sums: Vec<Pair>) -> Leaf {
         let last = sums.pop().expect("a page has sums").map(|part| torus.inverse(part));
         let step = |rest, (at, sum)| self.keys.add_image(torus, sum, step_level(at + 1), &rest);
         sums.iter().enumerate().rfold(last, step)

@@ -1,10 +1,14 @@
 //! Ciphertexts of the bucket preset on the torus: their automorphisms and their noise.
 
+mod arithmetic;
 mod keys;
 mod pack;
+#[cfg(test)]
+pub(crate) mod tests;
 
 use std::sync::LazyLock;
 
+pub(crate) use arithmetic::{Arithmetic, sparse_bytes, write_rounded};
 use blindkv_ring::Limb;
 use blindkv_ring::torus::{PackedMatrix, Spectrum, Torus};
 pub(crate) use keys::{COARSE_LEVELS, SwitchKeys, exponent, switches};

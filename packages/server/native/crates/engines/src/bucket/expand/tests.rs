@@ -1,5 +1,5 @@
 use super::Request;
-use crate::bucket::tests::{Client, largest};
+use crate::rlwe::tests::{Client, largest};
 
 #[test]
 fn each_wanted_leaf_holds_its_own_coefficient_and_nothing_else() {

@@ -1,12 +1,12 @@
 use super::{EncryptedBit, fold, into_pair, rotate};
 use crate::bucket::shape::GADGET;
-use crate::bucket::tests::{Client, largest};
+use crate::rlwe::tests::{Client, largest};
 use crate::rlwe::{PARAMETERS, SwitchKeys};
 
 fn encrypt_bit(client: &mut Client, keys: &SwitchKeys, bit: usize) -> EncryptedBit {
-    let scale = bit as f64 / client.circuit.modulus();
+    let scale = bit as f64 / client.arithmetic.modulus();
     let leaves = GADGET.iter().map(|term| client.encrypt(&[scale * term])).collect();
-    EncryptedBit::new(&client.circuit.torus, keys, leaves)
+    EncryptedBit::new(&client.arithmetic.torus, keys, leaves)
 }
 
 #[test]
@@ -21,7 +21,7 @@ fn picks_each_of_any_number_of_candidates() {
             let bits: Vec<_> =
                 places.map(|x| encrypt_bit(&mut client, &keys, number >> x & 1)).collect();
             let leaves: Vec<_> = messages.iter().map(|message| client.encrypt(message)).collect();
-            let torus = &client.circuit.torus;
+            let torus = &client.arithmetic.torus;
             let candidates = leaves.into_iter().map(|leaf| into_pair(torus, leaf)).collect();
             let picked = fold(torus, candidates, &bits).map(|part| torus.inverse(part));
             let noise = largest(&client.noise(&picked, expected));

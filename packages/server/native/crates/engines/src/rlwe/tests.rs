@@ -3,11 +3,10 @@
 use blindkv_ring::torus::Torus;
 use blindkv_ring::{Automorphism, Ciphertext, Kernel, Limb};
 
-use super::circuit::Circuit;
-use crate::rlwe::{Leaf, PARAMETERS, SwitchKeys};
+use super::{Arithmetic, Leaf, PARAMETERS, SwitchKeys};
 
 pub(crate) struct Client {
-    pub(super) circuit: Circuit,
+    pub arithmetic: Arithmetic,
     pub random: fastrand::Rng,
     /// In NTT form, under each prime.
     secret: Vec<Limb>,
@@ -15,20 +14,21 @@ pub(crate) struct Client {
 
 impl Client {
     pub fn new(seed: u64) -> Self {
-        let circuit = Circuit::new(Kernel::supported().next().unwrap());
+        let arithmetic = Arithmetic::new(Kernel::supported().next().unwrap());
         let mut random = fastrand::Rng::with_seed(seed);
         let ternary = Limb::from_fn(PARAMETERS.degree, |_| random.i32(-1..=1).into());
-        let secret = circuit.ring.primes.iter().map(|prime| prime.forward_from(&ternary)).collect();
-        Self { circuit, random, secret }
+        let secret =
+            arithmetic.ring.primes.iter().map(|prime| prime.forward_from(&ternary)).collect();
+        Self { arithmetic, random, secret }
     }
 
     pub fn keys(&mut self) -> SwitchKeys {
         let rows = Vec::from_iter(PARAMETERS.keys.iter().map(|key| self.key(key.automorphism)));
-        SwitchKeys::new(self.torus(), &self.circuit.ring, &rows)
+        SwitchKeys::new(self.torus(), &self.arithmetic.ring, &rows)
     }
 
     pub fn torus(&self) -> &Torus {
-        &self.circuit.torus
+        &self.arithmetic.torus
     }
 
     /// From SEAL's centred binomial distribution.
@@ -40,7 +40,7 @@ impl Client {
     /// The coefficients are modulo 1, and those that are not given are zero.
     pub fn encrypt(&mut self, message: &[f64]) -> Leaf {
         let zero = self.zero();
-        let mut leaf = self.circuit.import(zero);
+        let mut leaf = self.arithmetic.import(zero);
         leaf[0].iter_mut().zip(message).for_each(|(x, message)| *x += message);
         leaf
     }
@@ -57,8 +57,8 @@ impl Client {
 
     /// How far each coefficient decrypts from the message, modulo 1.
     pub fn noise(&self, [c0, c1]: &Leaf, message: &[f64]) -> Vec<f64> {
-        let (prime, modulus) = (&self.circuit.ring.primes[0], self.circuit.modulus());
-        let c1 = prime.forward_from(&self.circuit.torus.round(c1, modulus));
+        let (prime, modulus) = (&self.arithmetic.ring.primes[0], self.arithmetic.modulus());
+        let c1 = prime.forward_from(&self.arithmetic.torus.round(c1, modulus));
         let mask = prime.inverse(&prime.dot(&[(&c1, &self.secret[0])], &[], 1), 1);
         let noise =
             (0..c0.len()).map(|i| c0[i] + mask[i] / modulus - message.get(i).unwrap_or(&0.0));
@@ -67,7 +67,7 @@ impl Client {
 
     fn zero(&mut self) -> Ciphertext {
         let error = Limb::from_fn(PARAMETERS.degree, |_| self.error());
-        let limbs = self.circuit.ring.primes.iter().zip(&self.secret).map(|(prime, secret)| {
+        let limbs = self.arithmetic.ring.primes.iter().zip(&self.secret).map(|(prime, secret)| {
             let modulus = prime.modulus;
             let c1 =
                 Limb::from_fn(error.len(), |_| modulus.centre(self.random.u64(..modulus.value())));
@@ -78,7 +78,7 @@ impl Client {
 
     fn key(&mut self, automorphism: Option<usize>) -> Ciphertext {
         let mut row = self.zero();
-        let ring = &self.circuit.ring;
+        let ring = &self.arithmetic.ring;
         let (prime, secret) = (&ring.primes[0], &self.secret[0]);
         let special = PARAMETERS.special_primes[0] % PARAMETERS.primes[0];
         let message = match automorphism.map(|k| Automorphism::new(k, ring.degree)) {
@@ -90,6 +90,6 @@ impl Client {
     }
 }
 
-pub(super) fn largest(noise: &[f64]) -> f64 {
+pub(crate) fn largest(noise: &[f64]) -> f64 {
     noise.iter().fold(0.0, |largest, x| x.abs().max(largest))
 }

@@ -18,8 +18,10 @@ let writer: TableWriter | undefined
 
 async function run(job: StagingJob): Promise<void> {
   if (job.step === 'begin') writer = createTableWriter(job.location, job.settings)
-  else if (job.step === 'add') writer?.addChunk(job.rows)
-  else if (job.step === 'finish') await writer?.finish()
+  else if (job.step === 'add') {
+    writer?.addChunk(job.rows)
+    await writer?.spill()
+  } else if (job.step === 'finish') await writer?.finish()
   else await writer?.abandon()
 }
 

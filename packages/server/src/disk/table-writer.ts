@@ -22,31 +22,29 @@ import type { TableInfo, TableLocation } from './types.ts'
 
 /** LMDB maps its lock file, and touching a mapped page that the disk cannot hold kills a process. */
 const ROOM_TO_OPEN = 2 ** 18
+/** LMDB keeps a transaction's pages in memory, up to 512 MiB of them. */
+const APPENDED_BYTES_PER_COMMIT = 32 * 2 ** 20
 const APPEND = { append: true }
 const IF_NEW = { noOverwrite: true }
 
-/** Fills a staged table on one thread, in one transaction, so that no page is written twice. */
+/** Fills a staged table on one thread. Rows out of order share a transaction, so that no page is written twice. */
 export class TableWriter {
   readonly #location: TableLocation
   readonly #settings: TableSettings
   readonly #database: Database
   readonly #histogram = new Map<number, number>()
   readonly #digest = new Digest()
-  readonly #transaction: Promise<unknown>
+  #transaction: Promise<unknown>
   #endTransaction: ((outcome: unknown) => void) | undefined
   /** While keys come in order they are appended, which is faster and fills each page. */
   #sorted = true
+  #uncommittedBytes = 0
 
   constructor(location: TableLocation, settings: TableSettings) {
     this.#location = location
     this.#settings = settings
     this.#database = openDatabase(location, { noSync: true })
-    this.#transaction = this.#database.transactionSync(
-      () =>
-        new Promise((resolve) => {
-          this.#endTransaction = resolve
-        }),
-    )
+    this.#transaction = this.#begin()
   }
 
   /** Never changes a key's value. */
@@ -60,6 +58,7 @@ export class TableWriter {
       return bufferOf(first).equals(stored) ? 'repeated' : 'conflict'
     }
     this.#countLength(value.length, 1)
+    this.#uncommittedBytes += key.length + value.length
     return 'added'
   }
 
@@ -81,6 +80,21 @@ export class TableWriter {
       if (this.add(key, value) !== 'conflict') continue
       const shown = JSON.stringify(bufferOf(key).toString('utf8', 0, 80))
       throw new BlindKvError('DUPLICATE_KEY', `the key ${shown} has two different values`)
+    }
+  }
+
+  /** Frees the memory of appended rows now and then. No row may be added until it has resolved. */
+  async spill(): Promise<void> {
+    if (!this.#sorted || this.#uncommittedBytes < APPENDED_BYTES_PER_COMMIT) return
+    this.#uncommittedBytes = 0
+    this.#endTransaction?.(undefined)
+    try {
+      await this.#transaction
+    } catch (error) {
+      throw storageError(error)
+    } finally {
+      // After a failure too, so that `abandon` has a transaction to end.
+      this.#transaction = this.#begin()
     }
   }
 
@@ -110,6 +124,15 @@ export class TableWriter {
   /** Does nothing after `finish`. */
   abandon(): Promise<void> {
     return this.#close(ABORT)
+  }
+
+  #begin(): Promise<unknown> {
+    return this.#database.transactionSync(
+      () =>
+        new Promise((resolve) => {
+          this.#endTransaction = resolve
+        }),
+    )
   }
 
   async #close(outcome: unknown): Promise<void> {

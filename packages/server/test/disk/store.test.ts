@@ -172,3 +172,20 @@ test('a stream of rows, cut anywhere, regroups into whole rows', async () => {
   }
   await expect(regroup(whole.subarray(0, -1), 1000)).rejects.toMatchObject({ code: 'BAD_ROWS' })
 })
+
+test('rows that were spilled are kept, and still guard their keys', async () => {
+  const location = store.stage()
+  const writer = createTableWriter(location, SETTINGS)
+  const value = Buffer.alloc(2 ** 20)
+  for (let key = 10; key < 50; key += 1) {
+    writer.add(bytes(`${key}`), value)
+    await writer.spill()
+  }
+  expect((await stat(join(location, 'data.mdb'))).size).toBeGreaterThan(32 * value.length)
+  expect([writer.add(bytes('10'), bytes('other')), writer.add(bytes('0'), value)]).toEqual([
+    'conflict',
+    'added',
+  ])
+  await writer.finish()
+  expect((await withSnapshot(location, contents)).size).toBe(41)
+})

@@ -43,10 +43,10 @@ export async function lookUp(
 }
 
 /** Sends the queries and receives the replies. Returns the step that decrypts them. */
-async function ask(
+export async function ask(
   { transport, worker, keyRings }: Connection,
   caller: Caller,
-  { id: manifestId, manifest }: NamedManifest,
+  { manifest, idFor }: NamedManifest,
   { part, wanted, keysFor }: Lookup,
   { grant }: LookupOptions,
 ): Promise<() => Promise<Values>> {
@@ -66,7 +66,7 @@ async function ask(
   signal.throwIfAborted()
   const question = { key, layout, locators: rows.locators }
   const request = await duringStage('encrypt', [caller], () =>
-    worker.call('encrypt', question, { manifestId, keyId }),
+    worker.call('encrypt', question, { manifestId: idFor(part), keyId }),
   )
   worker.prepareQuery(key)
   try {

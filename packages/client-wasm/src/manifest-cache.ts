@@ -2,7 +2,7 @@ import {
   BlindKvError,
   type Layout,
   type Manifest,
-  manifestId,
+  manifestIdFor,
   parseManifest,
 } from '@blindkv/shared'
 import { parseJson } from './http/response.ts'
@@ -13,8 +13,9 @@ import { SharedWork } from './shared-work.ts'
 const MAX_MANIFEST_BYTES = 64 * 1024
 
 export interface NamedManifest {
-  readonly id: string
   readonly manifest: Manifest
+  /** What a query for this part names. */
+  idFor(part: string): string
   /** Counts from 1, in the order in which the fetches began. */
   readonly fetchNumber: number
 }
@@ -74,7 +75,8 @@ export class ManifestCache {
     })
     const manifest = parseManifest(parseJson(body))
     stage.finish({ receivedBytes: body.length })
-    this.#current = { id: manifestId(manifest), manifest, fetchNumber }
+    const ids = new Map(Object.keys(manifest.parts).map((x) => [x, manifestIdFor(manifest, x)]))
+    this.#current = { manifest, idFor: (part) => ids.get(part) as string, fetchNumber }
     return this.#current
   }
 }

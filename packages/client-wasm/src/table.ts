@@ -1,6 +1,8 @@
 import { BlindKvError, type Kind, keyBytes, normalizeKey } from '@blindkv/shared'
 import type { Connection } from './connection.ts'
 import type { Values } from './engines/index.ts'
+import { loadRecords } from './kinds/records/index.ts'
+import type { FindOptions, Found, Hit, SearchOptions, Shown } from './kinds/records/types.ts'
 import { type Lookup, lookUp, warmUp } from './lookup.ts'
 import type { GetManyOptions, LookupOptions } from './options.ts'
 import { checkPadTo, padded } from './padding.ts'
@@ -16,6 +18,10 @@ export interface Table {
   has(key: string, options?: LookupOptions): Promise<boolean>
   /** One value for each key, in order, from one request and one version of the table. */
   getMany(keys: readonly string[], options?: GetManyOptions): Promise<Values>
+  /** The records that match the words best. The table must have been imported with `--search`. */
+  search<Fields = Shown>(words: string, options?: SearchOptions): Promise<Hit<Fields>[]>
+  /** How many records match, and a page of them in the order of their keys. It needs `--filter`. */
+  find<Fields = Shown>(options?: FindOptions): Promise<Found<Fields>>
   /** Loads the cryptography and registers keys now, so that the first lookup is quick. */
   prepare(options?: LookupOptions): Promise<void>
 }
@@ -95,6 +101,11 @@ export function openTable(connection: Connection, name: string): Table {
     getText: async (key, options) => convert(await table.get(key, options), 'UTF-8', decodeText),
 
     getJson: async (key, options) => convert(await table.getText(key, options), 'JSON', JSON.parse),
+
+    search: async (words, options = {}) =>
+      (await loadRecords()).search(connection, name, words, options),
+
+    find: async (options = {}) => (await loadRecords()).find(connection, name, options),
 
     prepare: (options = {}) =>
       connection.call(name, options, (caller) => warmUp(connection, caller, 'rows')),

@@ -8,8 +8,10 @@ const SOURCE = fileURLToPath(new URL('../src', import.meta.url))
 /** Lowest first. A file imports from its own part and from earlier lines, and nowhere else. */
 const LAYERS = [
   ['errors.ts', 'memory-shares.ts', 'package-files.ts'],
-  ['rows/', 'engines/'],
-  ['addon/', 'kinds/'],
+  ['rows/'],
+  ['engines/'],
+  ['addon/'],
+  ['kinds/'],
   ['options.ts', 'lookups/', 'disk/'],
   ['access/state.ts', 'import/'],
   ['access/encoding.ts'],

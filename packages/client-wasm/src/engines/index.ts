@@ -1,9 +1,10 @@
-import type { Engine, Layout } from '@blindkv/shared'
+import type { Layout } from '@blindkv/shared'
 import type { Secret } from '../crypto/secret.ts'
 import { encryptBucketQuery } from './bucket/query.ts'
 import { decryptBucketReply, longestEntry } from './bucket/reply.ts'
 import { encryptEqualityQuery } from './equality/query.ts'
 import { decryptEqualityReply, longestRecord } from './equality/reply.ts'
+import { decryptScoresReply, encryptScoresQuery, resultBytes } from './scores.ts'
 
 /** One for each key that was asked for: its value, or undefined if it is proved absent. */
 export type Values = (Uint8Array | undefined)[]
@@ -18,12 +19,17 @@ interface EngineClient<Own> {
   longestRow(layout: Own): number
 }
 
-const CLIENTS: { readonly [Name in Engine]: EngineClient<Extract<Layout, { engine: Name }>> } = {
+const CLIENTS: { readonly [Name in Layout['engine']]: EngineClient<Extract<Layout, { engine: Name }>> } = {
   bucket: { encrypt: encryptBucketQuery, decrypt: decryptBucketReply, longestRow: longestEntry },
   equality: {
     encrypt: encryptEqualityQuery,
     decrypt: (secret, layout, [key], reply) => [decryptEqualityReply(secret, layout, key, reply)],
     longestRow: longestRecord,
+  },
+  scores: {
+    encrypt: encryptScoresQuery,
+    decrypt: (secret, layout, _, reply) => [decryptScoresReply(secret, layout, reply)],
+    longestRow: resultBytes,
   },
 }
 

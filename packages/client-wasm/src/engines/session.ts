@@ -1,4 +1,5 @@
 import {
+  checkedBytes,
   FORMAT,
   keysPerReply,
   type Layout,
@@ -75,8 +76,8 @@ function checkedReplies(
     throw new DamagedInTransit(`it has ${replies.length} bytes instead of ${expected}`)
   }
   const most = keysPerReply(layout)
-  const seedOf = (key: number): Uint8Array =>
-    queries.subarray(key * queryLength).subarray(0, FORMAT.seedBytes)
+  const checked = (key: number): Uint8Array =>
+    queries.subarray(key * queryLength).subarray(0, checkedBytes(layout))
   return Array.from({ length: Math.ceil(keys.length / most) }, (_, index) => {
     const first = index * most
     const own = keys.slice(first, first + most)
@@ -85,7 +86,7 @@ function checkedReplies(
       replyBytes(layout, first + own.length),
     )
     const body = reply.subarray(0, -FORMAT.checksumBytes)
-    const checksum = checksumOf(...own.map((_, key) => seedOf(first + key)), body)
+    const checksum = checksumOf(...own.map((_, key) => checked(first + key)), body)
     if (equalBytes(checksum, reply.subarray(body.length))) return { keys: own, body }
     throw new DamagedInTransit('its checksum is wrong')
   })

@@ -1,4 +1,6 @@
 import { BlindKvError } from '@blindkv/shared'
+import { move, transferableSymbol, valueSymbol } from 'piscina'
+import { failure } from '../errors.ts'
 
 /** The buffers that byte arrays within `value` fill entirely, and so may move without a copy. */
 export function ownedBuffers(value: unknown, found = new Set<ArrayBuffer>()): Set<ArrayBuffer> {
@@ -15,6 +17,16 @@ export function ownedBuffers(value: unknown, found = new Set<ArrayBuffer>()): Se
 /** For bytes whose owner has no more use for their buffer. Small ones share Node's pool. */
 export function bufferToMove({ buffer }: Uint8Array): ArrayBuffer[] {
   return buffer.byteLength > Buffer.poolSize ? [buffer as ArrayBuffer] : []
+}
+
+/** What a thread gives back for a job: its result, without a copy, or its coded error. */
+export function movedOutcome(job: () => unknown): unknown {
+  try {
+    const value = job()
+    return move({ [transferableSymbol]: [...ownedBuffers(value)], [valueSymbol]: { value } } as never)
+  } catch (error) {
+    return failure(error)
+  }
 }
 
 export function threadFailed({ message }: Error): never {

@@ -1,11 +1,11 @@
 import { COLUMNS_PER_PAGE, checkWeight, FORMAT } from '@blindkv/shared'
-import type { Row, RowChunk } from '../rows/chunk.ts'
-import { CHUNK_BYTES, encodeRows } from '../rows/chunk.ts'
+import { ChunkWriter, type RowChunk } from '../rows/chunk.ts'
 
 /** A row's number and a weight of 1 to 255. A column has each row at most once. */
 export const entryOf = (row: number, weight: number): number => row * 256 + weight
 
 export interface ScoresMatrix {
+  readonly engine: 'scores'
   readonly dimensions: { readonly rows: number; readonly pages: number }
   readonly chunks: RowChunk[]
 }
@@ -17,16 +17,10 @@ export function scoresMatrix(
   entriesOf: (column: number) => Uint32Array,
 ): ScoresMatrix {
   const pages = Math.max(1, Math.ceil(columns / COLUMNS_PER_PAGE))
-  const chunks: RowChunk[] = []
-  let pending: Row[] = []
-  let bytes = 0
+  const writer = new ChunkWriter()
   const add = (page: number, column: number, entries: Uint32Array): void => {
     const value = new Uint8Array(entries.buffer, entries.byteOffset, entries.byteLength)
-    pending.push({ key: Buffer.from(`${page}\xff${column}`, 'latin1'), value })
-    bytes += value.length + 16
-    if (bytes < CHUNK_BYTES) return
-    chunks.push(encodeRows(pending))
-    ;[pending, bytes] = [[], 0]
+    writer.add({ key: Buffer.from(`${page}\xff${column}`, 'latin1'), value })
   }
   for (let column = 0; column < columns; column++) {
     add(Math.floor(column / COLUMNS_PER_PAGE), column % COLUMNS_PER_PAGE, entriesOf(column))
@@ -36,5 +30,5 @@ export function scoresMatrix(
       add(page, COLUMNS_PER_PAGE + check, Uint32Array.of(entryOf(rows, checkWeight(page, check))))
     }
   }
-  return { dimensions: { rows: rows + 1, pages }, chunks: [...chunks, encodeRows(pending)] }
+  return { engine: 'scores', dimensions: { rows: rows + 1, pages }, chunks: writer.finish() }
 }

@@ -44,6 +44,26 @@ export function encodeRows(rows: readonly Row[]): RowChunk {
   return chunk
 }
 
+/** Gathers rows into chunks of the usual size. */
+export class ChunkWriter {
+  readonly #chunks: RowChunk[] = []
+  #rows: Row[] = []
+  #bytes = 0
+
+  add(row: Row): void {
+    this.#rows.push(row)
+    this.#bytes += ROW_HEADER_BYTES + row.key.length + (row.value?.length ?? 0)
+    if (this.#bytes >= CHUNK_BYTES) this.finish()
+  }
+
+  finish(): RowChunk[] {
+    if (this.#rows.length > 0) this.#chunks.push(encodeRows(this.#rows))
+    this.#rows = []
+    this.#bytes = 0
+    return this.#chunks
+  }
+}
+
 /** Where the row at `offset` ends. Infinity if even its header is cut off. */
 function rowEnd(bytes: Buffer, offset: number): number {
   if (offset + ROW_HEADER_BYTES > bytes.length) return Number.POSITIVE_INFINITY

@@ -3,21 +3,11 @@
 import { type Grid, gridShape, PRESETS } from '@blindkv/shared'
 import { concatBytes } from '@noble/hashes/utils.js'
 import type { Limb } from '../../crypto/ntt.ts'
-import { pack, unpack } from '../../crypto/packing.ts'
+import { pack } from '../../crypto/packing.ts'
 import type { Secret } from '../../crypto/secret.ts'
+import { readCoefficients, type Take } from '../coefficients.ts'
 
-const { degree, primes, plainModulus } = PRESETS.bucket
-
-/** Gives the next bytes of the reply. */
-type Take = (length: number) => Uint8Array
-
-/** So many coefficients, as residues of the prime. */
-function readCoefficients(take: Take, count: number, bits: number): Limb {
-  const scale = primes[0] / 2 ** bits
-  const part = unpack(take((count * bits) / 8), bits)
-  for (let at = 0; at < count; at++) part[at] = Math.floor(part[at] * scale + 0.5)
-  return part
-}
+const { degree, plainModulus } = PRESETS.bucket
 
 /** The plaintext of a ciphertext that so many keys share. Their coefficients take turns. */
 function decryptShared(secret: Secret, grid: Grid, keys: number, take: Take): Limb {

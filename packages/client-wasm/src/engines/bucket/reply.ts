@@ -4,6 +4,7 @@ import { blake3 } from '@noble/hashes/blake3.js'
 import { concatBytes, hexToBytes, utf8ToBytes } from '@noble/hashes/utils.js'
 import { checksumOf, damaged, mapAll } from '../../crypto/checks.ts'
 import type { Secret } from '../../crypto/secret.ts'
+import { readerOf } from '../coefficients.ts'
 import { decryptBuckets } from './ciphertexts.ts'
 import { searchBucket, unmask } from './entry.ts'
 import { type Position, positionsOf, seedOf, wordsOf } from './position.ts'
@@ -34,11 +35,7 @@ export function decryptBucketReply(
   keys: readonly Uint8Array[],
   reply: Uint8Array,
 ): (Uint8Array | undefined)[] {
-  let offset = 0
-  const take = (length: number): Uint8Array => {
-    offset += length
-    return reply.subarray(offset - length, offset)
-  }
+  const take = readerOf(reply)
   const byGrid = layout.grids.map((grid) => decryptBuckets(secret, grid, keys.length, take))
   const storedFor = (index: number): Uint8Array[][] => byGrid.map((byKey) => byKey[index])
   return mapAll(keys, (key, index) => findValue(layout, key, storedFor(index)))

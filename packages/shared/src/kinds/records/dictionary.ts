@@ -6,6 +6,8 @@ import { FORMAT, integer } from '../../format.ts'
 /** A cell as it is compared: a number for numbers and dates, and text for the rest. */
 export type Cell = string | number
 
+export const compareCells = (a: Cell, b: Cell): number => Number(a > b) - Number(a < b)
+
 export const dictionarySchema = v.object({
   records: integer(0, 2 ** 32),
   /** In order. They are the first rows of `ranks`. */

@@ -1,0 +1,19 @@
+import { BlindKvError } from '@blindkv/shared'
+import type { Excerpt, ExcerptOptions } from './types.ts'
+
+/** The stemmers are large, so they are a file of their own that lookups alone never load. */
+export function loadRecords(): Promise<typeof import('./records.ts')> {
+  return import('./records.ts').catch((cause) => {
+    const advice = 'serve it beside index.js. A service worker cannot load it'
+    throw new BlindKvError('NETWORK_ERROR', `records.js did not load: ${advice}`, { cause })
+  })
+}
+
+/** The stretch of a text that best shows why it matches the words. */
+export async function excerpt(
+  text: string,
+  words: string,
+  options: ExcerptOptions = {},
+): Promise<Excerpt> {
+  return (await loadRecords()).excerpt(text, words, options)
+}

@@ -1,0 +1,14 @@
+import { BlindKvError, COLUMNS_PER_PAGE, FORMAT } from '@blindkv/shared'
+
+/** A query has three bytes for each term and each distinct cell. */
+const LIMITS = {
+  records: FORMAT.scores.maxPages * COLUMNS_PER_PAGE,
+  'distinct words': FORMAT.scores.maxRows / 2,
+  'distinct values in its filters': FORMAT.scores.maxRows / 2,
+}
+
+export function checkCount(what: keyof typeof LIMITS, count: number): void {
+  if (count <= LIMITS[what]) return
+  const most = LIMITS[what].toLocaleString('en')
+  throw new BlindKvError('TABLE_TOO_LARGE', `a table with an index has at most ${most} ${what}`)
+}

@@ -2,12 +2,11 @@ import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:
 import { dirname, join } from 'node:path'
 import { type BuildOptions, build } from 'esbuild'
 import { ROOT } from '../run.js'
-import { sealLoader } from './seal-loader.ts'
 
 /** Contents by absolute path. */
 export type Files = Map<string, Uint8Array | string>
 
-/** The first to run seal.wasm, which needs WebAssembly's `exnref` exceptions. */
+/** Syntax that one of these lacks, such as `using`, is rewritten. */
 const BROWSERS = ['chrome137', 'firefox131', 'safari18.4']
 
 export const inRoot = (...parts: string[]): string => join(ROOT, ...parts)
@@ -22,7 +21,6 @@ export async function bundle(options: BuildOptions): Promise<Files> {
     ...(options.platform === 'node' && { mainFields: ['module', 'main'] }),
     logLevel: 'warning',
     ...options,
-    plugins: [sealLoader, ...(options.plugins ?? [])],
     write: false,
   })
   return new Map(outputFiles.map((file) => [file.path, file.contents]))

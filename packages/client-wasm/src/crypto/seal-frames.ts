@@ -21,7 +21,7 @@ function words(...numbers: number[]): Uint8Array {
   return new Uint8Array(BigUint64Array.from(numbers, BigInt).buffer)
 }
 
-function writeLimb(bytes: Uint8Array, limb: Limb | Uint32Array): void {
+function writeLimb(bytes: Uint8Array, limb: Limb): void {
   const view = viewOf(bytes)
   for (let at = 0; at < limb.length; at++) {
     view.setUint32(8 * at, limb[at], true)
@@ -93,15 +93,4 @@ export function readCiphertext(bytes: Uint8Array, primes: number, degree: number
 
 export function readSeeded(bytes: Uint8Array, primes: number, degree: number): Seeded {
   return { seed: bytes.slice(-FORMAT.seedBytes), limbs: readCiphertext(bytes, primes, degree) }
-}
-
-/** Slots cross as 64-bit words. Making a BigInt of each is slow, and its time shows the value. */
-export function frameSlots(slots: Uint32Array): BigUint64Array {
-  const framed = new BigUint64Array(slots.length)
-  writeLimb(new Uint8Array(framed.buffer), slots)
-  return framed
-}
-
-export function readSlots(slots: BigUint64Array): Limb {
-  return readLimbs(new Uint8Array(slots.buffer), 0, 1, slots.length)[0]
 }

@@ -1,20 +1,15 @@
 /** The one file that calls SEAL, which samples every secret and error, and decrypts. */
 
 import { BlindKvError, type Preset } from '@blindkv/shared'
-import initialize, {
-  type BatchEncoder,
-  type Ciphertext,
-  type MainModule,
-  type Plaintext,
-  type SEALContext,
-  type SecretKey,
-} from 'node-seal/throws'
+import type { SEALLibrary } from 'node-seal/implementation/seal.js'
+import nodeSeal from 'node-seal/throws_wasm_cf_worker_es.js'
 import type { Limb } from './ntt.ts'
 import type { Seeded } from './packing.ts'
 import { divisionIn } from './seal-division.ts'
 import * as frames from './seal-frames.ts'
 
-export type Library = MainModule
+type Context = ReturnType<Library['Context']>
+type PlainText = ReturnType<Library['PlainText']>
 type Own = <T extends { delete(): void }>(object: T) => T
 
 /** WebAssembly objects are not collected. This frees all that `work` passes to `own`. */
@@ -33,45 +28,46 @@ function scoped<T>(work: (own: Own) => T): T {
 /** SEAL at some primes of a preset. It lives as long as the module, since it is slow to make. */
 export class SealContext {
   readonly #seal: Library
-  readonly #context: SEALContext
+  readonly #context: Context
   readonly #parameterId: Uint8Array
   readonly #degree: number
   readonly primes: readonly number[]
-  #encoder: BatchEncoder | undefined
+  #encoder: ReturnType<Library['BatchEncoder']> | undefined
 
   constructor(seal: Library, preset: Preset, primes: readonly number[]) {
     this.#seal = seal
     this.#degree = preset.degree
     this.primes = primes
     this.#context = scoped((own) => {
-      const parameters = own(new seal.EncryptionParameters(seal.SchemeType[preset.scheme]))
-      const moduli = own(new seal.VectorModulus())
-      for (const prime of primes) moduli.push_back(own(new seal.Modulus(BigInt(prime))))
+      const parameters = own(seal.EncryptionParameters(seal.SchemeType[preset.scheme]))
+      const moduli = own(seal.Vector())
+      const instances = primes.map((prime) => own(seal.Modulus(BigInt(prime))).instance)
+      moduli.from(instances as never, 'Modulus')
       parameters.setPolyModulusDegree(preset.degree)
       parameters.setCoeffModulus(moduli)
-      parameters.setPlainModulus(own(new seal.Modulus(BigInt(preset.plainModulus))))
-      return new seal.SEALContext(parameters, false, seal.SecLevelType.tc128)
+      parameters.setPlainModulus(own(seal.Modulus(BigInt(preset.plainModulus))))
+      return seal.Context(parameters, false, seal.SecurityLevel.tc128)
     })
     if (!this.#context.parametersSet()) {
       throw new BlindKvError('INTERNAL', 'SEAL refuses the preset at 128-bit security')
     }
-    this.#parameterId = new Uint8Array(
-      scoped((own) => own(this.#context.keyParmsId()).values()).buffer,
-    )
+    this.#parameterId = new Uint8Array(scoped((own) => own(this.#context.keyParmsId).values).buffer)
   }
 
   /** A new ternary secret, in NTT form. */
   sampleSecret(): Limb[] {
     return scoped((own) => {
-      const secret = own(own(new this.#seal.KeyGenerator(this.#context)).secretKey())
+      // node-seal's own `secretKey()` leaves a copy of the secret that is never freed.
+      const secret = own(this.#seal.SecretKey())
+      secret.inject(own(own(this.#seal.KeyGenerator(this.#context)).instance.secretKey()))
       return frames.readPlaintext(this.#save(secret), this.primes.length, this.#degree)
     })
   }
 
   /** Makes fresh encryptions of zero under every prime. */
   encryptor(secret: readonly Limb[]): { zero(): Seeded; delete(): void } {
-    const generator = scoped(
-      (own) => new this.#seal.KeyGenerator(this.#context, this.#loadSecret(own, secret)),
+    const generator = scoped((own) =>
+      this.#seal.KeyGenerator(this.#context, this.#loadSecret(own, secret)),
     )
     return {
       // A public key is exactly that, and the only one that includes the special primes.
@@ -89,16 +85,16 @@ export class SealContext {
     decrypt(parts: readonly Limb[], isNttForm: boolean, slots: boolean): Limb
     delete(): void
   } {
-    const decryptor = scoped(
-      (own) => new this.#seal.Decryptor(this.#context, this.#loadSecret(own, [secret])),
+    const decryptor = scoped((own) =>
+      this.#seal.Decryptor(this.#context, this.#loadSecret(own, [secret])),
     )
     return {
       decrypt: (parts, isNttForm, slots) =>
         scoped((own) => {
-          const plaintext = own(new this.#seal.Plaintext())
+          const plaintext = own(this.#seal.PlainText())
           decryptor.decrypt(this.#loadCiphertext(own, parts, isNttForm), plaintext)
           if (!slots) return this.#coefficients(plaintext)
-          return frames.readSlots(this.#batchEncoder().decodeBigUint64(plaintext))
+          return Float64Array.from(this.#batchEncoder().decode(plaintext, false))
         }),
       delete: () => decryptor.delete(),
     }
@@ -107,8 +103,8 @@ export class SealContext {
   /** The coefficients of the plaintext with these slots. */
   encodeSlots(slots: Uint32Array): Limb {
     return scoped((own) => {
-      const plaintext = own(new this.#seal.Plaintext())
-      this.#batchEncoder().encode(frames.frameSlots(slots), plaintext)
+      const plaintext = own(this.#seal.PlainText())
+      this.#batchEncoder().encode(slots, plaintext)
       return this.#coefficients(plaintext)
     })
   }
@@ -117,53 +113,63 @@ export class SealContext {
   fromNtt(limb: Limb): Limb {
     return scoped((own) => {
       const ciphertext = this.#loadCiphertext(own, [limb, limb], true)
-      own(new this.#seal.Evaluator(this.#context)).cipherTransformFromNttInplace(ciphertext)
+      own(this.#seal.Evaluator(this.#context)).cipherTransformFromNtt(ciphertext, ciphertext)
       return frames.readCiphertext(this.#save(ciphertext), 1, this.#degree)[0]
     })
   }
 
-  #batchEncoder(): BatchEncoder {
-    this.#encoder ??= new this.#seal.BatchEncoder(this.#context)
+  #batchEncoder(): ReturnType<Library['BatchEncoder']> {
+    this.#encoder ??= this.#seal.BatchEncoder(this.#context)
     return this.#encoder
   }
 
-  #save(object: Pick<Plaintext, 'saveToArray'>): Uint8Array {
-    return object.saveToArray(this.#seal.ComprModeType.none)
+  #save(object: Pick<PlainText, 'saveArray'>): Uint8Array {
+    return object.saveArray(this.#seal.ComprModeType.none)
   }
 
-  #coefficients(plaintext: Plaintext): Limb {
+  #coefficients(plaintext: PlainText): Limb {
     return frames.readPlaintext(this.#save(plaintext), 1, this.#degree)[0]
   }
 
-  #loadSecret(own: Own, limbs: readonly Limb[]): SecretKey {
-    const secret = own(new this.#seal.SecretKey())
-    secret.loadFromArray(this.#context, frames.frameSecretKey(this.#parameterId, limbs))
+  #loadSecret(own: Own, limbs: readonly Limb[]): ReturnType<Library['SecretKey']> {
+    const secret = own(this.#seal.SecretKey())
+    secret.loadArray(this.#context, frames.frameSecretKey(this.#parameterId, limbs))
     return secret
   }
 
-  #loadCiphertext(own: Own, parts: readonly Limb[], isNttForm: boolean): Ciphertext {
-    const ciphertext = own(new this.#seal.Ciphertext())
-    ciphertext.loadFromArray(
-      this.#context,
-      frames.frameCiphertext(this.#parameterId, parts, isNttForm),
-    )
+  #loadCiphertext(
+    own: Own,
+    parts: readonly Limb[],
+    isNttForm: boolean,
+  ): ReturnType<Library['CipherText']> {
+    const ciphertext = own(this.#seal.CipherText())
+    ciphertext.loadArray(this.#context, frames.frameCiphertext(this.#parameterId, parts, isNttForm))
     return ciphertext
   }
 }
 
-/** Starts a module that `scripts/build/seal-wasm.js` made, and gives it its one extra import. */
+export type Library = SEALLibrary
+
+// node-seal's types describe this ES module as CommonJS.
+const loadLibrary = nodeSeal as unknown as (wasm: WebAssembly.Module) => Promise<Library>
+
+/** Adds the one import that `scripts/build/seal-wasm.js` gives the module. */
+class InstanceWithDivision extends WebAssembly.Instance {
+  constructor(module: WebAssembly.Module, imports?: WebAssembly.Imports) {
+    const memory = (): WebAssembly.Memory =>
+      Object.values(this.exports).filter((each) => each instanceof WebAssembly.Memory)[0]
+    super(module, { ...imports, blindkv: { divide: divisionIn(memory) } })
+  }
+}
+
 export function loadSeal(wasm: WebAssembly.Module): Promise<Library> {
-  return initialize({
-    // The loader hears of a failure only if this throws, so it cannot be asynchronous.
-    instantiateWasm(
-      imports: WebAssembly.Imports,
-      receive: (started: WebAssembly.Instance) => void,
-    ) {
-      const memory = (): WebAssembly.Memory =>
-        Object.values(instance.exports).filter((each) => each instanceof WebAssembly.Memory)[0]
-      const blindkv = { divide: divisionIn(memory) }
-      const instance = new WebAssembly.Instance(wasm, { ...imports, blindkv })
-      receive(instance)
-    },
-  })
+  // node-seal takes no imports from its caller. It instantiates before it first yields, so no
+  // other code sees this swap.
+  const { Instance } = WebAssembly
+  WebAssembly.Instance = InstanceWithDivision
+  try {
+    return loadLibrary(wasm)
+  } finally {
+    WebAssembly.Instance = Instance
+  }
 }

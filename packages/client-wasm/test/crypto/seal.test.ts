@@ -6,7 +6,7 @@ import { loadSeal, SealContext } from '../../src/crypto/seal.ts'
 const built = (name: string) => readFileSync(new URL(`../../dist/${name}`, import.meta.url))
 const ours = await WebAssembly.compile(built('seal.wasm'))
 const untouched = await WebAssembly.compile(
-  readFileSync(new URL('seal_throws.wasm', import.meta.resolve('node-seal/throws'))),
+  readFileSync(new URL(import.meta.resolve('node-seal/seal_throws_wasm_cf_worker.wasm'))),
 )
 
 async function contextIn(wasm: WebAssembly.Module) {

@@ -1,15 +1,17 @@
 import { readFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
 import { type BucketLayout, FORMAT, PRESETS, seededBytes } from '@blindkv/shared'
 import { bytesToHex, concatBytes, utf8ToBytes } from '@noble/hashes/utils.js'
 import { expect, test } from 'vitest'
 import { unpack } from '../../src/crypto/packing.ts'
 import { loadCryptography } from '../../src/engines/session.ts'
 
-const load = async (path: string, base: string) =>
-  loadCryptography(await WebAssembly.compile(readFileSync(new URL(path, base))))
+const { resolve } = createRequire(import.meta.url)
+const load = async (path: string) =>
+  loadCryptography(await WebAssembly.compile(readFileSync(resolve(path))))
 // As two visits to a page, each with its own instance of SEAL: ours, and node-seal's untouched.
-const first = await load('../../dist/seal.wasm', import.meta.url)
-const second = await load('seal_throws.wasm', import.meta.resolve('node-seal/throws'))
+const first = await load('../../dist/seal.wasm')
+const second = await load('node-seal/seal_throws_wasm_cf_worker.wasm')
 
 const { degree, primes, specialPrimes } = PRESETS.bucket
 const KEY = utf8ToBytes('key')

@@ -22,6 +22,16 @@ const WITHOUT_SEAL_URL: Plugin = {
 /** For the bundles that hold SEAL's JavaScript. */
 const SEAL_OPTIONS = { minify: true, plugins: [WITHOUT_SEAL_URL] }
 
+/** Leaves search in a file of its own, which both of the SDK's entries load when it is first used. */
+const RECORDS_APART: Plugin = {
+  name: 'records-apart',
+  setup: (build) =>
+    build.onResolve({ filter: /^\.\/records\.ts$/ }, () => ({
+      path: './records.js',
+      external: true,
+    })),
+}
+
 // Before version 8, Vite's development server moves .js entries away from the files beside them.
 const DEVELOPMENT_ENTRY: Files = new Map([
   [join(SDK, 'development.jsx'), "export * from './index.js'\n"],
@@ -33,8 +43,8 @@ const read = (...path: string[]): string => readFileSync(inRoot(...path), 'utf8'
 
 function licenceOf(name: string): string {
   const file = readdirSync(inRoot('node_modules', name)).find((each) => /^licen[cs]e/i.test(each))
-  if (!file) throw new Error(`${name} is bundled, but has no licence file`)
-  return `${name}\n\n${read('node_modules', name, file)}`
+  const { license } = JSON.parse(read('node_modules', name, 'package.json'))
+  return `${name}\n\n${file ? read('node_modules', name, file) : `${license} licence.\n`}`
 }
 
 /** The licences of blindkv, of seal.wasm, and of the packages that the SDK bundles. */
@@ -75,10 +85,16 @@ export async function buildClient(): Promise<void> {
     bundle({
       entryPoints: { node: join(SDK_SOURCE, 'node.ts') },
       platform: 'node',
-      plugins,
+      plugins: [...plugins, RECORDS_APART],
       outdir,
     }),
-    bundle({ ...SEAL_OPTIONS, entryPoints: { index: join(SDK_SOURCE, 'browser.ts') }, outdir }),
+    bundle({
+      entryPoints: { index: join(SDK_SOURCE, 'browser.ts') },
+      minify: true,
+      plugins: [...SEAL_OPTIONS.plugins, RECORDS_APART],
+      outdir,
+    }),
+    bundle({ entryPoints: [join(SDK_SOURCE, 'kinds/records/records.ts')], minify: true, outdir }),
     bundle({ ...SEAL_OPTIONS, entryPoints: { worker }, outdir }),
     forSources,
     sdkCompanions(outdir),
@@ -121,7 +137,7 @@ export async function buildDemo(): Promise<void> {
   for (const path of filesUnder(page).filter((path) => !path.endsWith('.ts'))) {
     files.set(join(outdir, relative(page, path)), readFileSync(path))
   }
-  for (const name of ['index.js', 'worker.js', 'seal.wasm']) {
+  for (const name of ['index.js', 'worker.js', 'records.js', 'seal.wasm']) {
     files.set(join(outdir, 'sdk', name), readFileSync(join(SDK, name)))
   }
   publish(outdir, files)

@@ -2,7 +2,7 @@ import {
   BlindKvError,
   type Layout,
   type Manifest,
-  manifestIdFor,
+  manifestIds,
   parseManifest,
 } from '@blindkv/shared'
 import { parseJson } from './http/response.ts'
@@ -75,8 +75,7 @@ export class ManifestCache {
     })
     const manifest = parseManifest(parseJson(body))
     stage.finish({ receivedBytes: body.length })
-    const ids = new Map(Object.keys(manifest.parts).map((x) => [x, manifestIdFor(manifest, x)]))
-    this.#current = { manifest, idFor: (part) => ids.get(part) as string, fetchNumber }
+    this.#current = { manifest, idFor: manifestIds(manifest), fetchNumber }
     return this.#current
   }
 }

@@ -1,5 +1,13 @@
 export type Stage =
-  'load' | 'manifest' | 'dictionary' | 'keygen' | 'upload' | 'encrypt' | 'request' | 'decrypt' | 'wait'
+  | 'load'
+  | 'manifest'
+  | 'dictionary'
+  | 'keygen'
+  | 'upload'
+  | 'encrypt'
+  | 'request'
+  | 'decrypt'
+  | 'wait'
 
 /** The server limits this client or is busy, or another tab is uploading the keys. */
 export type WaitReason = 'rate-limit' | 'busy' | 'other-tab'

@@ -1,5 +1,5 @@
 // When a call starts again. Every cause is something that the server said in the clear.
-import { BlindKvError, type ErrorCode, LONGEST_HOLD_SECONDS } from '@blindkv/shared'
+import { BlindKvError, type ErrorCode, longestHoldSeconds } from '@blindkv/shared'
 import type { Connection } from './connection.ts'
 import type { NamedManifest } from './manifest-cache.ts'
 import type { Caller } from './progress.ts'
@@ -11,9 +11,11 @@ const MOST_LOST_KEY_RETRIES = 2
 /** These follow from a manifest that the server has had no chance to call stale. */
 const REFUSALS: readonly ErrorCode[] = ['TOO_MANY_KEYS', 'WRONG_KIND', 'BAD_EVALUATION_KEYS']
 
-/** A second stale manifest means that epochs pass faster than a round trip. */
-function holdSeconds(staleRetries: number): number {
-  return staleRetries < 2 ? 0 : Math.min(2 ** (staleRetries - 1), LONGEST_HOLD_SECONDS)
+/** A second stale manifest means that builds pass faster than a round trip. */
+function holdSeconds(staleRetries: number, part: string): number {
+  return staleRetries < 2
+    ? 0
+    : Math.min(2 ** (staleRetries - 1), longestHoldSeconds(part === 'rows'))
 }
 
 /** Runs `attempt` with the table's manifest, and again where a newer one or new keys may help. */
@@ -28,7 +30,7 @@ export async function withManifest<Result>(
   let staleRetries = 0
   let lostKeyRetries = 0
   while (true) {
-    const named = await connection.begin(caller, holdSeconds(staleRetries))
+    const named = await connection.begin(caller, holdSeconds(staleRetries, part))
     try {
       return await attempt(named)
     } catch (error) {
@@ -44,7 +46,7 @@ export async function withManifest<Result>(
     }
     // An upload may take longer than any hold, so keys that are due go first.
     const layout = named.manifest.parts[part]
-    if (layout && holdSeconds(staleRetries) > 0) {
+    if (layout && holdSeconds(staleRetries, part) > 0) {
       await connection.keyRings[layout.preset].take(0, caller)
     }
   }

@@ -4,6 +4,7 @@ import { type TableGrants, tableGrants } from './access/grants.ts'
 import { chunkRows } from './rows/streams.ts'
 import { encodeWrites, type Put, rowsOf, type Value, type Write } from './rows/writes.ts'
 import { checkBatchSize } from './tables/admit.ts'
+import type { Refreshes } from './tables/refreshes.ts'
 import type { ReplaceOptions } from './tables/replacement.ts'
 import { parseReplaceOptions } from './tables/replacement.ts'
 import type { Replacements } from './tables/replacements-under-way.ts'
@@ -15,6 +16,8 @@ export interface WritableTable extends TableGrants {
   delete(key: string): Promise<number>
   /** All or none. */
   batch(writes: readonly Write[]): Promise<number>
+  /** Resolves when `search` and `find` see every write so far. They would by themselves, soon. */
+  refresh(): Promise<void>
   /** Creates the table or replaces it whole, while lookups go on. */
   replace(rows: Iterable<Put> | AsyncIterable<Put>, options?: ReplaceOptions): Promise<TableSummary>
   drop(): Promise<void>
@@ -34,21 +37,26 @@ export interface BlindKv {
 interface Parts {
   readonly service: Service
   readonly epochs: Epochs
+  readonly refreshes: Refreshes
   readonly replacements: Replacements
 }
 
-function writableTable({ service, epochs, replacements }: Parts, name: string): WritableTable {
+function writableTable(
+  { service, epochs, refreshes, replacements }: Parts,
+  name: string,
+): WritableTable {
   async function batch(writes: readonly Write[]): Promise<number> {
     const rows = encodeWrites(writes)
     checkBatchSize(rows)
     await service.loaded
-    return service.write(name, rows)
+    return refreshes.write(name, rows)
   }
   return {
     ...tableGrants(service, epochs, name),
     batch,
     put: (key, value) => batch([{ key, value }]),
     delete: (key) => batch([{ key, delete: true }]),
+    refresh: () => refreshes.now(name),
     async replace(rows, options = {}) {
       await service.loaded
       return replacements.run(chunkRows(rowsOf(rows)), (chunks) =>

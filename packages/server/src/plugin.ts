@@ -15,6 +15,8 @@ import { Traffic } from './http/traffic/traffic.ts'
 import { LocalService } from './local/local-service.ts'
 import { type BlindKv, createNodeApi } from './node-api.ts'
 import { type BlindKvOptions, type Settings, settingsOf } from './options.ts'
+import { Holds } from './tables/holds.ts'
+import { Refreshes } from './tables/refreshes.ts'
 import { Replacements } from './tables/replacements-under-way.ts'
 import type { Service } from './tables/service.ts'
 
@@ -53,9 +55,13 @@ export async function addBlindKv(
   // Tables load in the background, since Fastify gives a plugin only ten seconds to start.
   service.loaded.catch((error) => app.log.error({ err: error }, 'the tables did not load'))
 
-  const epochs = new Epochs(service)
+  const holds = new Holds(service.peers)
+  const [epochs, refreshes] = [new Epochs(service, holds), new Refreshes(service, holds, app.log)]
   epochs.repeat(settings.epochSeconds, app.log)
-  app.addHook('onClose', async () => epochs.stop())
+  app.addHook('onClose', async () => {
+    epochs.stop()
+    refreshes.stop()
+  })
 
   const limiter = new RateLimiter(settings.rateLimit)
   const guards = createGuards(settings, limiter, service.loaded)
@@ -63,9 +69,12 @@ export async function addBlindKv(
   const metrics = new Metrics(service, traffic)
   const replacements = new Replacements()
   app.addHook('onClose', () => replacements.stop())
-  app.decorate('blindkv', createNodeApi({ service, epochs, replacements }, metrics.registry))
+  app.decorate(
+    'blindkv',
+    createNodeApi({ service, epochs, refreshes, replacements }, metrics.registry),
+  )
   const prefix = `${options.prefix?.replace(/\/$/, '') ?? ''}/v1`
-  const context = { service, epochs, settings, guards, limiter, traffic, metrics }
+  const context = { service, holds, epochs, refreshes, settings, guards, limiter, traffic, metrics }
   await app.register(routes, { prefix, context })
   return context
 }

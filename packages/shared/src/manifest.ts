@@ -13,8 +13,8 @@ export const PROTOCOL_NUMBER = 2
 /** A manifest's `protocol`. An SDK of protocol 1 can only quote it, so it carries its own advice. */
 export const PROTOCOL_VERSION = `${PROTOCOL_NUMBER}, so upgrade any older blindkv SDK` as const
 
-/** The longest that a client may ask a `grants` table to stay in the epoch of a manifest. */
-export const LONGEST_HOLD_SECONDS = 8
+/** The longest that a client may ask a table to keep a manifest's epoch, or its derived parts. */
+export const longestHoldSeconds = (isForRows: boolean): number => (isForRows ? 8 : 24)
 
 export const manifestSchema = v.object({
   protocol: v.literal(PROTOCOL_VERSION),
@@ -59,9 +59,9 @@ export function manifestId(manifest: Manifest): string {
   return bytesToHex(blake3(utf8ToBytes(canonical), { dkLen: 16 }))
 }
 
-/** What a query for one part names. Rows do not go stale when only the derived parts are renewed. */
-export function manifestIdFor(manifest: Manifest, part: string): string {
-  if (part !== 'rows') return manifestId(manifest)
+/** What a query for each part names. Rows do not go stale when only the derived parts are renewed. */
+export function manifestIds(manifest: Manifest): (part: string) => string {
   const { dictionary: _, parts, ...rest } = manifest
-  return manifestId({ ...rest, parts: { rows: parts.rows } })
+  const [whole, rows] = [manifestId(manifest), manifestId({ ...rest, parts: { rows: parts.rows } })]
+  return (part) => (part === 'rows' ? rows : whole)
 }

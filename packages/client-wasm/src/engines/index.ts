@@ -19,7 +19,9 @@ interface EngineClient<Own> {
   longestRow(layout: Own): number
 }
 
-const CLIENTS: { readonly [Name in Layout['engine']]: EngineClient<Extract<Layout, { engine: Name }>> } = {
+const CLIENTS: {
+  readonly [Name in Layout['engine']]: EngineClient<Extract<Layout, { engine: Name }>>
+} = {
   bucket: { encrypt: encryptBucketQuery, decrypt: decryptBucketReply, longestRow: longestEntry },
   equality: {
     encrypt: encryptEqualityQuery,

@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import type { FastifyBaseLogger } from 'fastify'
 import type { RuleChange, RuleOutcome } from '../addon/access-types.ts'
 import { codedError } from '../errors.ts'
+import type { Holds } from '../tables/holds.ts'
 import type { Service } from '../tables/service.ts'
 import { type AccessState, type GrantsState, wrongMode } from './state.ts'
 
@@ -23,30 +23,16 @@ export function grantsState(table: string, state: AccessState): GrantsState {
   throw wrongMode(table, state.mode, 'grants')
 }
 
-function waitAlsoFor(
-  waits: Map<string, Promise<unknown>>,
-  table: string,
-  next: Promise<unknown>,
-): void {
-  const all: Promise<unknown> = Promise.allSettled([waits.get(table), next]).then(
-    () => waits.get(table) === all && waits.delete(table),
-  )
-  waits.set(table, all)
-}
-
 /** Starts the epochs of `grants` tables. Changes that arrive during one build share the next. */
 export class Epochs {
   readonly #service: Service
   readonly #gatherings = new Map<string, Gathering>()
-  /** For each table: settles when the epochs that were asked for so far have started or failed. */
-  readonly #underWay = new Map<string, Promise<unknown>>()
-  /** For each table: settles when the holds that were asked for so far are over. */
-  readonly #holds = new Map<string, Promise<unknown>>()
+  readonly #holds: Holds
   #timer?: NodeJS.Timeout
 
-  constructor(service: Service) {
+  constructor(service: Service, holds: Holds) {
     this.#service = service
-    service.peers?.onHold((table, seconds) => this.#holdHere(table, seconds))
+    this.#holds = holds
   }
 
   /** Resolves when lookups are answered from an epoch that began after this call. */
@@ -61,23 +47,6 @@ export class Epochs {
     const outcome = result.outcomes[index]
     if (outcome.error) throw codedError(outcome.error)
     return { ...result, ...outcome }
-  }
-
-  /**
-   * For a client whose round trip is longer than an epoch. Resolves when the epochs under way have
-   * started, and starts no other for this long. A change waits only for holds that came before it,
-   * so no client can put it off for ever.
-   */
-  hold(table: string, seconds: number): Promise<void> {
-    this.#service.peers?.askToHold(table, seconds)
-    return this.#holdHere(table, seconds)
-  }
-
-  async #holdHere(table: string, seconds: number): Promise<void> {
-    const started = this.#underWay.get(table) ?? Promise.resolve()
-    const over = started.then(() => sleep(seconds * 1000, undefined, { ref: false }))
-    waitAlsoFor(this.#holds, table, over)
-    await started
   }
 
   /** Epochs come whether or not anything was written, so that their coming shows nothing. */
@@ -111,15 +80,15 @@ export class Epochs {
     const close = (): void => {
       if (this.#gatherings.get(table)?.changes === changes) this.#gatherings.delete(table)
     }
-    const gathering = { changes, started: this.#rebuild(table, changes, close).finally(close) }
+    const started = this.#holds.change(table, () => this.#rebuild(table, changes, close))
+    const gathering = { changes, started: started.finally(close) }
     this.#gatherings.set(table, gathering)
-    waitAlsoFor(this.#underWay, table, gathering.started)
     return gathering
   }
 
   async #rebuild(table: string, changes: RuleChange[], close: () => void): Promise<StartedEpoch> {
     const service = this.#service
-    await Promise.all([this.#holds.get(table), service.loaded])
+    await service.loaded
     let firstEpoch = 0
     let outcomes: RuleOutcome[] = []
     const built = await service.rebuild(table, async (current) => {

@@ -23,7 +23,10 @@ export function bufferToMove({ buffer }: Uint8Array): ArrayBuffer[] {
 export function movedOutcome(job: () => unknown): unknown {
   try {
     const value = job()
-    return move({ [transferableSymbol]: [...ownedBuffers(value)], [valueSymbol]: { value } } as never)
+    return move({
+      [transferableSymbol]: [...ownedBuffers(value)],
+      [valueSymbol]: { value },
+    } as never)
   } catch (error) {
     return failure(error)
   }

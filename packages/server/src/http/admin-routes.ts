@@ -34,12 +34,12 @@ export const replaceQuery = v.partial(
 )
 
 export async function adminRoutes(app: FastifyInstance, context: RouteContext): Promise<void> {
-  const { service, guards, traffic, metrics } = context
+  const { service, refreshes, guards, traffic, metrics } = context
   const allowance = traffic.memory('writes')
   app.addHook('preHandler', guards.write)
 
   async function write(table: string, rows: RowChunk): Promise<{ version: number }> {
-    const version = await service.write(table, rows)
+    const version = await refreshes.write(table, rows)
     metrics.writes.inc({ table })
     return { version }
   }
@@ -61,6 +61,11 @@ export async function adminRoutes(app: FastifyInstance, context: RouteContext): 
     const rows = isBinary(request) ? body : encodeWrites(parseJson(body)?.writes)
     checkBatchSize(rows)
     return write(request.params.table, rows)
+  })
+
+  app.post<TableRoute>('/tables/:table/refresh', async (request, reply) => {
+    await refreshes.now(request.params.table)
+    return reply.code(204).send()
   })
 
   async function settingsOf(name: string): Promise<TableSettings & { name: string }> {

@@ -1,13 +1,11 @@
 import {
   BlindKvError,
   decodeLookupRequest,
-  ELEMENT_BYTES,
   evaluationKeyBytes,
   familyOf,
   type Layout,
-  LONGEST_HOLD_SECONDS,
   LOOKUP_HEADER_BYTES,
-  MAX_KEYS_PER_LOOKUP,
+  longestHoldSeconds,
   MAX_LOOKUP_BYTES,
   maxKeysPerLookup,
   queryBytes,
@@ -20,12 +18,10 @@ import { parseRequest } from '../errors.ts'
 import type { Answerer, Build } from '../lookups/answerer.ts'
 import { bufferOf } from '../rows/chunk.ts'
 import { BINARY, type RouteContext, type TableRoute } from './context.ts'
+import { dictionaryRoute, evaluateRoute } from './prelude-routes.ts'
 import type { Body } from './traffic/body.ts'
 
-/** An upload costs a point for each 64 KiB, so the rate limit bounds the churn of the key cache. */
-const UPLOAD_BYTES_PER_POINT = 2 ** 16
-
-const holdSeconds = v.pipe(v.number(), v.minValue(0), v.maxValue(LONGEST_HOLD_SECONDS))
+const holdSeconds = v.pipe(v.number(), v.minValue(0), v.maxValue(longestHoldSeconds(false)))
 export const manifestQuery = v.object({
   hold: v.optional(v.pipe(v.string(), v.toNumber(), holdSeconds)),
 })
@@ -33,17 +29,20 @@ export const lookupQuery = v.object({ part: v.optional(v.string(), 'rows') })
 
 /** The routes that the SDK calls. */
 export async function lookupRoutes(app: FastifyInstance, context: RouteContext): Promise<void> {
-  const { service, epochs, settings, guards, limiter, traffic, metrics } = context
+  const { service, holds, settings, guards, limiter, traffic, metrics } = context
   const presets = presetsOf(settings.backend)
   app.addHook('preHandler', guards.read)
   evaluateRoute(app, context)
+  dictionaryRoute(app, context)
 
   app.get<TableRoute>('/tables/:table', async (request, reply) => {
     const { table } = request.params
     await limiter.consume(request, 1, 'manifest')
     const { hold } = parseRequest(manifestQuery, request.query, 'query')
-    if (hold && (await service.build(table)).manifest.access.mode === 'grants') {
-      await epochs.hold(table, hold)
+    if (hold) {
+      const { access, dictionary } = (await service.build(table)).manifest
+      const seconds = Math.min(hold, longestHoldSeconds(!dictionary))
+      if (access.mode === 'grants' || dictionary) await holds.hold(table, seconds)
     }
     const { manifest } = await service.build(table)
     return reply.header('cache-control', 'no-store').send(manifest)
@@ -58,8 +57,7 @@ export async function lookupRoutes(app: FastifyInstance, context: RouteContext):
       )
     }
     const limit = evaluationKeyBytes(preset)
-    const points = Math.min(Math.ceil(limit / UPLOAD_BYTES_PER_POINT), Math.ceil(limiter.limit / 4))
-    await limiter.consume(request, points, `keys ${preset}`)
+    await limiter.consume(request, limiter.pointsFor(limit), `keys ${preset}`)
     const tooLarge = new BlindKvError('BAD_EVALUATION_KEYS', `an upload is exactly ${limit} bytes`)
     const allowance = traffic.memory(`keys ${preset}`)
     const upload = await traffic.of(reply).read({ allowance, limit, tooLarge })
@@ -75,7 +73,7 @@ export async function lookupRoutes(app: FastifyInstance, context: RouteContext):
     part: string,
     manifestId: string,
   ): Promise<Answerer | undefined> {
-    const isNamed = (build: Build): boolean => build.manifestId === manifestId
+    const isNamed = (build: Build): boolean => build.idFor(part) === manifestId
     const build = await service.build(table, isNamed)
     if (!isNamed(build)) return undefined
     if (build.parts.has(part)) return build.parts.get(part)
@@ -150,32 +148,4 @@ function abortOnDisconnect({ raw }: FastifyReply): AbortSignal {
     if (!raw.writableEnded) controller.abort()
   })
   return controller.signal
-}
-
-/** The extra round trip of a `known-keys` table: the public key, then the blinded keys. */
-function evaluateRoute(app: FastifyInstance, context: RouteContext): void {
-  const { service, limiter, traffic } = context
-  const tooLarge = new BlindKvError('TOO_MANY_KEYS', `send at most ${MAX_KEYS_PER_LOOKUP} keys`)
-  const limit = (1 + MAX_KEYS_PER_LOOKUP) * ELEMENT_BYTES
-  const rules = { allowance: traffic.memory('evaluations'), limit, tooLarge }
-
-  app.post<TableRoute>('/tables/:table/evaluate', async (request, reply) => {
-    const { table } = request.params
-    const body = await traffic.of(reply).read(rules)
-    const count = body.length / ELEMENT_BYTES - 1
-    if (!Number.isInteger(count) || count < 1) {
-      const message = `${body.length} bytes are not a public key and blinded keys of 32 bytes each`
-      throw new BlindKvError('BAD_BLINDED_KEYS', message)
-    }
-    // Each evaluation is one guess, however many share a request.
-    await limiter.consume(request, count, 'evaluation')
-    const state = await service.accessState(table)
-    const seed = state.mode === 'known-keys' && Buffer.from(state.seed, 'hex')
-    const publicKey = body.subarray(0, ELEMENT_BYTES)
-    if (!seed || !publicKey.equals(service.pool.addon('bucket').oprfPublicKey(seed))) {
-      throw new BlindKvError('STALE_MANIFEST', `"${table}" does not have this public key`)
-    }
-    const evaluated = await service.pool.call('blindEvaluate', seed, body.subarray(ELEMENT_BYTES))
-    return reply.type(BINARY).send(bufferOf(evaluated))
-  })
 }

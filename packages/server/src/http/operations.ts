@@ -60,7 +60,11 @@ export const OPEN_OPERATIONS: Record<string, Operation> = {
     summary: 'Look up keys privately',
     query: lookupQuery,
     bytes: 'The manifest identifier, the key identifier, then the queries',
-    result: 'One reply for each query',
+    result: 'The replies',
+  },
+  'GET /v1/tables/:table/dictionary/:digest': {
+    summary: 'Get the dictionary that a manifest names',
+    result: 'JSON, under gzip',
   },
   'POST /v1/tables/:table/evaluate': {
     summary: 'Evaluate the oblivious PRF of a known-keys table',
@@ -72,6 +76,7 @@ export const OPEN_OPERATIONS: Record<string, Operation> = {
 }
 
 export const ADMIN_OPERATIONS: Record<string, Operation> = {
+  'POST /v1/tables/:table/refresh': { summary: 'Wait until searches see every write so far' },
   'PUT /v1/tables/:table/rows/:key': { summary: 'Put a row', bytes: 'The value', result: version },
   'DELETE /v1/tables/:table/rows/:key': { summary: 'Delete a row', result: version },
   'POST /v1/tables/:table/batch': {

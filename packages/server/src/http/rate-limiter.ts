@@ -8,6 +8,7 @@ const WINDOW_SECONDS = 60
 const WRONG_TOKENS = 10
 /** For each point of the limit. The SDK tries a refused request up to five times more. */
 const FREE_REFUSALS = 5
+const BYTES_PER_POINT = 2 ** 16
 
 /** These come before any arithmetic. A bad query or a client that leaves may have cost some. */
 const REFUSALS: readonly ErrorCode[] = [
@@ -46,6 +47,11 @@ export class RateLimiter {
     this.#counters = perMinute(limit)
     this.#refusals = perMinute(FREE_REFUSALS * limit)
     this.#wrongTokens = perMinute(Math.min(limit, WRONG_TOKENS))
+  }
+
+  /** For a large transfer, so that the limit bounds bytes too. No one takes over a quarter of it. */
+  pointsFor(bytes: number): number {
+    return Math.min(Math.ceil(bytes / BYTES_PER_POINT), Math.ceil(this.limit / 4))
   }
 
   async consume(request: FastifyRequest, points: number, kind = 'lookup'): Promise<void> {

@@ -21,7 +21,7 @@ import { copyFromDisk, type OpenCopy, restoreCopy, type TableCopy } from '../tab
 import type { Destination } from '../tables/destination.ts'
 import { MemoryBudget } from '../tables/memory-budget.ts'
 import { Replacement, storedPredecessor } from '../tables/replacement.ts'
-import type { AccessChange, Service, TableFigures, TableSummary } from '../tables/service.ts'
+import type { AccessChange, Gate, Service, TableFigures, TableSummary } from '../tables/service.ts'
 import { Turns } from '../tables/turns.ts'
 import type { LocalHost } from './served-table.ts'
 import { buildTable, loadTable, ServedTable } from './served-table.ts'
@@ -40,6 +40,7 @@ export class LocalService implements Service {
   readonly #log: FastifyBaseLogger
   readonly #tables = new Map<string, ServedTable>()
   readonly #turns = new Turns()
+  readonly #deriving = new Set<Promise<unknown>>()
   #ready = false
 
   static async open(settings: Settings, log: FastifyBaseLogger): Promise<LocalService> {
@@ -117,6 +118,20 @@ export class LocalService implements Service {
     return this.#turns.take(name, () => this.#table(name).write(rows))
   }
 
+  async refresh(name: string, gate: Gate): Promise<void> {
+    const table = this.#table(name)
+    const isCurrent = (): boolean => this.#tables.get(name) === table
+    // A replacement brings its own parts, and may take the rows away while they are read.
+    const deriving = table
+      .deriveAgain()
+      .catch((error) => (isCurrent() ? Promise.reject(error) : undefined))
+    this.#deriving.add(deriving)
+    const switchOver = await deriving.finally(() => this.#deriving.delete(deriving))
+    if (!switchOver) return
+    const isDone = await gate(() => this.#turns.take(name, async () => switchOver(isCurrent())))
+    if (!isDone) await this.refresh(name, gate)
+  }
+
   async replace(
     name: string,
     named: Partial<TableSettings>,
@@ -159,7 +174,7 @@ export class LocalService implements Service {
   }
 
   async close(): Promise<void> {
-    await Promise.allSettled([this.loaded])
+    await Promise.allSettled([this.loaded, ...this.#deriving])
     await this.#turns.finish()
     for (const { resident } of this.#tables.values()) resident.release()
     this.#tables.clear()

@@ -3,15 +3,22 @@ import { settingsAmong } from '@blindkv/shared'
 import type { AccessState } from '../access/state.ts'
 import { accessRecord, storedAccessState } from '../access/state.ts'
 import type { LiveTable } from '../disk/live-table.ts'
-import { withSnapshot } from '../disk/snapshot.ts'
+import { type Snapshot, withSnapshot } from '../disk/snapshot.ts'
 import type { Batch } from '../disk/types.ts'
 import type { Backend } from '../engines/index.ts'
 import type { RowChunk } from '../rows/chunk.ts'
 import { decodeRows, encodeRows } from '../rows/chunk.ts'
 import { addLengths, lengthsOf } from '../rows/histogram.ts'
+import type { Chunks } from '../rows/streams.ts'
 import { admitRows } from '../tables/admit.ts'
 import type { Placement, Source } from '../tables/blueprint.ts'
-import { costOf, planTable, takesWritesInPlace } from '../tables/blueprint.ts'
+import {
+  costOf,
+  hasDerivedParts,
+  orRowsOnly,
+  planTable,
+  takesWritesInPlace,
+} from '../tables/blueprint.ts'
 import type { Host } from '../tables/resident-part.ts'
 import { ResidentTable, reserveRoom } from '../tables/resident-table.ts'
 import type { TableSummary } from '../tables/service.ts'
@@ -21,7 +28,7 @@ export interface LocalHost extends Host {
   readonly backend: Backend
 }
 
-interface BuildOptions extends Pick<Placement, 'saved'> {
+interface BuildOptions extends Pick<Placement, 'saved' | 'rowsOnly'> {
   /** A batch that is not stored yet, to be applied on top. */
   readonly pending?: RowChunk
   /** False for a build that nothing may stand in the way of, such as a revocation's. */
@@ -32,10 +39,15 @@ interface BuildOptions extends Pick<Placement, 'saved'> {
 export async function buildTable(
   host: LocalHost,
   source: Source,
-  { saved, pending, mustLast }: BuildOptions,
+  { pending, mustLast, ...wanted }: BuildOptions,
   store: (batch: Batch, built: ResidentTable) => Promise<unknown>,
 ): Promise<ResidentTable> {
-  const placement = { backend: host.backend, shards: 1, saved, room: pending && lengthsOf(pending) }
+  const placement = {
+    backend: host.backend,
+    shards: 1,
+    ...wanted,
+    room: pending && lengthsOf(pending),
+  }
   const built = await planTable(host.pool, source, placement, (blueprint) => {
     if (mustLast) host.memory.checkLasting(source.name, blueprint.parts)
     return ResidentTable.build(host, blueprint, pending)
@@ -53,6 +65,11 @@ export async function buildTable(
   return built
 }
 
+function sourceOf({ name, info }: LiveTable, snapshot: Snapshot, state: AccessState): Source {
+  const [lengths, chunks] = [snapshot.lengths(), (): Chunks => snapshot.chunks()]
+  return { name, settings: info, state, lengths, chunks }
+}
+
 function buildAgain(
   host: LocalHost,
   stored: LiveTable,
@@ -60,13 +77,7 @@ function buildAgain(
   options: BuildOptions,
 ): Promise<ResidentTable> {
   return withSnapshot(stored.location, (snapshot) => {
-    const source = {
-      name: stored.name,
-      settings: stored.info,
-      state,
-      lengths: snapshot.lengths(),
-      chunks: () => snapshot.chunks(),
-    }
+    const source = sourceOf(stored, snapshot, state)
     return buildTable(host, source, options, async (batch, built) => {
       // So that a restart usually writes nothing, and works on a full disk.
       const isSame = isDeepStrictEqual([batch.layouts, built.state], [options.saved, state])
@@ -77,10 +88,10 @@ function buildAgain(
 
 /** Builds a table as it is stored. */
 export function loadTable(host: LocalHost, stored: LiveTable): Promise<ResidentTable> {
-  return buildAgain(host, stored, storedAccessState(stored), {
-    saved: stored.info.layouts,
-    mustLast: false,
-  })
+  const options = { saved: stored.info.layouts, mustLast: false }
+  return orRowsOnly(stored.info, (rowsOnly) =>
+    buildAgain(host, stored, storedAccessState(stored), { ...options, rowsOnly }),
+  )
 }
 
 const grantedCopies = (state: AccessState): number =>
@@ -92,12 +103,15 @@ export class ServedTable {
   resident: ResidentTable
   readonly #host: LocalHost
   #fence: WriteFence
+  /** The stored version that the derived parts were made from, if that is known. */
+  #derivedFrom?: number
 
   constructor(host: LocalHost, stored: LiveTable, resident: ResidentTable) {
     this.#host = host
     this.stored = stored
     this.resident = resident
     this.#fence = new WriteFence(resident.rows)
+    if (resident.parts.size > 1) this.#derivedFrom = stored.info.version
   }
 
   get summary(): TableSummary {
@@ -122,6 +136,34 @@ export class ServedTable {
     const mustLast =
       pending !== undefined || grantedCopies(state) > grantedCopies(this.resident.state)
     this.#switchTo(await buildAgain(this.#host, this.stored, state, { pending, mustLast }))
+  }
+
+  /**
+   * Builds the derived parts anew, beside writes. What it returns switches to them, as a change like
+   * any other. That is false, and frees them, if `isCurrent` is or if the rows were built again.
+   */
+  async deriveAgain(): Promise<((isCurrent: boolean) => boolean) | undefined> {
+    const [host, { stored, resident }] = [this.#host, this]
+    const { name, info } = stored
+    if (!hasDerivedParts(info) || info.version === this.#derivedFrom) return undefined
+    const placement = { backend: host.backend, shards: 1, kept: resident.rows.plan }
+    const next = await withSnapshot(stored.location, (snapshot) =>
+      planTable(host.pool, sourceOf(stored, snapshot, resident.state), placement, (blueprint) => {
+        host.memory.checkLasting(name, blueprint.parts)
+        return ResidentTable.buildDerived(host, blueprint)
+      }),
+    )
+    return (isCurrent) => {
+      if (!isCurrent || this.resident !== resident) {
+        next.discard()
+        return false
+      }
+      next.takeOver(resident)
+      this.resident = next
+      this.#derivedFrom = info.version
+      host.memory.reserve(name, next.plans)
+      return true
+    }
   }
 
   #switchTo(resident: ResidentTable): void {

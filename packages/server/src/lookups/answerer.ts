@@ -36,6 +36,9 @@ export interface Answerer {
 /** A table under one manifest. */
 export interface Build {
   readonly manifest: Manifest
-  readonly manifestId: string
+  /** What a query for this part names. */
+  idFor(part: string): string
+  /** The one that the manifest names, unless it has been replaced and is gone. */
+  dictionary(): Promise<Uint8Array | undefined>
   readonly parts: ReadonlyMap<string, Answerer>
 }

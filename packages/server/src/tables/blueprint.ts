@@ -1,6 +1,13 @@
 import { hash, randomBytes } from 'node:crypto'
 import type { Layout, Manifest, TableSettings } from '@blindkv/shared'
-import { BlindKvError, FORMAT, familyOf, PROTOCOL_VERSION, parseManifest, sum } from '@blindkv/shared'
+import {
+  BlindKvError,
+  FORMAT,
+  familyOf,
+  PROTOCOL_VERSION,
+  parseManifest,
+  sum,
+} from '@blindkv/shared'
 import type { RowEncoding } from '../access/encoding.ts'
 import { encodingFor, PLAIN_ENCODING } from '../access/encoding.ts'
 import type { AccessState } from '../access/state.ts'
@@ -9,6 +16,7 @@ import type { Runner } from '../addon/pool.ts'
 import type { Plan } from '../addon/types.ts'
 import type { Backend } from '../engines/index.ts'
 import { presetOf } from '../engines/index.ts'
+import { hasCode } from '../errors.ts'
 import { rulesOf } from '../kinds/index.ts'
 import type { Derived, DerivedPart } from '../kinds/kind.ts'
 import type { LengthHistogram } from '../rows/histogram.ts'
@@ -61,6 +69,10 @@ export interface Placement {
   readonly room?: LengthHistogram
   /** Layouts to try first, so that clients keep their manifests. */
   readonly saved?: Manifest['parts']
+  /** Rows that are built already, and stay as they are. */
+  readonly kept?: PlannedPart
+  /** Leaves the derived parts out. */
+  readonly rowsOnly?: boolean
 }
 
 export const takesWritesInPlace = ({ encoding }: Part): boolean => encoding.writes === 'in place'
@@ -120,13 +132,13 @@ export async function describePart(
 export async function planTable<T>(
   runner: Runner,
   source: Source,
-  { backend, shards, room = [], saved }: Placement,
+  { backend, shards, room = [], saved, kept, rowsOnly }: Placement,
   place: (blueprint: Blueprint) => Promise<T | undefined>,
 ): Promise<T> {
   const { name, settings } = source
   const state = nextAccessState(source.state, source.lengths)
   const encoding = encodingFor(state, runner)
-  const { parts: derived, dictionary } = await derive(source)
+  const { parts: derived, dictionary }: Derived = rowsOnly ? { parts: {} } : await derive(source)
   const unplanned: Part[] = [
     { name: 'rows', engine: settings.engine, encoding, lengths: addLengths(source.lengths, room) },
     ...Object.entries(derived).map(([name, { chunks, ...part }]) => ({
@@ -141,6 +153,7 @@ export async function planTable<T>(
       ? source.chunks()
       : mapChunks(derived[part].chunks, async (chunk) => new Uint8Array(chunk))
   const plan = (part: Part, attempt: number): Promise<PlannedPart> => {
+    if (kept?.name === part.name) return Promise.resolve(kept)
     const preset = presetOf(familyOf(part.engine), backend)
     const layout = saved?.[part.name]
     // A part that changes only as a whole gets a new salt, or rows could be followed across builds.
@@ -155,12 +168,27 @@ export async function planTable<T>(
       protocol: PROTOCOL_VERSION,
       access: encoding.access,
       parts: Object.fromEntries(parts.map((part) => [part.name, part.layout])),
-      ...(dictionary && { dictionary: { bytes: dictionary.length, digest: hash('sha256', dictionary) } }),
+      ...(dictionary && {
+        dictionary: { bytes: dictionary.length, digest: hash('sha256', dictionary) },
+      }),
     })
     const placed = await place({ name, manifest, state, parts, dictionary, chunksOf })
     if (placed) return placed
   }
   throw new BlindKvError('TABLE_TOO_LARGE', `the rows fit none of ${MOST_ATTEMPTS} layouts`)
+}
+
+export const hasDerivedParts = ({ kind }: TableSettings): boolean => !!rulesOf(kind).derive
+
+/** Writes can take a table past the limits of its derived parts. Its rows must go on serving. */
+export function orRowsOnly<T>(
+  settings: TableSettings,
+  build: (rowsOnly: boolean) => Promise<T>,
+): Promise<T> {
+  return build(false).catch((error) => {
+    if (hasDerivedParts(settings) && hasCode(error, 'TABLE_TOO_LARGE')) return build(true)
+    throw error
+  })
 }
 
 /** What a table's summary says of its parts. */

@@ -20,7 +20,9 @@ function reservationFor(parts: readonly PlannedPart[]): Reservation {
     memoryBytes: sum(parts.map((part) => part.memoryBytes)),
     buildBytes,
     rebuildBytes: parts.every(takesWritesInPlace) ? 0 : buildBytes,
-    workingBytes: Math.max(...parts.map(({ engine }) => ENGINE_TRAITS[familyOf(engine)].workingBytes)),
+    workingBytes: Math.max(
+      ...parts.map(({ engine }) => ENGINE_TRAITS[familyOf(engine)].workingBytes),
+    ),
   }
 }
 

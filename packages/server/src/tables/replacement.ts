@@ -1,4 +1,4 @@
-import type { AccessMode, Engine, Kind, TableSettings } from '@blindkv/shared'
+import type { AccessMode, Engine, GivenKind, Kind, TableSettings } from '@blindkv/shared'
 import { BlindKvError, kindSchema, tableSettingsSchema } from '@blindkv/shared'
 import * as v from 'valibot'
 import type { RowEncoding } from '../access/encoding.ts'
@@ -20,7 +20,7 @@ import { installRows, installStaged } from './destination.ts'
 /** Each is by default what the table had, so that a daily import changes nothing but the rows. */
 export interface ReplaceOptions {
   /** `values` for a new table. `checkPassword` and `checkCredentials` each need their own. */
-  readonly kind?: Kind | Kind['name']
+  readonly kind?: GivenKind | Kind['name']
   /** `bucket` for a new table. */
   readonly engine?: Engine
   readonly ignoreCase?: boolean

@@ -1,5 +1,5 @@
 import type { Manifest } from '@blindkv/shared'
-import { manifestId } from '@blindkv/shared'
+import { manifestIds } from '@blindkv/shared'
 import type { AccessState } from '../access/state.ts'
 import type { Build } from '../lookups/answerer.ts'
 import type { RowChunk } from '../rows/chunk.ts'
@@ -12,37 +12,59 @@ import { ResidentPart } from './resident-part.ts'
 /** One build of a table, or of a shard, in this process's memory: its parts, under one manifest. */
 export class ResidentTable implements Build {
   readonly manifest: Manifest
-  readonly manifestId: string
+  readonly idFor: Build['idFor']
+  readonly dictionary: Build['dictionary']
   readonly state: AccessState
   readonly parts = new Map<string, ResidentPart>()
   readonly plans: readonly PlannedPart[]
 
-  private constructor({ manifest, state, parts }: Blueprint) {
+  private constructor({ manifest, state, parts, dictionary }: Blueprint) {
     this.manifest = manifest
-    this.manifestId = manifestId(manifest)
+    this.idFor = manifestIds(manifest)
+    this.dictionary = async () => dictionary
     this.state = state
     this.plans = parts
   }
 
   /** Undefined if a part does not fit its layout. `pending` is a batch that is not stored yet. */
-  static async build(
+  static build(
     host: Host,
     blueprint: Blueprint,
     pending?: RowChunk,
   ): Promise<ResidentTable | undefined> {
-    const table = new ResidentTable(blueprint)
+    return new ResidentTable(blueprint).#fill(host, blueprint, blueprint.parts, pending)
+  }
+
+  /** All but the rows, which it must then take over from the table that serves. */
+  static buildDerived(host: Host, blueprint: Blueprint): Promise<ResidentTable | undefined> {
+    return new ResidentTable(blueprint).#fill(host, blueprint, blueprint.parts.slice(1))
+  }
+
+  async #fill(
+    host: Host,
+    { name, chunksOf }: Blueprint,
+    plans: readonly PlannedPart[],
+    pending?: RowChunk,
+  ): Promise<this | undefined> {
     try {
-      for (const plan of blueprint.parts) {
-        host.memory.check(blueprint.name, plan)
+      for (const plan of plans) {
+        host.memory.check(name, plan)
         const batch = plan.name === 'rows' ? pending : undefined
-        const part = await ResidentPart.build(host, plan, blueprint.chunksOf(plan.name), batch)
+        const part = await ResidentPart.build(host, plan, chunksOf(plan.name), batch)
         if (!part) return undefined
-        table.parts.set(plan.name, part)
+        this.parts.set(plan.name, part)
       }
-      return table
+      return this
     } finally {
-      if (table.parts.size < blueprint.parts.length) table.discard()
+      if (this.parts.size < plans.length) this.discard()
     }
+  }
+
+  /** Keeps the other's rows, and releases the rest of it. */
+  takeOver(other: ResidentTable): void {
+    other.rows.retain()
+    this.parts.set('rows', other.rows)
+    other.release()
   }
 
   get rows(): ResidentPart {

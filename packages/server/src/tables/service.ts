@@ -25,7 +25,10 @@ export interface TableFigures {
 
 export type AccessChange = (state: AccessState) => AccessState | Promise<AccessState>
 
-/** The other coordinators of a cluster, each of which starts epochs. */
+/** Runs the step that changes a table's manifest, when its clients allow. */
+export type Gate = <T>(swap: () => Promise<T>) => Promise<T>
+
+/** The other coordinators of a cluster, each of which may change a manifest. */
 export interface Peers {
   askToHold(table: string, seconds: number): void
   onHold(listener: (table: string, seconds: number) => void): void
@@ -56,6 +59,8 @@ export interface Service {
   figures(): Promise<TableFigures[]>
   /** Resolves to the new version, once it is durable and the next lookup will see it. */
   write(table: string, rows: RowChunk): Promise<number>
+  /** Derives the table's other parts again, if it has any and they lack a write. Writes go on. */
+  refresh(table: string, gate: Gate): Promise<void>
   /** Creates the table or replaces it whole. If it fails, the old table stays. */
   replace(table: string, options: Partial<TableSettings>, rows: Chunks): Promise<TableSummary>
   copy(table: string): Promise<OpenCopy>

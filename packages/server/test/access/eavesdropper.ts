@@ -3,7 +3,7 @@ import {
   decodeGrant,
   encodeLookupRequest,
   hashKey,
-  manifestId,
+  manifestIds,
   nodeEpochs,
   PRESETS,
   type PresetName,
@@ -44,7 +44,7 @@ export async function eavesdropper(url: string, table: string, preset: PresetNam
   async function ask(locator: Uint8Array, part = 'rows') {
     const current = await manifest()
     const queries = session.encryptQueries(current.parts[part], [locator])
-    const request = encodeLookupRequest({ manifestId: manifestId(current), keyId, queries })
+    const request = encodeLookupRequest({ manifestId: manifestIds(current)(part), keyId, queries })
     async function send() {
       const response = await post(`${url}/v1/tables/${table}/lookup?part=${part}`, request)
       if (!response.ok) throw new Error(await response.text())

@@ -3,6 +3,7 @@ export const CLIENT_ERRORS = {
     meaning: 'A URL, a name or an option given to the SDK or the server is not valid.',
   },
   BAD_VALUE: { meaning: 'The value was found, but is not the text, JSON or count asked for.' },
+  BAD_WHERE: { meaning: "A `where` breaks the grammar, or does not suit the table's filters." },
   WRONG_KIND: {
     meaning: 'The table is not of the kind that the call needs, or lacks the part that it asks.',
   },

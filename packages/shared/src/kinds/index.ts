@@ -12,4 +12,6 @@ export const kindSchema = v.variant('name', [
 ])
 
 export type Kind = v.InferOutput<typeof kindSchema>
+/** With its defaults left out. */
+export type GivenKind = v.InferInput<typeof kindSchema>
 export type KindNamed<Name> = Extract<Kind, { name: Name }>

@@ -57,7 +57,10 @@ export function excerpt(given: string, asked: string, options: ExcerptOptions): 
   const termOf = (word: string): string | undefined => {
     if (known.has(word)) return known.get(word)
     const term = stem(word)
-    known.set(word, terms.has(term) ? term : begun && completes(foldWord(word), begun) ? begun : undefined)
+    known.set(
+      word,
+      terms.has(term) ? term : begun && completes(foldWord(word), begun) ? begun : undefined,
+    )
     return known.get(word)
   }
   const words = Array.from(placesOfWords(text), ({ 0: word, index: start }) => ({

@@ -1,7 +1,12 @@
 // The two rounds of a search or a find: results for all records, and then a few summaries. Both
 // come from one build. Whatever goes wrong with the question or with a reply, the same requests
 // are made, and the error is thrown at the end.
-import { BlindKvError, COLUMNS_PER_PAGE, MAX_KEYS_PER_LOOKUP, type RecordsKind } from '@blindkv/shared'
+import {
+  BlindKvError,
+  COLUMNS_PER_PAGE,
+  MAX_KEYS_PER_LOOKUP,
+  type RecordsKind,
+} from '@blindkv/shared'
 import { type Dictionary, packingFor, summarySchema } from '@blindkv/shared/records'
 import { utf8ToBytes } from '@noble/hashes/utils.js'
 import * as v from 'valibot'
@@ -34,7 +39,10 @@ export function checkCount(name: string, value: number, most = Number.MAX_SAFE_I
 export const limitOf = (limit = 10): number => checkCount('limit', limit, MAX_KEYS_PER_LOOKUP)
 
 /** A failed step gives undefined, and `rethrow` throws the first failure. */
-function deferring(): { attempt<T>(step: () => T | Promise<T>): Promise<T | undefined>; rethrow(): void } {
+function deferring(): {
+  attempt<T>(step: () => T | Promise<T>): Promise<T | undefined>
+  rethrow(): void
+} {
   const failures: unknown[] = []
   return {
     attempt: (step) => Promise.try(step).catch((error) => void failures.push(error)),
@@ -91,7 +99,10 @@ export function inTwoRounds<Choice extends { readonly records: readonly number[]
   { part, limit, weigh }: Question<Choice>,
   options: LookupOptions,
 ): Promise<[Choice, Summary<Fields>[]]> {
-  async function attemptWith(caller: Caller, named: NamedManifest): Promise<() => [Choice, Summary<Fields>[]]> {
+  async function attemptWith(
+    caller: Caller,
+    named: NamedManifest,
+  ): Promise<() => [Choice, Summary<Fields>[]]> {
     const { kind, dictionary, rows } = await indexOf(connection, caller, named, part)
     const { attempt, rethrow } = deferring()
     const round = async (part: string, keys: Uint8Array[]): Promise<Values | undefined> => {
@@ -104,7 +115,9 @@ export function inTwoRounds<Choice extends { readonly records: readonly number[]
     // The second round comes as late after a bad reply as after a good one.
     const zeros = new Float32Array(dictionary.records)
     const choice = choose?.(results ? new Float32Array(results.buffer) : zeros)
-    const numbers = Array.from({ length: limit }, (_, at) => utf8ToBytes(`${choice?.records[at] ?? 0}`))
+    const numbers = Array.from({ length: limit }, (_, at) =>
+      utf8ToBytes(`${choice?.records[at] ?? 0}`),
+    )
     const values = limit > 0 ? await round('summaries', numbers) : []
     return () => {
       rethrow()

@@ -71,7 +71,8 @@ function testFor(field: Field, condition: Condition): (cell: Cell | null) => boo
     tests.push((cell) => (cell as string).startsWith(start))
   }
   return (cell) =>
-    (allowed?.has(cell) ?? true) && (cell === null ? tests.length === 0 : tests.every((x) => x(cell)))
+    (allowed?.has(cell) ?? true) &&
+    (cell === null ? tests.length === 0 : tests.every((x) => x(cell)))
 }
 
 /** Gives this weight to the row of each cell that meets its column's condition. */

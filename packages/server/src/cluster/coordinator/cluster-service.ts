@@ -1,6 +1,5 @@
-import { familyOf } from '@blindkv/shared'
 import type { Layout, PresetName, TableSettings } from '@blindkv/shared'
-import { BlindKvError } from '@blindkv/shared'
+import { BlindKvError, familyOf } from '@blindkv/shared'
 import type { FastifyBaseLogger } from 'fastify'
 import type { AccessState } from '../../access/state.ts'
 import { Pool } from '../../addon/pool.ts'
@@ -18,6 +17,7 @@ import type { Destination } from '../../tables/destination.ts'
 import { Replacement } from '../../tables/replacement.ts'
 import type {
   AccessChange,
+  Gate,
   Peers,
   Service,
   TableFigures,
@@ -98,7 +98,8 @@ export class ClusterService implements Service {
     await sweepBlobs(this.#cluster.log, definitions)
     for (const definition of definitions) {
       const { name, manifest } = definition
-      const suits = ({ engine, preset }: Layout): boolean => preset === presetOf(familyOf(engine), backend)
+      const suits = ({ engine, preset }: Layout): boolean =>
+        preset === presetOf(familyOf(engine), backend)
       const isCurrent = !isOutdated(definition) && definition.shards === shards
       if (isCurrent && Object.values(manifest.parts).every(suits)) continue
       logger.info({ table: name, shards, backend }, 'giving the table a new layout')
@@ -148,6 +149,10 @@ export class ClusterService implements Service {
 
   write(name: string, rows: RowChunk): Promise<number> {
     return this.#writer.write(name, rows)
+  }
+
+  refresh(name: string, gate: Gate): Promise<void> {
+    return this.#cluster.revisions.refresh(name, gate)
   }
 
   async replace(

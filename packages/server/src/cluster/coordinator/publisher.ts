@@ -11,7 +11,7 @@ import type { Blueprint, Placement } from '../../tables/blueprint.ts'
 import { costOf, planTable } from '../../tables/blueprint.ts'
 import { tooLarge } from '../../tables/memory-budget.ts'
 import { createdAt } from '../storage/blobs.ts'
-import type { Incarnation, StoredPart } from '../storage/definition.ts'
+import type { Incarnation, MadeBlobs, StoredPart } from '../storage/definition.ts'
 import {
   blobsMadeFor,
   blobsOf,
@@ -101,15 +101,25 @@ export class Publisher {
     const { blobs } = this.#log
     const { backend, shards } = placement
     const chunks = (): Chunks => wholeChunks(blobs.read(contents.snapshot))
-    let stored: Pick<Definition, 'details' | 'derived'> | undefined
+    let stored: MadeBlobs | undefined
     const propose = async (blueprint: Blueprint): Promise<Proposal | undefined> => {
-      const { manifest, state, parts } = blueprint
+      const { manifest, state, parts, dictionary } = blueprint
       stored ??= {
         details: await putDetails(blobs, contents, { state, lengths }),
         derived: await this.#putDerived(contents, blueprint),
+        dictionary: dictionary && (await blobs.put(ownerOf(contents, 'table'), [dictionary])),
       }
       const { memoryBytes } = costOf(parts)
-      const definition = { ...contents, ...stored, manifest, backend, shards, memoryBytes }
+      const derivedFrom = parts.length > 1 ? contents.snapshot.id : undefined
+      const definition = {
+        ...contents,
+        ...stored,
+        derivedFrom,
+        manifest,
+        backend,
+        shards,
+        memoryBytes,
+      }
       const fits = await this.#shards.askReplicas(shards, 'prepare', { definition, outgrown })
       for (const [shard, answers] of fits.entries()) {
         if (answers.length === 0) await this.#checkStoppedWorker(shard, definition)

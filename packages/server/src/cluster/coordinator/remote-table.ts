@@ -1,4 +1,4 @@
-import { BlindKvError, type Manifest, manifestId } from '@blindkv/shared'
+import { BlindKvError, type Manifest, manifestId, manifestIds } from '@blindkv/shared'
 import type { NatsConnection } from '@nats-io/transport-node'
 import { ownedBuffers } from '../../addon/job.ts'
 import type { Pool } from '../../addon/pool.ts'
@@ -6,6 +6,7 @@ import { codedError, hasCode } from '../../errors.ts'
 import type { Answerer, Build, PendingLookup } from '../../lookups/answerer.ts'
 import { whileOffering } from '../nats/offers.ts'
 import type { ShardAnswer, ShardLookup } from '../shard-calls.ts'
+import type { Blob } from '../storage/blobs.ts'
 import type { Definition } from '../storage/definition.ts'
 import type { TableLog } from '../storage/table-log.ts'
 import type { Revisions } from './revisions.ts'
@@ -28,14 +29,19 @@ type Answered = Extract<ShardAnswer, { status: 'answered' }>
 export class RemoteTable implements Build {
   readonly manifest: Manifest
   readonly manifestId: string
+  readonly idFor: Build['idFor']
   readonly parts = new Map<string, Answerer>()
   readonly #name: string
   readonly #shards: number
   readonly #cluster: Cluster
+  readonly #dictionaryBlob?: Blob
+  #dictionary?: Promise<Uint8Array | undefined>
 
-  constructor(cluster: Cluster, { name, manifest, shards }: Definition) {
+  constructor(cluster: Cluster, { name, manifest, shards, dictionary }: Definition) {
     this.manifest = manifest
     this.manifestId = manifestId(manifest)
+    this.idFor = manifestIds(manifest)
+    this.#dictionaryBlob = dictionary
     this.#name = name
     this.#shards = shards
     this.#cluster = cluster
@@ -51,13 +57,27 @@ export class RemoteTable implements Build {
     }
   }
 
+  async dictionary(): Promise<Uint8Array | undefined> {
+    if (!this.#dictionaryBlob) return undefined
+    this.#dictionary ??= this.#cluster.log.blobs.readWhole(this.#dictionaryBlob).catch((error) => {
+      this.#dictionary = undefined
+      return hasCode(error, 'SUPERSEDED') ? undefined : Promise.reject(error)
+    })
+    return this.#dictionary
+  }
+
   /** Every shard's answer at one version, which holds every write acknowledged so far. */
   async scatter(lookup?: ShardLookup, signal?: AbortSignal): Promise<Answered[]> {
     const { log, shards, revisions } = this.#cluster
     const { manifestId } = this
     const table = this.#name
     for (let round = 0; round < MOST_ROUNDS; round += 1) {
-      const request = { table, manifestId, end: await log.end(), lookup }
+      const request = {
+        table,
+        manifestId: this.idFor(lookup?.part ?? 'rows'),
+        end: await log.end(),
+        lookup,
+      }
       const answers = await shards
         .askAll(this.#shards, 'answer', request, signal)
         .catch((error) => (hasCode(error, 'OVERTAKEN') ? undefined : Promise.reject(error)))

@@ -3,8 +3,9 @@ import type { AccessState } from '../../access/state.ts'
 import { unknownTable } from '../../disk/store.ts'
 import { hasCode } from '../../errors.ts'
 import { inferKind } from '../../kinds/index.ts'
+import { hasDerivedParts, orRowsOnly } from '../../tables/blueprint.ts'
 import type { Upload } from '../../tables/destination.ts'
-import type { AccessChange } from '../../tables/service.ts'
+import type { AccessChange, Gate } from '../../tables/service.ts'
 import { Turns } from '../../tables/turns.ts'
 import {
   blobsMadeFor,
@@ -69,15 +70,31 @@ export class Revisions {
       const details = await readDetails(this.#log.blobs, old)
       if (from && from !== manifestId(old.manifest)) return { done: details.state }
       const changed = change ? await change(details.state) : details.state
-      const { backend, shards } = old
       const contents = await this.#publisher.fold(old, details.lengths)
-      const { definition, state } = await this.#publisher
-        .arrange(contents, changed, { backend, shards, ...wanted })
-        .catch(async (error) => {
-          await this.#publisher.discard(name, [contents.snapshot.id])
-          throw error
-        })
+      const { definition, state } = await this.#orDiscard(contents, () =>
+        orRowsOnly(old.settings, (rowsOnly) =>
+          this.#publisher.arrange(contents, changed, { ...placeOf(old), ...wanted, rowsOnly }),
+        ),
+      )
       return (await this.#offer(head, definition)) ? { done: state } : undefined
+    })
+  }
+
+  /** Derives the table's other parts again, if they lack a write. Its rows keep their layout. */
+  async refresh(name: string, gate: Gate): Promise<void> {
+    // Most tables have none, and must not wait for a turn to learn that.
+    const seen = defined(name, await this.#log.head(name))
+    if (isOutdated(seen) || !hasDerivedParts(seen.settings)) return
+    await this.#revise(name, async (head) => {
+      const old = defined(name, head)
+      if (!hasDerivedParts(old.settings)) return { done: undefined }
+      const { state, lengths } = await readDetails(this.#log.blobs, old)
+      const contents = await this.#publisher.fold(old, lengths)
+      if (contents.snapshot.id === old.derivedFrom) return { done: undefined }
+      const { definition } = await this.#orDiscard(contents, () =>
+        this.#publisher.arrange(contents, state, { ...placeOf(old), saved: old.manifest.parts }),
+      )
+      return (await gate(() => this.#offer(head, definition))) ? { done: undefined } : undefined
     })
   }
 
@@ -111,6 +128,13 @@ export class Revisions {
     }
   }
 
+  #orDiscard<T>({ name, snapshot }: Contents, arrange: () => Promise<T>): Promise<T> {
+    return arrange().catch(async (error) => {
+      await this.#publisher.discard(name, [snapshot.id])
+      throw error
+    })
+  }
+
   async #offer(head: Head, next: Definition): Promise<boolean> {
     const taken = await this.#publisher.commit(next.name, head, next)
     if (!taken) await this.#publisher.discard(next.name, [next.snapshot.id, ...blobsMadeFor(next)])
@@ -135,6 +159,8 @@ export class Revisions {
     })
   }
 }
+
+const placeOf = ({ backend, shards }: Definition): Arrangement => ({ backend, shards })
 
 function defined(name: string, { definition }: Head): Definition {
   if (!definition) throw unknownTable(name)

@@ -29,6 +29,10 @@ export interface Definition {
   readonly snapshot: Blob
   /** By name: the parts that were derived from the rows when the manifest was made. */
   readonly derived?: Readonly<Record<string, StoredPart>>
+  /** What the manifest's `dictionary` names. */
+  readonly dictionary?: Blob
+  /** The identifier of the snapshot that the derived parts were made from. */
+  readonly derivedFrom?: string
   /** The snapshot holds every write up to this sequence number. */
   readonly snapshotVersion: number
   /** The log still holds every write after this sequence number. */
@@ -82,12 +86,12 @@ export function blobsOf(definition?: Definition): string[] {
 }
 
 /** Those that come with a manifest, and not with the rows. */
-export function blobsMadeFor({
-  details,
-  derived = {},
-}: Pick<Definition, 'details' | 'derived'>): string[] {
-  return [details.id, ...Object.values(derived).map(({ snapshot }) => snapshot.id)]
+export function blobsMadeFor({ details, derived = {}, dictionary }: MadeBlobs): string[] {
+  const parts = Object.values(derived).map(({ snapshot }) => snapshot)
+  return [details, ...parts, ...(dictionary ? [dictionary] : [])].map(({ id }) => id)
 }
+
+export type MadeBlobs = Pick<Definition, 'details' | 'derived' | 'dictionary'>
 
 /** A definition's parts, in their layouts. */
 export function describeParts(

@@ -1,4 +1,4 @@
-import { BlindKvError, manifestId } from '@blindkv/shared'
+import { BlindKvError, manifestId, manifestIds } from '@blindkv/shared'
 import type { NatsConnection } from '@nats-io/transport-node'
 import type { FastifyBaseLogger } from 'fastify'
 import type { Scheduler } from '../../lookups/scheduler.ts'
@@ -31,6 +31,8 @@ export interface WorkerHost extends Host {
 /** This worker's shard of one layout, and its place in the log. One caller moves it at a time. */
 export class ShardBuild {
   readonly manifestId: string
+  /** What a query for this part names. */
+  readonly idFor: (part: string) => string
   /** Undefined once the rows have outgrown the layout. */
   resident?: ResidentTable
   /** The last write that the rows hold. */
@@ -55,6 +57,7 @@ export class ShardBuild {
     plans: PlannedPart[],
   ) {
     this.manifestId = manifestId(definition.manifest)
+    this.idFor = manifestIds(definition.manifest)
     this.applied = definition.snapshotVersion
     this.plans = plans
     this.#host = host

@@ -36,10 +36,11 @@ export class ShardTable {
     const { end, lookup } = request
     // The turn ends once the version is pinned, so writes do not wait for the lookup.
     const { answer } = await this.#turn.runExclusive(async () => {
-      const ready = this.#current?.manifestId === request.manifestId && this.#current.resident
+      const part = lookup?.part ?? 'rows'
+      const ready = this.#current?.idFor(part) === request.manifestId && this.#current.resident
       if (!ready || !this.#current?.isAt(end)) await this.#moveTo(end)
       const build = this.#current
-      if (build?.manifestId !== request.manifestId) throw new BlindKvError('STALE_MANIFEST')
+      if (build?.idFor(part) !== request.manifestId) throw new BlindKvError('STALE_MANIFEST')
       if (!build.resident) return { answer: { status: 'outgrown' } as const }
       if (build.applied > end.version) throw new BlindKvError('OVERTAKEN')
       const { backlog } = build

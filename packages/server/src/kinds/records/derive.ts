@@ -21,7 +21,11 @@ import { type Ranking, TermCounter, type WeightedText } from './terms.ts'
 const TITLE_WEIGHT = 2
 
 function textOf(cell: unknown): string {
-  if (Array.isArray(cell)) return cell.flat().filter((item) => typeof item !== 'object').join(' ')
+  if (Array.isArray(cell))
+    return cell
+      .flat()
+      .filter((item) => typeof item !== 'object')
+      .join(' ')
   return typeof cell === 'object' || cell === undefined ? '' : String(cell)
 }
 
@@ -48,7 +52,8 @@ function matchesPart(records: number, filters: FilterRows): DerivedPart {
   return scoresMatrix(filters.rows, Math.ceil(records / places.length), (column) => {
     const [first, weights] = [column * places.length, new Map<number, number>()]
     for (const [at, place] of places.slice(0, records - first).entries()) {
-      for (const row of filters.rowsOf(first + at)) weights.set(row, (weights.get(row) ?? 0) + place)
+      for (const row of filters.rowsOf(first + at))
+        weights.set(row, (weights.get(row) ?? 0) + place)
     }
     return new Uint32Array([...weights].map(([row, weight]) => entryOf(row, weight)))
   })

@@ -21,6 +21,6 @@ export async function deriveInThread(stored: Chunks, kind: RecordsKind): Promise
     execArgv: [],
   }).on('error', () => {})
   const chunks = await Array.fromAsync(stored, (chunk) => new Uint8Array(chunk))
-  const transferList = chunks.map(({ buffer }) => buffer)
+  const transferList = chunks.map(({ buffer }) => buffer) as never
   return unwrap(await thread.run({ chunks, kind }, { transferList }).catch(threadFailed))
 }

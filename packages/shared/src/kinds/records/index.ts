@@ -2,9 +2,30 @@ import * as v from 'valibot'
 
 /** Snowball's stemmers. */
 export const LANGUAGES = [
-  'none', 'arabic', 'armenian', 'basque', 'catalan', 'czech', 'danish', 'dutch', 'english', 'finnish',
-  'french', 'german', 'hungarian', 'irish', 'italian', 'norwegian', 'portuguese', 'romanian',
-  'russian', 'slovene', 'spanish', 'swedish', 'tamil', 'turkish',
+  'none',
+  'arabic',
+  'armenian',
+  'basque',
+  'catalan',
+  'czech',
+  'danish',
+  'dutch',
+  'english',
+  'finnish',
+  'french',
+  'german',
+  'hungarian',
+  'irish',
+  'italian',
+  'norwegian',
+  'portuguese',
+  'romanian',
+  'russian',
+  'slovene',
+  'spanish',
+  'swedish',
+  'tamil',
+  'turkish',
 ] as const
 export type Language = (typeof LANGUAGES)[number]
 

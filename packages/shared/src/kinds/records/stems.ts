@@ -1,4 +1,4 @@
-import snowball from 'snowball-stemmers'
+import { newStemmer } from 'snowball-stemmers'
 import type { Language } from './index.ts'
 import { foldWord } from './words.ts'
 
@@ -7,6 +7,6 @@ export type Stemmer = (word: string) => string
 
 export function stemmerFor(language: Language): Stemmer {
   if (language === 'none') return foldWord
-  const stemmer = snowball.newStemmer(language)
+  const stemmer = newStemmer(language)
   return (word) => stemmer.stem(foldWord(word))
 }

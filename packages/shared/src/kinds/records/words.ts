@@ -23,7 +23,16 @@ const ACCENTS = /(?<=[a-zæøα-ω])[\u0300-\u036f]+/g
 
 /** Letters that do not come apart, as people type them without their keyboard. */
 const PLAIN: Readonly<Record<string, string>> = {
-  ß: 'ss', æ: 'ae', œ: 'oe', ø: 'o', đ: 'd', ħ: 'h', ł: 'l', ı: 'i', ς: 'σ', ё: 'е',
+  ß: 'ss',
+  æ: 'ae',
+  œ: 'oe',
+  ø: 'o',
+  đ: 'd',
+  ħ: 'h',
+  ł: 'l',
+  ı: 'i',
+  ς: 'σ',
+  ё: 'е',
 }
 const UNPLAIN = new RegExp(`[${Object.keys(PLAIN).join('')}]`, 'g')
 
@@ -34,8 +43,7 @@ export function foldWord(word: string): string {
 }
 
 /** The same for a whole text, with its spaces made alike. */
-export const foldText = (text: string): string =>
-  text.replace(WORDS, foldWord).replace(/\s+/g, ' ')
+export const foldText = (text: string): string => text.replace(WORDS, foldWord).replace(/\s+/g, ' ')
 
 /** As they are spelt. */
 export const wordsIn = (text: string): string[] => text.match(WORDS) ?? []

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
-import { type BucketLayout, FORMAT, PRESETS, seededBytes } from '@blindkv/shared'
+import { type BucketLayout, FORMAT, gridShape, PRESETS, seededBytes } from '@blindkv/shared'
 import { bytesToHex, concatBytes, utf8ToBytes } from '@noble/hashes/utils.js'
 import { expect, test } from 'vitest'
 import { unpack } from '../../src/crypto/packing.ts'
@@ -23,8 +23,7 @@ const LAYOUT: BucketLayout = {
   grids: [{ longestValue: 100, rows: 300, columns: 4, depth: 1, plainBits: 12 }],
 }
 
-function seedsOf(ciphertexts: Uint8Array, under: readonly number[]): string[] {
-  const length = seededBytes(degree, under)
+function seedsOf(ciphertexts: Uint8Array, length: number): string[] {
   return Array.from({ length: ciphertexts.length / length }, (_, index) =>
     bytesToHex(ciphertexts.subarray(index * length).subarray(0, FORMAT.seedBytes)),
   )
@@ -49,8 +48,12 @@ test('no two ciphertexts under one secret share a seed, even across visits', () 
       return session.encryptQueries(LAYOUT, [KEY, KEY])
     })
     session.prepare()
-    const keys = seedsOf(session.evaluationKeys(), [...primes, ...specialPrimes])
-    return [...keys, ...seedsOf(concatBytes(...queries), primes)]
+    const keys = seedsOf(
+      session.evaluationKeys(),
+      seededBytes(degree, [...primes, ...specialPrimes]),
+    )
+    const { tree } = gridShape(LAYOUT.grids[0], LAYOUT.shards)
+    return [...keys, ...seedsOf(concatBytes(...queries), seededBytes(tree, primes))]
   })
   expect(seeds).toHaveLength(3 * (PRESETS.bucket.keys.length + 12))
   expect(new Set(seeds).size).toBe(seeds.length)

@@ -1,6 +1,7 @@
 // Places other than a page or a plain Node program, each with the SDK as it is built.
 import { cpSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { pathToFileURL } from 'node:url'
 import { chromium } from '@playwright/test'
 import { build } from 'esbuild'
 import { JSDOM } from 'jsdom'
@@ -100,13 +101,15 @@ test("Vitest's jsdom environment looks up, with no option", ({ server }) =>
     expect(await run(folder, [...vitest, '--environment', 'jsdom'])).toContain('1 passed')
   }))
 
-test('a bundle for browsers looks up in a jsdom window', async ({ site, server }) => {
-  const { window } = new JSDOM('', { url: site.url, runScripts: 'outside-only' })
-  // jsdom has no fetch. Node's takes only its own signals.
-  Object.assign(window, { fetch, Response, Headers, AbortController, AbortSignal })
-  window.eval(await bundled('', {}))
+// Jest takes the entry for browsers, gives it its file's URL, and leaves `process` in the window.
+test('the entry for browsers looks up in a jsdom window', async ({ server }) => {
+  const { window } = new JSDOM('', { url: 'http://127.0.0.1', runScripts: 'outside-only' })
+  const url = pathToFileURL(join(BUILT_SDK, 'index.js'))
+  window.eval(await bundled('', { define: { 'import.meta.url': JSON.stringify(url) } }))
+  expect(await window.lookUp(server).catch(String)).toContain('has no fetch')
+  Object.assign(window, { process, fetch, Response, Headers, AbortController, AbortSignal })
   expect(window.Worker).toBeUndefined()
-  expect(await window.lookUp(server, { wasmUrl: `${site.url}/seal.wasm` })).toBe('red,false')
+  expect(await window.lookUp(server)).toBe('red,false')
   window.close()
 })
 

@@ -4,23 +4,17 @@ import { uploadByXhr } from './http/browser-upload.ts'
 import { indexedDbStore } from './keys/key-store.ts'
 import type { ConnectOptions } from './options.ts'
 import type { Thread, ThreadEvents } from './platform.ts'
-import { downloadWasm, wasmUnavailable } from './wasm.ts'
+import { compileWasm } from './wasm.ts'
 import { borrowThisThread } from './worker/this-thread.ts'
 
 export * from './api.ts'
 
 // Bundlers find the two files by the exact form of the `new URL` and `new Worker` expressions.
 
-function findWasm({ wasmUrl }: ConnectOptions): string {
-  if (wasmUrl) return String(wasmUrl)
-  const advice = 'Serve a copy of @blindkv/client-wasm/seal.wasm, and set wasmUrl.'
-  let url: URL
-  try {
-    url = new URL('./seal.wasm', import.meta.url)
-  } catch (cause) {
-    throw wasmUnavailable('seal.wasm', `was left out by the bundler. ${advice}`, { cause })
-  }
-  return url.href
+const WASM = {
+  packaged: (): URL => new URL('./seal.wasm', import.meta.url),
+  isOnDisk: (place: string): boolean =>
+    place.startsWith('file:') && !!globalThis.process?.getBuiltinModule,
 }
 
 function workerFailed(cause: unknown): BlindKvError {
@@ -50,7 +44,7 @@ function startThread({ workerUrl }: ConnectOptions, events: ThreadEvents): Threa
 /** Makes a client for the blindkv server at `url`. Nothing is loaded or sent until first use. */
 export async function connect(url: string | URL, options: ConnectOptions = {}): Promise<Client> {
   return createClient(url, options, {
-    compileWasm: async (download) => downloadWasm(findWasm(options), download),
+    compileWasm: (download) => compileWasm({ ...WASM, wasmUrl: options.wasmUrl }, download),
     startThread: (events) => startThread(options, events),
     upload: typeof XMLHttpRequest === 'undefined' ? undefined : uploadByXhr,
     indexedDb: indexedDbStore,

@@ -57,6 +57,10 @@ export function checkPositive(name: string, value: number | undefined): void {
 
 export function checkConnectOptions(options: ConnectOptions): void {
   const { timeout, stallTimeout, rotation, credentials } = options
+  if (!(options.fetch ?? globalThis.fetch)) {
+    const advice = "Give jsdom Node's fetch and its classes, as jest-fixed-jsdom does."
+    throw new BlindKvError('BAD_OPTION', `this environment has no fetch. ${advice}`)
+  }
   checkPositive('timeout', timeout)
   checkPositive('stallTimeout', stallTimeout)
   checkPositive('rotation.lookups', rotation?.lookups)

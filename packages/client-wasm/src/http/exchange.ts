@@ -10,6 +10,8 @@ import { readAtMost, readError, reasonOf, requestedWait, webPageError } from './
 const SLOWEST_BYTES_A_SPAN = 256 * 1024
 /** What counts as sent while it still waits in the system's buffers. */
 const BUFFERED_BYTES = 256 * 1024
+/** A tunnel or a proxy on the same machine buffers far more. It drains at the pace last seen. */
+const TUNNELLED_BYTES = 8 * 2 ** 20
 /** Queries that the server gets one more span to answer. */
 const QUERY_BYTES_A_SPAN = 2 * 2 ** 20
 
@@ -66,6 +68,8 @@ export class Exchanger {
   readonly #options: ConnectOptions
   readonly #upload: Platform['upload']
   #hasBeenAnswered = false
+  /** Of the last long body that was answered. */
+  #millisecondsPerByte = 0
 
   constructor(options: ConnectOptions, { upload }: Pick<Platform, 'upload'>) {
     this.#options = options
@@ -115,22 +119,28 @@ export class Exchanger {
     const { signal } = transfer
     const length = body ? bodyBytes(body) : 0
     const work = workSpans ?? length / QUERY_BYTES_A_SPAN
-    const expectAnswer = (unseenBytes: number): void =>
-      transfer.expect('gave no answer', 1 + Math.max(work, unseenBytes / SLOWEST_BYTES_A_SPAN))
+    const spansFor = (unseenBytes: number): number =>
+      1 + Math.max(work, unseenBytes / SLOWEST_BYTES_A_SPAN)
     if (body) headers.set('content-type', 'application/octet-stream')
     if (!body || !isLong(body) || !this.#upload) {
-      expectAnswer(length)
+      transfer.expect('gave no answer', spansFor(length))
       const init = { method: body ? 'POST' : 'GET', headers, body: body as BodyInit, signal }
       return fetch(url, { ...init, cache: 'no-store', ...(credentials && { credentials }) })
     }
+    const began = performance.now()
+    const pace = (): number => (performance.now() - began) / length
+    const draining = (): number =>
+      Math.min(length, TUNNELLED_BYTES) * Math.max(pace(), this.#millisecondsPerByte)
     const buffered = Math.min(length, BUFFERED_BYTES)
-    transfer.expect('stalled in the upload', 1 + buffered / SLOWEST_BYTES_A_SPAN)
+    transfer.expect('stalled in the upload', 1 + buffered / SLOWEST_BYTES_A_SPAN, draining())
     const tell = (total: number): void => {
-      if (total === length) expectAnswer(buffered)
+      if (total === length) transfer.expect('gave no answer', spansFor(buffered), draining())
       onSent?.(total)
     }
-    const progress = { onSent: counting(transfer, tell), onReceived }
-    return this.#upload(url, { body, headers, credentials, signal, maxBytes, ...progress })
+    const upload = { body, headers, credentials, signal, maxBytes, onReceived }
+    const response = await this.#upload(url, { ...upload, onSent: counting(transfer, tell) })
+    if (response.ok) this.#millisecondsPerByte = pace()
+    return response
   }
 
   #networkError(url: string, cause: unknown, message: Message): BlindKvError {

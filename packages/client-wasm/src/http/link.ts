@@ -8,8 +8,8 @@ const LEAST_BYTES_A_SPAN = 32 * 1024
 /** The clock of one request or download. */
 export interface Transfer {
   readonly signal: AbortSignal
-  /** Starts the clock again, for this many spans of patience. `problem` is said if it runs out. */
-  expect(problem: string, spans?: number): void
+  /** Starts the clock again, for spans of patience and more. `problem` is said if it runs out. */
+  expect(problem: string, spans?: number, moreMilliseconds?: number): void
   moved(bytes: number): void
 }
 
@@ -27,9 +27,9 @@ class Clock {
     this.#patience = patience
   }
 
-  expect(problem: string, spans = 1): void {
+  expect(problem: string, spans = 1, moreMilliseconds = 0): void {
     this.#problem = problem
-    this.#limit = spans * this.#patience
+    this.#limit = spans * this.#patience + moreMilliseconds
     this.#deadline = performance.now() + this.#limit
     this.#check()
   }
@@ -75,8 +75,8 @@ export class Link {
     work: (transfer: Transfer) => Promise<Result>,
   ): Promise<Result> {
     const clock = new Clock(url, this.patience)
-    const expect: Transfer['expect'] = (problem, spans) => {
-      if (this.#clocks.has(clock)) clock.expect(problem, spans)
+    const expect: Transfer['expect'] = (...expectation) => {
+      if (this.#clocks.has(clock)) clock.expect(...expectation)
     }
     // A browser holds requests back while its few connections are busy with earlier ones.
     const moved = (bytes: number): void => {

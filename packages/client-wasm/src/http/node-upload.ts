@@ -1,4 +1,5 @@
 import { Blob } from 'node:buffer'
+import { ReadableStream } from 'node:stream/web'
 import { fromBody } from '../body.ts'
 import type { Upload } from '../platform.ts'
 

@@ -59,7 +59,7 @@ describe('with 30 s of patience, on a clock that the test turns', () => {
     const unanswered = expect.stringContaining('gave no answer')
     expect(await time({}, undefined, hang)).toEqual([30, unanswered])
     vi.useRealTimers()
-    expect(await time({ body }, uploadAt(Infinity, body.length, hang))).toEqual([76, unanswered])
+    expect(await time({ body }, uploadAt(Infinity, body.length, hang))).toEqual([77, unanswered])
     vi.useRealTimers()
     const stalled = expect.stringContaining('stalled in the upload')
     expect(await time({ body }, uploadAt(Infinity, 9000, hang))).toEqual([61, stalled])
@@ -72,6 +72,25 @@ describe('with 30 s of patience, on a clock that the test turns', () => {
     expect(await time({}, undefined, downloadAt(2048))).toEqual([512, 'answered'])
     vi.useRealTimers()
     expect(await time({}, undefined, downloadAt(1))).toEqual([30, expect.stringMatching(/stalled/)])
+  })
+
+  test('a tunnel that buffers megabytes gets the time to drain them', async () => {
+    const pass = useClock()
+    const [rate, held] = [20_000, 5 * 2 ** 20]
+    const upload = async (_, { body: { length }, onSent }) => {
+      for (let passed = 0; passed < length; passed += rate) {
+        onSent(Math.min(length, passed + held))
+        await second()
+      }
+      return new Response('ok')
+    }
+    const parts = { link: new Link(30_000), upload, callers: [] }
+    const transport = new Transport('http://127.0.0.1', {}, parts)
+    for (const request of [{ body: new Uint8Array(30 * 2 ** 20), workSpans: 0 }, { body }]) {
+      const sending = transport.send({ path: '', maxBytes: 9, signal, ...request })
+      const [{ status }] = await Promise.all([sending, pass(2000)])
+      expect(status).toBe(200)
+    }
   })
 
   test('a request may wait behind earlier ones that move, but later ones do not save it', async () => {

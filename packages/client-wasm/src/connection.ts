@@ -88,6 +88,7 @@ export class Connection {
     table: string,
     options: LookupOptions,
     work: (caller: Caller) => Promise<Result>,
+    keyCount = 1,
   ): Promise<Result> {
     if (this.#closed) throw this.#closed
     checkPositive('timeout', options.timeout)
@@ -98,7 +99,7 @@ export class Connection {
     this.#calls.add(closing)
     try {
       return await withDeadline('the lookup', timeout, signals, (signal) => {
-        const caller = { table, signal, listeners }
+        const caller = { table, keyCount, signal, listeners }
         this.#callers.add(caller)
         return work(caller).finally(() => this.#callers.delete(caller))
       })

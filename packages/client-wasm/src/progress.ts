@@ -29,6 +29,8 @@ export type ProgressListener = (progress: LookupProgress) => void
 /** One call of the app's. */
 export interface Caller {
   readonly table: string
+  /** How many keys the server sees it ask for. */
+  readonly keyCount: number
   readonly signal: AbortSignal
   readonly listeners: readonly ProgressListener[]
 }

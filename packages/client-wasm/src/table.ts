@@ -80,8 +80,11 @@ export function openTable(connection: Connection, name: string): Table {
       if (padTo !== undefined) checkPadTo(padTo, checked.length)
       const asked = padded(checked, padTo ?? checked.length, 'padding')
       const lookup = { ...rowsByKind(async () => asked), wanted: checked.length }
-      return connection.call(name, options, async (caller) =>
-        asked.length === 0 ? [] : lookUp(connection, caller, lookup, options),
+      return connection.call(
+        name,
+        options,
+        async (caller) => (asked.length === 0 ? [] : lookUp(connection, caller, lookup, options)),
+        asked.length,
       )
     },
 

@@ -12,16 +12,14 @@ const SLOWEST_BYTES_A_SPAN = 256 * 1024
 const BUFFERED_BYTES = 256 * 1024
 /** A tunnel or a proxy on the same machine buffers far more. It drains at the pace last seen. */
 const TUNNELLED_BYTES = 8 * 2 ** 20
-/** Queries that the server gets one more span to answer. */
-const QUERY_BYTES_A_SPAN = 2 * 2 ** 20
 
 export interface Message {
   /** With a body the request is a POST, and without one a GET. */
   readonly body?: Body
   /** A longer response is refused, unread. */
   readonly maxBytes: number
-  /** Spans of patience for the server's work. By default, those of a body of queries. */
-  readonly workSpans?: number
+  /** Spans of patience for the server's work. */
+  readonly workSpans: number
   /** Told of a long body's progress, where that can be known. */
   readonly onSent?: (bytes: number) => void
   readonly onReceived?: (bytes: number) => void
@@ -118,9 +116,8 @@ export class Exchanger {
     const { fetch = globalThis.fetch, credentials } = this.#options
     const { signal } = transfer
     const length = body ? bodyBytes(body) : 0
-    const work = workSpans ?? length / QUERY_BYTES_A_SPAN
     const spansFor = (unseenBytes: number): number =>
-      1 + Math.max(work, unseenBytes / SLOWEST_BYTES_A_SPAN)
+      1 + Math.max(workSpans, unseenBytes / SLOWEST_BYTES_A_SPAN)
     if (body) headers.set('content-type', 'application/octet-stream')
     if (!body || !isLong(body) || !this.#upload) {
       transfer.expect('gave no answer', spansFor(length))

@@ -1,4 +1,5 @@
 import { BlindKvError } from '@blindkv/shared'
+import { bodyBytes } from '../body.ts'
 import { sleep } from '../cancellation.ts'
 import type { ConnectOptions } from '../options.ts'
 import type { Platform } from '../platform.ts'
@@ -11,7 +12,13 @@ const MAX_RETRIES = 5
 const MAX_WAIT_MILLISECONDS = 60_000
 const TICK_MILLISECONDS = 1000
 
-interface ServerRequest extends Message {
+/** The server gets one more span of patience for so many keys, or for so many bytes of queries. */
+const KEYS_A_SPAN = 10
+const QUERY_BYTES_A_SPAN = 2 * 2 ** 20
+
+interface ServerRequest extends Omit<Message, 'workSpans'> {
+  /** By default, those that a lookup of this size needs. */
+  readonly workSpans?: number
   /** Relative to the server's URL. */
   readonly path: string
   readonly signal: AbortSignal
@@ -27,6 +34,11 @@ interface TransportParts extends Pick<Platform, 'upload'> {
 
 export function tablePath(table: string): string {
   return `v1/tables/${encodeURIComponent(table)}`
+}
+
+function lookupSpans({ body }: ServerRequest, audience: Iterable<Caller>): number {
+  const keyCounts = Array.from(audience, ({ keyCount }) => keyCount / KEYS_A_SPAN)
+  return Math.max(body ? bodyBytes(body) / QUERY_BYTES_A_SPAN : 0, ...keyCounts)
 }
 
 async function countDown(
@@ -61,10 +73,12 @@ export class Transport {
     const { link, callers } = this.#parts
     const { path, signal } = request
     const url = this.serverUrl + path
+    const audience = request.audience ?? [...callers].filter((each) => each.signal === signal)
+    const workSpans = request.workSpans ?? lookupSpans(request, audience)
     let waited = 0
     for (let retries = 0; ; retries++) {
       const outcome = await link.watch(url, signal, (transfer) =>
-        this.#exchanger.exchange(url, request, transfer),
+        this.#exchanger.exchange(url, { ...request, workSpans }, transfer),
       )
       if (!('error' in outcome)) return outcome
       const { error, wait } = outcome
@@ -75,7 +89,6 @@ export class Transport {
         const advice = `${message} (try again in ${Math.ceil(wait / 1000)} s)`
         throw new BlindKvError(code, advice, { status })
       }
-      const audience = request.audience ?? [...callers].filter((each) => each.signal === signal)
       // Jitter keeps clients that were refused together from coming back together.
       const milliseconds = wait * (1 + Math.random() / 10)
       await countDown(milliseconds, status === 429 ? 'rate-limit' : 'busy', audience, signal)

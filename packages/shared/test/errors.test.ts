@@ -24,7 +24,7 @@ Every failure has a code from this page, and a message that names its cause. Bra
 
 | Where | A failure is |
 |---|---|
-| SDK and Node API | A thrown \`BlindKvError\`, with \`code\` and \`message\` |
+| SDK and Node API | A thrown \`BlindKvError\`, with \`code\`, \`message\`, and \`status\` if a response caused it |
 | HTTP | The status below, and the JSON \`{ "code", "message" }\`. Codes with no status are never sent. |
 | CLI | A message on standard error, and exit status 2 |
 

@@ -1,3 +1,4 @@
+import { isMarkedAsUntransferable } from 'node:worker_threads'
 import { BlindKvError } from '@blindkv/shared'
 
 /** The buffers that byte arrays within `value` fill entirely, and so may move without a copy. */
@@ -14,7 +15,7 @@ export function ownedBuffers(value: unknown, found = new Set<ArrayBuffer>()): Se
 
 /** For bytes whose owner has no more use for their buffer. Small ones share Node's pool. */
 export function bufferToMove({ buffer }: Uint8Array): ArrayBuffer[] {
-  return buffer.byteLength > Buffer.poolSize ? [buffer as ArrayBuffer] : []
+  return isMarkedAsUntransferable(buffer) ? [] : [buffer as ArrayBuffer]
 }
 
 export function threadFailed({ message }: Error): never {

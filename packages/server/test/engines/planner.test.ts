@@ -129,9 +129,9 @@ test('long values find room among very many short ones', () => {
 
 test('rows nearly always fit the first bucket layout, or else the second', () => {
   const tables = fc.tuple(histograms(100_000, 2 ** 22), fc.constantFrom(1, 1, 3))
-  const attempts = fc
-    .sample(tables, settings(120))
-    .map(([lengths, shards]) => [0, 1, 2, 3].findIndex((attempt) => fits(lengths, shards, attempt)))
+  const attempts = Array.from(fc.sample(tables, settings(120)), ([lengths, shards]) =>
+    [0, 1, 2, 3].findIndex((attempt) => fits(lengths, shards, attempt)),
+  )
   expect(attempts).not.toContain(-1)
   expect(sum(attempts.map((attempt) => +(attempt > 0)))).toBeLessThanOrEqual(8)
   expect(sum(attempts.map((attempt) => +(attempt > 1)))).toBeLessThanOrEqual(1)

@@ -1,3 +1,4 @@
+import { isMarkedAsUntransferable } from 'node:worker_threads'
 import { BlindKvError } from '@blindkv/shared'
 import { move, transferableSymbol, valueSymbol } from 'piscina'
 import { failure } from '../errors.ts'
@@ -16,7 +17,7 @@ export function ownedBuffers(value: unknown, found = new Set<ArrayBuffer>()): Se
 
 /** For bytes whose owner has no more use for their buffer. Small ones share Node's pool. */
 export function bufferToMove({ buffer }: Uint8Array): ArrayBuffer[] {
-  return buffer.byteLength > Buffer.poolSize ? [buffer as ArrayBuffer] : []
+  return isMarkedAsUntransferable(buffer) ? [] : [buffer as ArrayBuffer]
 }
 
 /** What a thread gives back for a job: its result, without a copy, or its coded error. */

@@ -9,8 +9,9 @@ const client = directClient('bucket')
 const ROWS = 5000
 /** Of the weight 255, in a column. */
 const MOST_ENTRIES = Math.floor(FORMAT.scores.heaviestColumn / 255 ** 2)
-const weights = new Float64Array(
-  fc.sample(fc.noBias(fc.nat(2 ** 24 - 1)), { seed: 1, numRuns: ROWS }).map((x) => x / 2 ** 24),
+const weights = Float64Array.from(
+  fc.sample(fc.noBias(fc.nat(2 ** 24 - 1)), { seed: 1, numRuns: ROWS }),
+  (x) => x / 2 ** 24,
 )
 const question = [new Uint8Array(weights.buffer)]
 const rowsIn = (column: number, count: number) =>

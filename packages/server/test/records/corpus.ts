@@ -20,7 +20,10 @@ export function articles(count: number) {
     year: fc.noBias(fc.integer({ min: 1990, max: 2020 })),
     topic: fc.constantFrom('Rocks', 'Stars', 'Cells', ''),
   })
-  return fc.sample(article, { seed: 1, numRuns: count }).map((x, at) => ({ id: `a${at}`, ...x }))
+  return Array.from(fc.sample(article, { seed: 1, numRuns: count }), (x, at) => ({
+    id: `a${at}`,
+    ...x,
+  }))
 }
 
 export const ARTICLES = {

@@ -47,9 +47,10 @@ test.each([
 ])('agrees with SQLite on $filters filters', async ({ filters, count, numRuns }) => {
   const columns = Object.keys(CELLS).slice(0, filters)
   const cells = mapValues(columns, (column) => fc.option(CELLS[column], { freq: 10 }))
-  const records = fc
-    .sample(fc.record(cells), { seed: 2, numRuns: count })
-    .map((record, at) => ({ id: `r${at}`, ...record }))
+  const records = Array.from(
+    fc.sample(fc.record(cells), { seed: 2, numRuns: count }),
+    (record, at) => ({ id: `r${at}`, ...record }),
+  )
   const database = new DatabaseSync(':memory:')
   const picks = ['id', ...columns].map((column) => `value ->> '${column}' AS ${column}`)
   database

@@ -73,10 +73,10 @@ export async function recordingClient(url: string) {
     async fetch(input, init) {
       const request = new Request(input, init)
       const { method, headers, signal } = request
-      const path = new URL(request.url).pathname
+      const { pathname: path, search } = new URL(request.url)
       const sent = new Uint8Array(await request.arrayBuffer())
       const body = method === 'GET' ? undefined : sent
-      const response = await fetch(wire.url + path, { method, headers, signal, body })
+      const response = await fetch(wire.url + path + search, { method, headers, signal, body })
       const received = new Uint8Array(await response.arrayBuffer())
       wire.exchanges.push({ method, path, status: response.status, sent, received })
       if (!wire.damage || !path.endsWith('/lookup')) return new Response(received, response)

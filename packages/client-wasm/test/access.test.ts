@@ -64,14 +64,14 @@ describe('the ratchet', () => {
     expect(bytesToHex(rowKey)).toBe(vector.rowKey)
   })
 
-  test('a token reaches every later epoch, and no earlier one', () => {
+  test('a token reaches every later epoch, and no earlier one', async () => {
     const property = fc.property(epochs, epochs, (firstEpoch, epoch) => {
       const nodes = concatBytes(...nodeEpochs(firstEpoch).map(fromSeed))
       const grant = decodeGrant(encodeGrant({ firstEpoch, nodes }))
       expect(nodeAt(grant, firstEpoch)).toEqual(fromSeed(firstEpoch))
       expect(nodeAt(grant, epoch)).toEqual(epoch < firstEpoch ? undefined : fromSeed(epoch))
     })
-    fc.assert(property, { seed: 1, examples: [[1, LAST_EPOCH]] })
+    await fc.assert(property, { seed: 1, examples: [[1, LAST_EPOCH]] })
   })
 
   test.each([0, -1, 1.5, LAST_EPOCH + 1, 1e300, '7'])(

@@ -11,7 +11,7 @@ test('128 marks in a row may come in any order, and more may not', () => {
   expect(() => normalizeKey(halves, false)).toThrow(/128 combining marks/)
 })
 
-test('a stored key stays a key, however many marks it has', () => {
+test('a stored key stays a key, however many marks it has', async () => {
   const mark = fc.constantFrom(...'\u0301\u0323\u0344\u0345\u0307\u0f73\u0bc6\u0bbe\u{1d165}')
   const marks = fc.string({ unit: mark, minLength: 100, maxLength: 600, size: 'max' })
   const property = fc.property(fc.constantFrom(...'aİǰΣ'), marks, (base, tail) => {
@@ -20,7 +20,7 @@ test('a stored key stays a key, however many marks it has', () => {
     const folded = normalizeKey(stored, true)
     expect(() => normalizeKey(folded, true)).not.toThrow()
   })
-  fc.assert(property, { seed: 1 })
+  await fc.assert(property, { seed: 1 })
 })
 
 test('every character that normalising would move is a mark', () => {

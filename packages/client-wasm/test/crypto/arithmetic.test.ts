@@ -30,21 +30,21 @@ test.each([
   ['addMod', addMod, (a, b, prime) => (a + b) % prime],
   ['subMod', subMod, (a, b, prime) => (a - b + prime) % prime],
   ['powMod', powMod, power],
-])('%s agrees with BigInt under every shipped prime', (_, actual, expected) => {
+])('%s agrees with BigInt under every shipped prime', async (_, actual, expected) => {
   const agrees = (numbers) => BigInt(actual(...numbers)) === expected(...numbers.map(BigInt))
-  fc.assert(fc.property(operands, agrees), { seed: 1, numRuns: 5000 })
+  await fc.assert(fc.property(operands, agrees), { seed: 1, numRuns: 5000 })
 })
 
-test('mulMod is exact where the product lies next to a multiple or a half of the prime', () => {
+test('mulMod is exact where the product lies next to a multiple or a half of the prime', async () => {
   const agrees = ([a, product, prime]) => {
     const inverse = power(BigInt(a), BigInt(prime - 2), BigInt(prime))
     const b = Number((inverse * BigInt(product)) % BigInt(prime))
     return a === 0 || mulMod(a, b, prime) === product
   }
-  fc.assert(fc.property(operands, agrees), { seed: 1, numRuns: 3000 })
+  await fc.assert(fc.property(operands, agrees), { seed: 1, numRuns: 3000 })
 })
 
-test('a short polynomial has the NTT of the same one padded with zeros', () => {
+test('a short polynomial has the NTT of the same one padded with zeros', async () => {
   const { degree, primes } = PRESETS.bucket
   const transformed = (coefficients) => {
     const limb = new Float64Array(degree)
@@ -54,12 +54,12 @@ test('a short polynomial has the NTT of the same one padded with zeros', () => {
   const agrees = (short) =>
     transformed(short) === transformed([...short, ...Array(degree - short.length).fill(0)])
   const polynomials = fc.array(below(primes[0]), { minLength: 1, maxLength: 300, size: 'max' })
-  fc.assert(fc.property(polynomials, agrees), { seed: 1, numRuns: 30, examples: [[[5]]] })
+  await fc.assert(fc.property(polynomials, agrees), { seed: 1, numRuns: 30, examples: [[[5]]] })
 })
 
 test.each(Array.from({ length: 50 }, (_, index) => index + 1))(
   'packs %i-bit numbers as the digits of one little-endian integer',
-  (width) => {
+  async (width) => {
     const agrees = (numbers: number[]) => {
       const bytes = pack(Float64Array.from(numbers), width)
       const join = (digits, bits) =>
@@ -68,6 +68,6 @@ test.each(Array.from({ length: 50 }, (_, index) => index + 1))(
       expect([...unpack(bytes, width)]).toEqual(numbers)
     }
     const numbers = fc.array(below(2 ** width), { minLength: 64, maxLength: 64 })
-    fc.assert(fc.property(numbers, agrees), { seed: width, numRuns: 10 })
+    await fc.assert(fc.property(numbers, agrees), { seed: width, numRuns: 10 })
   },
 )

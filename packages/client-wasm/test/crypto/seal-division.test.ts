@@ -18,7 +18,7 @@ const upTo = (bits: number) =>
     return fc.oneof(fc.constantFrom(limit / 2n, limit - 1n), fc.noBias(fc.bigInt(1n, limit - 1n)))
   })
 
-test("the division that SEAL imports agrees with BigInt's", () => {
+test("the division that SEAL imports agrees with BigInt's", async () => {
   const agrees = (numerator: bigint, divisor: bigint, shift: bigint) => {
     // An estimated digit is most often wrong beside a multiple of the divisor.
     const multiple = numerator - (numerator % (divisor << shift))
@@ -28,7 +28,7 @@ test("the division that SEAL imports agrees with BigInt's", () => {
     })
   }
   const property = fc.property(upTo(128), upTo(64), fc.constantFrom(0n, 16n, 48n), agrees)
-  fc.assert(property, { seed: 1, numRuns: 20_000 })
+  await fc.assert(property, { seed: 1, numRuns: 20_000 })
 })
 
 test('it follows memory that has grown', () => {

@@ -43,7 +43,7 @@ describe.each([
       fc.nat().map((length) => (bytes) => bytes.subarray(0, length % bytes.length)),
       fc.constant((bytes) => bytes.fill(0)),
     )
-    const property = fc.asyncProperty(damage, async (edit) => {
+    const property = fc.property(damage, async (edit) => {
       tamper('lookup', edited(edit))
       await expect(fruit.get(key)).rejects.toMatchObject(coded('BAD_REPLY'))
       expect(await fruit.getText(key)).toBe(value)

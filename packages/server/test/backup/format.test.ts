@@ -32,7 +32,7 @@ async function framed(description: unknown, types = [FRAME.tableEnd, FRAME.end])
 test('tables come back as they were, however the bytes are cut', async () => {
   const rows = fc.array(fc.record({ key: fc.string(), value: fc.uint8Array() })).map(rowBytes)
   const tables = fc.array(fc.array(rows, { maxLength: 3 }), { maxLength: 3 })
-  const property = fc.asyncProperty(tables, fc.integer({ min: 1, max: 99 }), async (all, size) => {
+  const property = fc.property(tables, fc.integer({ min: 1, max: 99 }), async (all, size) => {
     const bytes = await buffer(writeBackup(all.map((chunks) => table('t', ...chunks))))
     const read = await Array.fromAsync(readBackup(inPieces(bytes, size)), async (copy) => ({
       ...copy,

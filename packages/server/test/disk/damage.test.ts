@@ -106,7 +106,7 @@ test('whatever bytes change, a table is damaged or holds exactly its rows', asyn
     length: fc.constantFrom(1, 8, 512),
     mask: fc.integer({ min: 1, max: 255 }),
   })
-  const check = fc.asyncProperty(harms, async ({ page, offset, length, mask }) => {
+  const check = fc.property(harms, async ({ page, offset, length, mask }) => {
     const data = await copyWith(
       edit((bytes) => {
         const start = (page % (bytes.length / PAGE)) * PAGE + offset

@@ -66,7 +66,7 @@ test('any batches leave the rows, counts and histogram of a plain map', async ()
   const key = fc.constantFrom('', 'a', 'b', '\0', 'é', long, `${long}1`, `${long}2`)
   const value = fc.constantFrom(undefined, '', '\0\0', 'xy', 'v'.repeat(5000), 'w'.repeat(700_000))
   const batches = fc.array(fc.array(fc.tuple(key, value), { maxLength: 6 }), { maxLength: 4 })
-  const property = fc.asyncProperty(batches, async (list) => {
+  const property = fc.property(batches, async (list) => {
     const table = await create('model', ['a', 'first'])
     const model = new Map([['a', 'first']])
     const { version } = table.info

@@ -57,7 +57,7 @@ describe.each([
     }
   })
 
-  test('refuses damaged ciphertexts under a correct checksum', () => {
+  test('refuses damaged ciphertexts under a correct checksum', async () => {
     const damage = fc.tuple(fc.constantFrom(...exchanges), fc.nat(hit.body.length - 8))
     const refuses = ([{ body, read, framed }, at]) => {
       const damaged = body.slice()
@@ -65,7 +65,7 @@ describe.each([
       for (let offset = at; offset < at + 8; offset++) damaged[offset] ^= 0xa5
       expect(() => read(framed(damaged))).toThrow(BAD_REPLY)
     }
-    fc.assert(fc.property(damage, refuses), { seed: 1, numRuns: 20 })
+    await fc.assert(fc.property(damage, refuses), { seed: 1, numRuns: 20 })
   })
 
   test('refuses the reply to a query that was damaged on its way', () => {
@@ -174,7 +174,7 @@ describe.each([
     }
   })
 
-  test('agrees with a Map through puts and deletes', () => {
+  test('agrees with a Map through puts and deletes', async () => {
     const value = fc
       .tuple(fc.constantFrom(...lengths), fc.nat(255))
       .map(([length, first]) => new Uint8Array(length).map((_, at) => first + at))
@@ -206,7 +206,7 @@ describe.each([
       table.release()
     }
     const property = fc.property(fc.constantFrom(1, 2, 3), batches, agrees)
-    fc.assert(property, { seed: 1, numRuns: runs, endOnFailure: true })
+    await fc.assert(property, { seed: 1, numRuns: runs, endOnFailure: true })
   })
 })
 

@@ -41,7 +41,7 @@ describe.each([
   const plan = (lengths: number[][], shards = 1, attempt = 0) =>
     addon.planLayout({ preset, salt: SALT, shards, lengths, attempt })
 
-  test('gives a layout that clients accept, with room for the longest value', () => {
+  test('gives a layout that clients accept, with room for the longest value', async () => {
     const isValid = (lengths: number[][], shards: number, attempt: number) => {
       const layout = v.parse(layoutSchema, JSON.parse(plan(lengths, shards, attempt).layout))
       const room =
@@ -49,7 +49,7 @@ describe.each([
       for (const [length, rows] of lengths) expect(rows && length).toBeLessThanOrEqual(room)
       expect(queryBytes(layout) + replyBytes(layout)).toBeLessThan(MAX_LOOKUP_BYTES)
     }
-    fc.assert(
+    await fc.assert(
       fc.property(histograms(longest, bytes), shardCounts, fc.nat(2), isValid),
       settings(150),
     )
@@ -73,13 +73,13 @@ describe.each([
     },
   )
 
-  test('needs memory in proportion to the rows, however few and long they are', () => {
+  test('needs memory in proportion to the rows, however few and long they are', async () => {
     const isModest = (lengths: number[][]) => {
       const stored = sum(lengths.map(([length, rows]) => (length + 16) * rows))
       expect(plan(lengths).memoryBytes).toBeLessThan(32 * 2 ** 20 + spread * stored)
     }
     isModest([[longest, 10]])
-    fc.assert(fc.property(histograms(longest, 2 ** 25), isModest), settings(100))
+    await fc.assert(fc.property(histograms(longest, 2 ** 25), isModest), settings(100))
   })
 })
 
@@ -127,9 +127,9 @@ test('long values find room among very many short ones', () => {
   ).toBe(true)
 })
 
-test('rows nearly always fit the first bucket layout, or else the second', () => {
+test('rows nearly always fit the first bucket layout, or else the second', async () => {
   const tables = fc.tuple(histograms(100_000, 2 ** 22), fc.constantFrom(1, 1, 3))
-  const attempts = Array.from(fc.sample(tables, settings(120)), ([lengths, shards]) =>
+  const attempts = (await fc.sample(tables, settings(120))).map(([lengths, shards]) =>
     [0, 1, 2, 3].findIndex((attempt) => fits(lengths, shards, attempt)),
   )
   expect(attempts).not.toContain(-1)

@@ -103,7 +103,7 @@ const objectsOf = ([names, rows]) =>
 test('CSV gives its own rows or a refusal, and with every flag its own rows', async () => {
   const numRuns = 600
   let refused = 0
-  const property = fc.asyncProperty(tables, dialects, async (table, dialect) => {
+  const property = fc.property(tables, dialects, async (table, dialect) => {
     const { name, content, flags, allFlags } = written(table, dialect)
     expect(await read(name, content, allFlags)).toEqual(objectsOf(table))
     const rows = await read(name, content, flags).catch((error) => {
@@ -122,7 +122,7 @@ test('JSON gives its own rows', async () => {
     'table.json': (objects) => JSON.stringify(objects, null, 2),
     table: (objects) => JSON.stringify(objects),
   }
-  const property = fc.asyncProperty(
+  const property = fc.property(
     tables,
     oneOf(layouts),
     oneOf(ENCODINGS),

@@ -36,7 +36,7 @@ test('an object maps keys to values, and an array of strings lists keys', async 
 })
 
 test('any array reads the same wherever its text is cut', async () => {
-  const property = fc.asyncProperty(
+  const property = fc.property(
     fc.array(fc.jsonValue()),
     fc.integer({ min: 1, max: 9 }),
     async (values, size) => {

@@ -150,7 +150,7 @@ test('any run of batches leaves lookups and the export equal to a map', async ()
   )
   const model = new Map()
   await server.table('model').replace([])
-  const property = fc.asyncProperty(fc.array(write), async (writes) => {
+  const property = fc.property(fc.array(write), async (writes) => {
     await server.table('model').batch(writes)
     for (const { key, value } of writes)
       value === undefined ? model.delete(key) : model.set(key, value)

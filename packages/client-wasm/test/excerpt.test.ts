@@ -34,7 +34,7 @@ test('is never longer than asked, and marks only the word, wherever that is', as
     expect([cut.text.length <= length, cut.text.isWellFormed()]).toEqual([true, true])
     expect(marked(cut)).toEqual(['needle'])
   }
-  await fc.assert(fc.asyncProperty(around, around, fc.integer({ min: 8, max: 400 }), holds), {
+  await fc.assert(fc.property(around, around, fc.integer({ min: 8, max: 400 }), holds), {
     seed: 1,
   })
 })

@@ -10,7 +10,7 @@ const ROWS = 5000
 /** Of the weight 255, in a column. */
 const MOST_ENTRIES = Math.floor(FORMAT.scores.heaviestColumn / 255 ** 2)
 const weights = Float64Array.from(
-  fc.sample(fc.noBias(fc.nat(2 ** 24 - 1)), { seed: 1, numRuns: ROWS }),
+  await fc.sample(fc.noBias(fc.nat(2 ** 24 - 1)), { seed: 1, numRuns: ROWS }),
   (x) => x / 2 ** 24,
 )
 const question = [new Uint8Array(weights.buffer)]

@@ -13,14 +13,14 @@ const zipf = (most: number) =>
 export const sentences = (minLength: number, maxLength: number) =>
   fc.noBias(fc.array(zipf(3000), { minLength, maxLength, size: 'max' })).map((x) => x.join(' '))
 
-export function articles(count: number) {
+export async function articles(count: number) {
   const article = fc.record({
     title: sentences(1, 5),
     body: sentences(0, 60),
     year: fc.noBias(fc.integer({ min: 1990, max: 2020 })),
     topic: fc.constantFrom('Rocks', 'Stars', 'Cells', ''),
   })
-  return Array.from(fc.sample(article, { seed: 1, numRuns: count }), (x, at) => ({
+  return Array.from(await fc.sample(article, { seed: 1, numRuns: count }), (x, at) => ({
     id: `a${at}`,
     ...x,
   }))
@@ -34,7 +34,7 @@ export const ARTICLES = {
 }
 
 /** BM25 by the book, with the title's words counted twice. Gives each record's score by its key. */
-export function plainBm25(records: ReturnType<typeof articles>) {
+export function plainBm25(records: Awaited<ReturnType<typeof articles>>) {
   const termsOf = (text: string) => wordsIn(text).map(stemmerFor('none'))
   const documents = records.map(({ title, body }) => termsOf(`${title} ${title} ${body}`))
   const average = documents.flat().length / documents.length

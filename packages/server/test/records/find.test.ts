@@ -48,7 +48,7 @@ test.each([
   const columns = Object.keys(CELLS).slice(0, filters)
   const cells = mapValues(columns, (column) => fc.option(CELLS[column], { freq: 10 }))
   const records = Array.from(
-    fc.sample(fc.record(cells), { seed: 2, numRuns: count }),
+    await fc.sample(fc.record(cells), { seed: 2, numRuns: count }),
     (record, at) => ({ id: `r${at}`, ...record }),
   )
   const database = new DatabaseSync(':memory:')
@@ -70,7 +70,7 @@ test.each([
     })
   }
   const conditions = fc.record(mapValues(columns, conditionsOn), { requiredKeys: [] })
-  await fc.assert(fc.asyncProperty(conditions, fc.nat(50), agrees), { seed: 3, numRuns })
+  await fc.assert(fc.property(conditions, fc.nat(50), agrees), { seed: 3, numRuns })
 })
 
 test('a limit of 0 counts in one round, and text ignores case and accents', async () => {

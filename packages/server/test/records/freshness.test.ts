@@ -49,7 +49,7 @@ describe.each([oneMachine, aCluster].map((setUp) => [setUp.name, setUp]))('on %s
 
   test('get sees a write at once, and search by itself or when a caller waits', async () => {
     // Three pages, so that both shards have some.
-    await server.table('t').replace(rowsOf(articles(9000)), { kind: ARTICLES })
+    await server.table('t').replace(rowsOf(await articles(9000)), { kind: ARTICLES })
     await server.table('t').put('new', article('zebra'))
     expect(await client.table('t').has('new')).toBe(true)
     await expect.poll(() => search('t', 'zebra'), { timeout: 60_000 }).toEqual(['new'])

@@ -11,7 +11,7 @@ afterEach(() => {
   wire.damage = undefined
 })
 
-await server.table('t').replace(rowsOf(articles(4200)), { kind: ARTICLES })
+await server.table('t').replace(rowsOf(await articles(4200)), { kind: ARTICLES })
 const table = client.table('t')
 await table.search('first')
 

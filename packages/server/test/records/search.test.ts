@@ -8,7 +8,7 @@ const { client } = await recordingClient(server.url)
 afterAll(() => client.close().then(server.close))
 
 // More than fill one ciphertext.
-const records = articles(4500)
+const records = await articles(4500)
 await server.table('articles').replace(rowsOf(records), { kind: ARTICLES })
 const [table, score] = [client.table('articles'), plainBm25(records)]
 
@@ -39,7 +39,7 @@ test("gives plain BM25's best records and their scores, near ties aside", async 
     [{ topic: 'rocks' }, ({ topic }) => topic === 'Rocks'],
     [{ topic: null, year: { gte: 2015 } }, ({ topic, year }) => !topic && year >= 2015],
   )
-  await fc.assert(fc.asyncProperty(sentences(1, 8), filters, agrees), { seed: 1, numRuns: 20 })
+  await fc.assert(fc.property(sentences(1, 8), filters, agrees), { seed: 1, numRuns: 20 })
 })
 
 test('takes any number of words, and gives only records that have one', async () => {

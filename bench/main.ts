@@ -17,6 +17,7 @@ interface Flags {
   readonly keep?: string
   readonly out: string
   readonly peers?: string
+  readonly corpus?: string
 }
 
 function measureYardsticks(): Yardsticks {
@@ -77,7 +78,13 @@ async function main(names: string[], flags: Flags): Promise<void> {
   if (flags.shrink > 1)
     console.log(`Sizes are 1/${flags.shrink} of those named: no target applies.`)
   const scaled = (full: number): number => Math.ceil(full / flags.shrink)
-  const shared = { folder, scaled, out: flags.out, peersFile: flags.peers }
+  const shared = {
+    folder,
+    scaled,
+    out: flags.out,
+    peersFile: flags.peers,
+    corpusFile: flags.corpus,
+  }
   for (const name of names) await runScenario(name, { ...shared, yardsticks }, flags, machine)
   console.log(`\nSaved in ${flags.out}`)
 }
@@ -92,6 +99,7 @@ await new Command('npm run bench --')
   .option('--shrink <n>', 'divide row counts and durations, for a quick check', integer(1, 1e6), 1)
   .option('--keep <dir>', 'keep the generated tables here, for later runs')
   .option('--peers <file>', 'a JSON list of { name, engine, command }, for the scenario `peers`')
+  .option('--corpus <file>', 'JSON Lines with id, title and text, for the scenario `search`')
   .option('--out <dir>', 'for the JSON and the plot', inRoot('bench/results'))
   .addHelpText('after', `\nBy default: ${DEFAULT_SCENARIOS.join(' ')}\n\n${listing.join('\n')}`)
   .action(main)

@@ -33,8 +33,8 @@ async function cpuWhenWaiting(server: Server, shape: Shape): Promise<number> {
   return cpu / (ROUNDS * WAITING)
 }
 
-async function checkMany(meter: Meter, shape: Shape): Promise<void> {
-  const indices = Array.from({ length: WAITING }, () => randomInt(shape.rows))
+async function checkMany(meter: Meter, shape: Shape, length = WAITING): Promise<void> {
+  const indices = Array.from({ length }, () => randomInt(shape.rows))
   const values = await (await meter.client).table(nameOf(shape)).getMany(indices.map(keyOf))
   for (const [position, value] of values.entries()) {
     checkValue(shape, indices[position], value && Buffer.from(value).toString())
@@ -68,6 +68,24 @@ export const bucket: Scenario = async (context) => {
   const small = usualShape(context, 10_000)
   const quick = await meter.timeLookups(await serve(await folderWith(context, small)), small, 51)
   recordInR(context, '10,000 x 256 B', quick.milliseconds, 0.25)
+}
+
+export const bucketShapes: Scenario = async (context) => {
+  const quotes = { rows: context.scaled(13_000), valueBytes: 100 }
+  const long = { rows: context.scaled(2000), valueBytes: 33_000 }
+  const server = await serve(await folderWith(context, quotes, long))
+  const meter = new Meter(server)
+  for (const [keys, atMost] of [
+    [1, 25],
+    [30, 250],
+  ]) {
+    const lookup = await meter.time(RUNS, () => checkMany(meter, quotes, keys))
+    const kilobytes = (lookup.sentBytes + lookup.receivedBytes) / 1e3
+    const note = `${lookup.milliseconds.toFixed(1)} ms`
+    context.record(`13,000 x 100 B, traffic for ${keys}`, kilobytes, 'kB', { atMost, note })
+  }
+  const { milliseconds } = await meter.timeLookups(server, long, RUNS)
+  recordInR(context, '2,000 x 33 kB', milliseconds, 1)
 }
 
 export const bucketLarge: Scenario = async (context) => {

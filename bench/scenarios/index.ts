@@ -1,7 +1,7 @@
 import type { Scenario } from '../support/context.ts'
 import { access } from './access.ts'
 import { browser } from './browser.ts'
-import { bucket, bucketLarge } from './bucket.ts'
+import { bucket, bucketLarge, bucketShapes } from './bucket.ts'
 import { cluster, clusterLarge } from './cluster.ts'
 import { equality, equalityLarge, equalitySeal } from './equality.ts'
 import { growth } from './growth.ts'
@@ -10,6 +10,7 @@ import { importCsv, importFormats } from './import.ts'
 import { interfaces } from './interfaces.ts'
 import { kernels } from './kernels.ts'
 import { peers } from './peers.ts'
+import { find, search } from './records.ts'
 import { soak } from './soak.ts'
 import { sweep } from './sweep.ts'
 import { updates } from './updates.ts'
@@ -22,6 +23,9 @@ export const SCENARIOS: Readonly<Record<string, readonly [about: string, run: Sc
   browser: ['first and later lookups in Chromium, on localhost and a throttled link', browser],
   import: ['2^20 rows of CSV, and the start that follows', importCsv],
   updates: ['durable batches beside lookups', updates],
+  'bucket-shapes': ['traffic for 1 and 30 keys of a small table, and long values', bucketShapes],
+  search: ['5,000 and 126,240 documents, or those of --corpus', search],
+  find: ['five conditions on 10^6 records', find],
   'bucket-large': ['2^22 rows', bucketLarge],
   'equality-large': ['2^20 rows', equalityLarge],
   'equality-seal': ['the SEAL back end, after `npm run build -- seal`', equalitySeal],

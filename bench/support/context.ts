@@ -23,6 +23,7 @@ export interface Context {
   /** Takes the results. */
   readonly out: string
   readonly peersFile?: string
+  readonly corpusFile?: string
   /** A row count or a duration at this run's scale. */
   scaled(full: number): number
   record(

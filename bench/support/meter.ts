@@ -47,6 +47,7 @@ export class Meter {
   /** Sees each lookup's exchange, and may throw to end the call. */
   onLookup: (exchange: Exchange) => void = () => {}
   keyUploadBytes = 0
+  dictionaryBytes = 0
   /** The extra round trip of each known-keys lookup. */
   readonly evaluationMilliseconds: number[] = []
 
@@ -54,7 +55,7 @@ export class Meter {
     this.server = server
     this.client = connect(server.url, {
       keyStore: 'memory',
-      fetch: (url, init) => this.#send(new URL(url).pathname, init),
+      fetch: (url, init) => this.#send(new URL(url), init),
     }).then((client) => {
       open.add(client)
       return client
@@ -100,11 +101,12 @@ export class Meter {
     await (await this.client).close()
   }
 
-  async #send(path: string, init: RequestInit): Promise<Response> {
+  async #send({ pathname: path, search }: URL, init: RequestInit): Promise<Response> {
     const isLookup = path.endsWith('/lookup')
     if (isLookup) await this.gate()
-    const result = await exchange(this.server.url + path, init)
+    const result = await exchange(this.server.url + path + search, init)
     if (path.startsWith('/v1/keys/')) this.keyUploadBytes = result.sentBytes
+    if (path.includes('/dictionary/')) this.dictionaryBytes = result.receivedBytes
     if (path.endsWith('/evaluate')) this.evaluationMilliseconds.push(result.milliseconds)
     if (isLookup) this.onLookup(result)
     return result.response

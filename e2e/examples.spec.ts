@@ -120,6 +120,15 @@ for (const broken of ['lookup', 'seal.wasm']) {
   })
 }
 
+signUpTest('sign-up says when the server makes it wait', async ({ page, form }) => {
+  const refusal = { status: 429, headers: { 'retry-after': '2' } }
+  await page.route('**/lookup', (route) => route.fulfill(refusal), { times: 1 })
+  await form.open('hunter2')
+  await form.button.click()
+  await expect(form.verdict).toContainText('Still checking')
+  await expect(form.verdict).toContainText(REFUSAL)
+})
+
 signUpTest('a verdict is only ever for the password in the field', async ({ page, form }) => {
   await form.open('hunter2')
   await form.button.click()

@@ -2,7 +2,7 @@
 // sign-up after it suggests a refusal. That tells an honest server that you tried some breached
 // password, and not which. A hostile one can list or spoil a single password, and so learn whether
 // you typed it. Hence only a press starts a check, and no failure is retried or reported unasked.
-import { checkPassword, connect } from '@blindkv/client-wasm'
+import { checkPassword, connect, type LookupProgress } from '@blindkv/client-wasm'
 
 const passwords = (await connect(location.origin)).table('passwords')
 const form = document.forms[0]
@@ -12,10 +12,14 @@ const verdict = form.elements.namedItem('verdict') as HTMLOutputElement
 
 const TRY_AGAIN = 'Check your connection, then press Create account to try again.'
 
+function onProgress({ stage, fraction }: LookupProgress): void {
+  if (stage === 'wait' && fraction === 0) verdict.value = 'Still checking. This can take a minute…'
+}
+
 /** Why the password may not be used, or undefined if it is proved to be in no known breach. */
 async function objectionTo(password: string, signal: AbortSignal): Promise<string | undefined> {
   try {
-    const count = await checkPassword(passwords, password, { signal, timeout: 60_000 })
+    const count = await checkPassword(passwords, password, { signal, onProgress })
     if (count === 0) return undefined
     return `This password has leaked (times seen: ${count.toLocaleString()}). Choose another.`
   } catch {

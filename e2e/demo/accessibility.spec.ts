@@ -1,5 +1,5 @@
 import { AxeBuilder } from '@axe-core/playwright'
-import { expect, test } from './fixtures.ts'
+import { expect, hold, test } from './fixtures.ts'
 
 const SCREENS = [
   { colorScheme: 'light', viewport: { width: 1200, height: 900 } },
@@ -20,7 +20,6 @@ for (const screen of SCREENS) {
       }
       await audit()
 
-      await ticker.useEngine('Bucket')
       expect([await ticker.ask('BRK.A'), await password.ask('hunter2')]).toEqual(['found', 'found'])
       await audit()
 
@@ -29,7 +28,7 @@ for (const screen of SCREENS) {
       expect(await password.ask('hunter2')).toBe('failed')
       await audit()
 
-      await page.route('**/lookup', () => {})
+      await hold(page, '**/lookup')
       await password.submit('hunter2')
       await expect(password.outcome).toContainText('Waiting for the server')
       await audit()
@@ -37,14 +36,45 @@ for (const screen of SCREENS) {
   })
 }
 
+test.describe('on a phone', () => {
+  test.use({ viewport: { width: 375, height: 553 }, hasTouch: true, isMobile: true })
+
+  test('progress and the answer are in view', async ({ page, ticker, password }) => {
+    const held = await hold(page, '**/lookup')
+    for (const [section, key] of [
+      [ticker, 'BRK.A'],
+      [password, 'letmein'],
+    ]) {
+      await section.field.fill(key)
+      await section.button.evaluate((button) => button.scrollIntoView({ block: 'end' }))
+      await section.button.tap()
+      await expect(section.root.getByRole('progressbar')).toBeInViewport({ ratio: 1 })
+      await expect.poll(() => held.length).toBe(1)
+      await held.pop().continue()
+      await section.settled()
+      await expect(section.outcome).toBeInViewport({ ratio: 1 })
+    }
+  })
+
+  test('every control is 44 pixels each way', async ({ page, password }) => {
+    await page.context().setOffline(true)
+    await password.ask('letmein')
+    const sides = await page
+      .locator('button, .key, label:has(input), summary')
+      .evaluateAll((all) => all.flatMap((each) => [each.offsetWidth, each.offsetHeight]))
+    expect(sides).not.toEqual([])
+    expect(Math.min(...sides)).toBeGreaterThanOrEqual(44)
+  })
+})
+
 test('a keyboard is enough, and the answer is announced', async ({ page, ticker }) => {
   const press = async (...keys) => {
     for (const key of keys) await page.keyboard.press(key)
   }
   const toEngine = Array(7).fill('Tab')
   await press('Tab', ...toEngine, 'ArrowRight')
-  await expect(ticker.root.getByRole('radio', { name: 'Bucket' })).toBeChecked()
-  await press(...toEngine.fill('Shift+Tab'), 'k', 'o', 'Enter')
+  await expect(ticker.root.getByRole('radio', { name: 'Equality' })).toBeChecked()
+  await press('ArrowLeft', ...toEngine.fill('Shift+Tab'), 'k', 'o', 'Enter')
   await expect(ticker.root.getByRole('status')).toHaveText(
     /^KO · Coca-Cola\. \$\d+\.\d\d\. Simulated/,
   )

@@ -33,7 +33,7 @@ export const test = base.extend({
   password: ({ page }, use) => use(section(page, 'Check a password', 'Password')),
 })
 
-function section(page: Page, name: string, label: string) {
+export function section(page: Page, name: string, label: string) {
   const root = page.getByRole('region', { name })
   const field = root.getByLabel(label, { exact: true })
   const outcome = root.locator('.outcome')
@@ -48,11 +48,21 @@ function section(page: Page, name: string, label: string) {
     field,
     outcome,
     serverSide: root.locator('.server-side'),
+    /** The requests that the page lists, the newest first. */
+    requests: root.getByRole('listitem'),
+    button: root.locator('[type=submit]'),
     submit,
     settled,
     ask: (text: string) => submit(text).then(settled),
     useEngine: (engine: string) => root.getByRole('radio', { name: engine }).check(),
   }
+}
+
+/** Keeps matching requests waiting, in the returned list, until the test lets them go. */
+export async function hold(page: Page, pattern: string) {
+  const held = []
+  await page.route(pattern, (route) => held.push(route))
+  return held
 }
 
 /** Spoils one byte of every reply from now on. */

@@ -22,7 +22,6 @@ test('a hit, a miss and a damaged reply send the same', async ({
   ticker,
   password,
 }) => {
-  await ticker.useEngine('Bucket')
   for (const [section, present] of [
     [ticker, 'F'],
     [password, 'letmein'],
@@ -49,7 +48,6 @@ test('repeats keep their beat after a hit, a miss and a damaged reply', async ({
   await page.clock.install()
   await page.reload()
   await page.clock.pauseAt(Date.now() + 600_000)
-  await ticker.useEngine('Bucket')
   await ticker.ask('AAPL')
   await ticker.root.getByLabel('Repeat').check()
   const requests = recordRequests(page)
@@ -69,6 +67,18 @@ test('repeats keep their beat after a hit, a miss and a damaged reply', async ({
     }
     expect(requests.splice(0)).toHaveLength(3)
   }
+})
+
+test("the server's side reads the same for a repeated password and a new one", async ({
+  password,
+}) => {
+  const texts = []
+  for (const text of ['letmein', 'letmein', 'plum-otter-94']) {
+    await password.ask(text)
+    const shown = password.serverSide.locator('.comparison, li:first-child')
+    texts.push((await shown.allTextContents()).join().replace(/[\d.]+%/, ''))
+  }
+  expect(texts[2]).toBe(texts[1])
 })
 
 test('the browser itself has no way to send what is typed', async ({ page, password }) => {

@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url'
 import fastifyStatic from '@fastify/static'
 import type { FastifyInstance } from 'fastify'
 import { openMarket } from './market.ts'
-import { commonPasswords } from './passwords.ts'
+import { breachedPasswords } from './passwords.ts'
 import { PASSWORD_TABLE } from './tables.ts'
 
 const POLICY = [
@@ -21,5 +21,8 @@ export async function addDemo(app: FastifyInstance): Promise<void> {
   })
   await app.register(fastifyStatic, { root: fileURLToPath(new URL('dist', import.meta.url)) })
   const passwords = app.blindkv.table(PASSWORD_TABLE)
-  await Promise.all([openMarket(app), passwords.replace(commonPasswords(), { kind: 'passwords' })])
+  await Promise.all([
+    openMarket(app),
+    passwords.replace(breachedPasswords(), { kind: 'passwords' }),
+  ])
 }

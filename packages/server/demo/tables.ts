@@ -4,7 +4,7 @@
 export const TICKER_TABLES = { equality: 'tickers', bucket: 'tickers-bucket' } as const
 
 /** Laid out for `checkPassword`, with a password's rank in the place of its count. */
-export const PASSWORD_TABLE = 'common-passwords'
+export const PASSWORD_TABLE = 'breached-passwords'
 
 /** The value of a ticker's row. */
 export interface Quote {

@@ -14,4 +14,6 @@ export function onSubmit(section: HTMLElement, submit: (text: string) => void): 
       form.requestSubmit()
     })
   }
+  // Until now a press would have done nothing.
+  for (const button of form.querySelectorAll('button')) button.disabled = false
 }

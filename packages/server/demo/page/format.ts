@@ -1,6 +1,7 @@
 const threeDigits = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 })
 
 export function formatBytes(bytes: number): string {
+  if (bytes < 1e3) return `${bytes} B`
   return bytes < 1e6
     ? `${threeDigits.format(bytes / 1e3)} KB`
     : `${threeDigits.format(bytes / 1e6)} MB`

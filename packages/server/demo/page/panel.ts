@@ -1,94 +1,117 @@
-// Runs one section's lookups. When a request leaves never depends on a key or on a result: the
-// next one waits only until the last one's reply has arrived, not until it is decrypted and shown.
-import { BlindKvError, type LookupOptions, type LookupProgress } from '@blindkv/client-wasm'
-import { element, find } from './dom.ts'
+// Runs one section's lookups. When a request leaves, or is cancelled, depends on what the visitor
+// presses and on the clock, never on a key or on a result.
+import type { LookupOptions, LookupProgress, Table } from '@blindkv/client-wasm'
+import { find } from './dom.ts'
+import { failure } from './failure.ts'
+import { type Outcome, OutcomeBox } from './outcome.ts'
 import { ProgressBar } from './progress-bar.ts'
 import { ServerSide } from './server-side.ts'
+import { Setup } from './setup.ts'
+import { Timing } from './timing.ts'
 import { type Exchange, Trace } from './trace.ts'
 
-export interface Outcome {
-  readonly state: 'found' | 'absent' | 'failed'
-  readonly content: readonly HTMLElement[]
-}
-
 export interface Question<Answer> {
-  readonly key: string
-  /** A repeat leaves the last answer in place while it runs, and is not read aloud. */
-  readonly isRepeat?: boolean
+  readonly table: Table
   lookUp(options: LookupOptions): Promise<Answer>
   describe(answer: Answer): Outcome
   onExchange?(exchange: Exchange): void
 }
 
-function failure(error: unknown): Outcome {
-  const cause = error instanceof BlindKvError ? `${error.code}: ${error.message}` : String(error)
-  const content = [
-    element('p', 'headline alarm', 'The lookup failed'),
-    element('p', '', 'So there is no answer either way. You can try again.'),
-    element('p', 'note', cause),
-  ]
-  return { state: 'failed', content }
+interface Asking<Answer> {
+  readonly question: Question<Answer>
+  /** Ends the question's lookup and its repeats. */
+  readonly controller: AbortController
+  /** The lookup whose reply has yet to arrive. */
+  onTheWire?: Trace
+  /** Resolves once the newest lookup has sent its query, or has ended. */
+  departure?: Promise<void>
 }
 
 export class Panel<Answer> {
-  readonly #outcome: HTMLElement
-  readonly #announcer = element('p', 'unseen')
-  readonly #serverSide: ServerSide
-  #latest?: Question<Answer>
-  #onTheWire?: Question<Answer>
-  #waiting?: Question<Answer>
+  readonly #outcome: OutcomeBox
+  readonly #serverSide = new ServerSide()
+  readonly #timing = new Timing()
+  #setup?: Setup
+  #asking?: Asking<Answer>
 
-  /** `noun` is what the section calls a key. */
-  constructor(section: HTMLElement, noun: string) {
-    this.#outcome = find(section, '.outcome')
-    this.#serverSide = new ServerSide(noun)
-    this.#announcer.role = 'status'
-    this.#outcome.after(this.#announcer)
-    find(section, '.sides').append(this.#serverSide.root)
+  constructor(section: HTMLElement) {
+    this.#outcome = new OutcomeBox(section)
+    find(section, '.sides').append(this.#serverSide.root, this.#timing.root)
   }
 
-  /** Of the questions asked while one is under way, only the last is sent, and never a repeat. */
+  /** Cancels the question before, even if it was the same: the server must not learn that. */
   ask(question: Question<Answer>): void {
-    if (!this.#onTheWire) void this.#run(question)
-    else if (!question.isRepeat) this.#waiting = question
+    this.#asking?.controller.abort()
+    this.#asking = { question, controller: new AbortController() }
+    void this.#run(this.#asking, false)
   }
 
-  async #run(question: Question<Answer>): Promise<void> {
-    this.#latest = question
-    this.#onTheWire = question
+  /** Asks again unless a reply is still due. The last answer stays meanwhile. */
+  repeat(): void {
+    if (this.#asking && !this.#asking.onTheWire) void this.#run(this.#asking, true)
+  }
+
+  /** Drops the question and its answer. */
+  clear(): void {
+    this.#asking?.controller.abort()
+    this.#asking = undefined
+    this.#outcome.clear()
+  }
+
+  /** Also ends an upload of keys. */
+  stop(): void {
+    this.clear()
+    this.#setup?.cancel()
+    this.#setup = undefined
+  }
+
+  #setUp(table: Table): Setup {
+    if (this.#setup?.table !== table || this.#setup.state === 'failed') {
+      this.#setup?.cancel()
+      this.#setup = new Setup(table, this.#serverSide.log)
+    }
+    return this.#setup
+  }
+
+  async #run(asking: Asking<Answer>, isRepeat: boolean): Promise<void> {
+    const { question } = asking
+    const { signal } = asking.controller
+    const setup = this.#setUp(question.table)
+    const isFirst = setup.state === 'running'
+    const bar = isFirst ? setup.bar : new ProgressBar()
+    if (!isRepeat) this.#outcome.begin(bar.root)
+
     const trace = new Trace()
-    const bar = new ProgressBar()
-    if (!question.isRepeat) this.#present('loading', [bar.root], 'Looking up')
+    const departure = Promise.withResolvers<void>()
+    asking.onTheWire = trace
+    asking.departure = departure.promise
+    const release = (): void => {
+      if (asking.onTheWire === trace) asking.onTheWire = undefined
+    }
     const onProgress = (progress: LookupProgress): void => {
       trace.record(progress)
       bar.show(progress)
-      if (progress.stage === 'request' && progress.fraction === 1) this.#release(question)
+      if (progress.stage !== 'request') return
+      if (progress.fraction === 0) setTimeout(departure.resolve)
+      if (progress.fraction === 1) release()
+      if (progress.sent) this.#serverSide.showQuery(progress.sent)
     }
-    const answer = question.lookUp({ onProgress })
+    const answer = setup.finished.then((milliseconds) => {
+      if (isFirst) trace.setupMilliseconds = milliseconds
+      return this.#serverSide.log.follow(question.lookUp, { signal, onProgress })
+    })
     await Promise.allSettled([answer])
-    this.#release(question)
+    release()
+    departure.resolve()
 
+    // A repeat may have begun. Drawing before its query has left would delay that query by a time
+    // that depends on this answer.
+    await asking.departure
+    const outcome = await answer.then(question.describe).catch(failure)
+    if (signal.aborted) return
+    this.#outcome.end(outcome, !isRepeat)
     const exchange = trace.exchange()
+    this.#timing.show(exchange)
     if (exchange) question.onExchange?.(exchange)
-    // Drawing an answer now would delay the next request by a time that depends on it.
-    if (this.#latest !== question) return
-    const { state, content } = await answer.then(question.describe).catch(failure)
-    const spoken = content.map((part) => part.textContent).join('. ')
-    this.#present(state, content, question.isRepeat ? '' : spoken)
-    this.#serverSide.show(question.key, exchange)
-  }
-
-  #release(question: Question<Answer>): void {
-    if (this.#onTheWire !== question) return
-    const next = this.#waiting
-    this.#onTheWire = undefined
-    this.#waiting = undefined
-    if (next) this.ask(next)
-  }
-
-  #present(state: Outcome['state'] | 'loading', content: Outcome['content'], spoken: string): void {
-    this.#outcome.dataset.state = state
-    this.#outcome.replaceChildren(...content)
-    this.#announcer.textContent = spoken
   }
 }

@@ -10,26 +10,29 @@ interface Step {
 }
 
 const ONCE = 'Only the first lookup does this.'
-const LOADING: Step = { label: 'Loading the cryptography', note: ONCE, span: [0, 0.05] }
 /** SEAL reports nothing for the seconds in which it sets up, so the bar glides through them. */
-const OPENING: Step = { label: 'Preparing your keys', note: 'Once a visit.', span: [0.55, 0.55] }
+const OPENING: Step = { label: 'Preparing your keys', note: 'Once a visit.', span: [0.4, 0.4] }
 const GLIDE_DURATION = '5s'
 
-const STEPS: Readonly<Record<Stage, Step>> = {
-  load: LOADING,
-  manifest: LOADING,
-  keygen: { label: 'Making evaluation keys', note: ONCE, span: [0.55, 0.75] },
-  upload: { label: 'Uploading evaluation keys', note: 'They cannot decrypt.', span: [0.75, 0.85] },
+const STEPS: Readonly<Record<Exclude<Stage, 'manifest' | 'wait'>, Step>> = {
+  load: { label: 'Loading the cryptography', note: ONCE, span: [0, 0.2] },
+  keygen: { label: 'Making evaluation keys', note: ONCE, span: [0.4, 0.5] },
+  upload: { label: 'Uploading evaluation keys', note: 'They cannot decrypt.', span: [0.5, 0.85] },
   encrypt: { label: 'Encrypting the query', note: 'Afresh each time.', span: [0.85, 0.87] },
   request: { label: 'Waiting for the server', note: 'It reads every row.', span: [0.87, 0.98] },
   decrypt: { label: 'Decrypting the reply', note: 'Only this browser can.', span: [0.98, 1] },
 }
 
-/** Once anything has loaded, what is left is SEAL's set-up: for stored keys or for new ones. */
-function stepOf({ stage, fraction }: LookupProgress, previous: Step | undefined): Step {
-  const step = STEPS[stage]
-  if (step === LOADING) return fraction === 1 || previous === OPENING ? OPENING : LOADING
-  return stage === 'keygen' && fraction === 0 ? OPENING : step
+/** Once the code has loaded, what is left is SEAL's set-up: for stored keys or for new ones. */
+function isOpening({ stage, fraction }: LookupProgress, previous: Step | undefined): boolean {
+  if (stage === 'load') return fraction === 1 || previous === OPENING
+  return stage === 'keygen' && fraction === 0
+}
+
+function describeWait({ reason, remainingMilliseconds = 0 }: LookupProgress): [string, string] {
+  if (reason === 'other-tab') return ['Waiting for another tab', 'It is uploading the keys.']
+  const cause = reason === 'busy' ? 'The server is busy' : 'Too many lookups for now'
+  return [cause, `Asking again in ${Math.ceil(remainingMilliseconds / 1000)} s.`]
 }
 
 export class ProgressBar {
@@ -39,23 +42,34 @@ export class ProgressBar {
   #step?: Step
 
   constructor() {
-    this.#describe('Starting', '')
+    this.#describeStep()
   }
 
   show(progress: LookupProgress): void {
     const { stage, fraction, sentBytes } = progress
-    const step = stepOf(progress, this.#step)
+    // It is small, and is fetched beside `load`.
+    if (stage === 'manifest') return
+    if (stage === 'wait') {
+      if (fraction < 1) this.#describe(...describeWait(progress))
+      else this.#describeStep()
+      return
+    }
+    const step = isOpening(progress, this.#step) ? OPENING : STEPS[stage]
     this.#step = step
     const [from, to] = step.span
     this.#origin = Math.min(this.#origin, step === OPENING ? 0 : from)
     const share = (from + (to - from) * fraction - this.#origin) / (1 - this.#origin)
 
     const uploaded = stage === 'upload' && sentBytes > 0 ? `${formatBytes(sentBytes)} sent. ` : ''
-    this.#describe(step.label, uploaded + step.note)
+    this.#describeStep(uploaded)
     const { style } = find(this.root, '.fill')
     style.transitionDuration = step === OPENING ? GLIDE_DURATION : ''
     style.transform = `scaleX(${share})`
     find(this.root, '.track').ariaValueNow = String(Math.round(100 * share))
+  }
+
+  #describeStep(prefix = ''): void {
+    this.#describe(this.#step?.label ?? 'Starting', prefix + (this.#step?.note ?? ''))
   }
 
   #describe(label: string, note: string): void {

@@ -1,19 +1,20 @@
-import { element, find, fromTemplate } from './dom.ts'
-import { formatBytes, formatTime } from './format.ts'
-import type { Exchange } from './trace.ts'
+import { decodeLookupRequest } from '@blindkv/shared'
+import { find, fromTemplate } from './dom.ts'
+import { RequestLog } from './request-log.ts'
 
 const HEX_BYTES = 32
+const MOST_ROWS = 20
+const COLUMNS_PER_ROW = 3
 /** The colours of the bytes 0 and 255. */
 const DARKEST = [12, 30, 27]
 const LIGHTEST = [111, 220, 196]
 
-function entry(term: string, value: string): HTMLElement {
-  return element('div', '', element('dt', '', term), element('dd', '', value))
-}
-
+/** Draws as many of the first bytes as fill a rectangle. */
 function drawBytes(canvas: HTMLCanvasElement, bytes: Uint8Array): void {
+  canvas.height = Math.min(MOST_ROWS, Math.floor(Math.sqrt(bytes.length / COLUMNS_PER_ROW)))
+  canvas.width = COLUMNS_PER_ROW * canvas.height
   const image = new ImageData(canvas.width, canvas.height)
-  bytes.forEach((byte, index) => {
+  bytes.subarray(0, canvas.width * canvas.height).forEach((byte, index) => {
     const share = (byte / 255) ** 2
     const colour = DARKEST.map((dark, channel) => dark + share * (LIGHTEST[channel] - dark))
     image.data.set([...colour, 255], 4 * index)
@@ -29,69 +30,32 @@ function percentDiffering(one: Uint8Array, other: Uint8Array): string {
   return `${((100 * differing) / one.length).toFixed(1)}%`
 }
 
-function describeSetup({ setup }: Exchange): string {
-  if (!setup) return ''
-  const keys = setup.keyBytes ? `, with ${formatBytes(setup.keyBytes)} of keys uploaded` : ''
-  return `Before that, once: ${formatTime(setup.milliseconds)} of setup${keys}.`
+function compare(query: Uint8Array, previous: Uint8Array | undefined): string {
+  if (previous?.length !== query.length) {
+    return 'Part of a query, a byte to a square. Ask again and it changes.'
+  }
+  const differing = percentDiffering(query, previous)
+  return `The same size as before, and ${differing} of the encrypted bytes differ.`
 }
 
-/** The panel that shows the last lookup as it crossed the network. */
+/** A section's traffic. It is never told a key or an answer, so it shows only what the server has. */
 export class ServerSide {
   readonly root = fromTemplate('server-side')
-  readonly #noun: string
-  #previous?: { readonly key: string; readonly exchange: Exchange }
+  readonly log = new RequestLog(find(this.root, '.requests'))
+  #previous?: Uint8Array
 
-  /** `noun` is what the page calls a key. */
-  constructor(noun: string) {
-    this.#noun = noun
-  }
-
-  show(key: string, exchange: Exchange | undefined): void {
+  showQuery(request: Uint8Array): void {
     const canvas = find<HTMLCanvasElement>(this.root, 'canvas')
-    canvas.hidden = !exchange
-    find(this.root, '.record').hidden = !exchange
-    const empty = find(this.root, '.empty')
-    empty.hidden = !!exchange
-    empty.textContent = 'The lookup ended before a reply came.'
-    if (!exchange) return
+    canvas.hidden = false
+    find(this.root, '.empty').hidden = true
 
-    // A request starts with identifiers, and ends with ciphertext.
-    const ciphertext = exchange.query.subarray(-canvas.width * canvas.height)
+    // The rest of a request is identifiers, which stay the same.
+    const ciphertext = decodeLookupRequest(request).queries
     drawBytes(canvas, ciphertext)
     find(this.root, '.hex').textContent = Array.from(ciphertext.subarray(0, HEX_BYTES), (byte) =>
       byte.toString(16).padStart(2, '0'),
     ).join(' ')
-    find(this.root, '.comparison').textContent = this.#compare(key, exchange)
-    find(this.root, '.traffic').replaceChildren(
-      entry('Query', formatBytes(exchange.query.length)),
-      entry('Reply', formatBytes(exchange.replyBytes)),
-    )
-    this.#showTimes(exchange)
-    this.#previous = { key, exchange }
-  }
-
-  #compare(key: string, { table, query }: Exchange): string {
-    const previous = this.#previous
-    if (previous?.exchange.table !== table || previous.exchange.query.length !== query.length) {
-      return 'Part of your query, a byte to a square. Ask again and it changes.'
-    }
-    const differing = percentDiffering(query, previous.exchange.query)
-    return previous.key === key
-      ? `The same ${this.#noun} as last time, yet ${differing} of the bytes differ.`
-      : `Another ${this.#noun}: the same size, and ${differing} of the bytes differ.`
-  }
-
-  #showTimes(exchange: Exchange): void {
-    const [bars, entries] = [find(this.root, '.timeline'), find(this.root, '.times')]
-    bars.replaceChildren()
-    entries.replaceChildren()
-    for (const [part, time] of Object.entries(exchange.times)) {
-      const bar = bars.appendChild(element('div', ''))
-      bar.style.flexGrow = String((100 * time) / exchange.milliseconds)
-      bar.dataset.part = part
-      entries.appendChild(entry(part, formatTime(time))).dataset.part = part
-    }
-    find(this.root, '.total').textContent = formatTime(exchange.milliseconds)
-    find(this.root, '.setup').textContent = describeSetup(exchange)
+    find(this.root, '.comparison').textContent = compare(ciphertext, this.#previous)
+    this.#previous = ciphertext
   }
 }

@@ -1,9 +1,10 @@
-import type { Client } from '@blindkv/client-wasm'
+import type { Client, Table } from '@blindkv/client-wasm'
 import { type Quote, TICKER_TABLES } from '../tables.ts'
 import { element, find } from './dom.ts'
 import { onSubmit } from './form.ts'
 import { formatBytes, formatTime } from './format.ts'
-import { type Outcome, Panel } from './panel.ts'
+import type { Outcome } from './outcome.ts'
+import { Panel } from './panel.ts'
 
 type Engine = keyof typeof TICKER_TABLES
 
@@ -43,33 +44,36 @@ function absent(ticker: string): Outcome {
   return { state: 'absent', content }
 }
 
-export function mountTicker(section: HTMLElement, client: Client): void {
-  const panel = new Panel<Quote | undefined>(section, 'ticker')
-  let ticker: string | undefined
+export function mountTicker(section: HTMLElement, clients: Record<Engine, Client>): void {
+  const panel = new Panel<Quote | undefined>(section)
+  const tables: Record<Engine, Table> = {
+    bucket: clients.bucket.table(TICKER_TABLES.bucket),
+    equality: clients.equality.table(TICKER_TABLES.equality),
+  }
 
-  function ask(isRepeat: boolean): void {
-    if (ticker === undefined) return
-    const key = ticker
+  function ask(text: string): void {
+    const ticker = text.trim().toUpperCase()
     const engine = find<HTMLInputElement>(section, '[name=engine]:checked').value as Engine
+    const table = tables[engine]
     panel.ask({
-      key,
-      isRepeat,
-      lookUp: (options) => client.table(TICKER_TABLES[engine]).getJson<Quote>(key, options),
-      describe: (quote) => (quote === undefined ? absent(key) : found(key, quote)),
-      onExchange({ milliseconds, query, replyBytes }) {
-        const cost = `${formatTime(milliseconds)} · ${formatBytes(query.length + replyBytes)}`
+      table,
+      lookUp: (options) => table.getJson<Quote>(ticker, options),
+      describe: (quote) => (quote === undefined ? absent(ticker) : found(ticker, quote)),
+      onExchange({ milliseconds, bytes }) {
+        const cost = `${formatTime(milliseconds)} · ${formatBytes(bytes)}`
         find(section, `[data-engine=${engine}]`).textContent = cost
       },
     })
   }
 
-  onSubmit(section, (text) => {
-    ticker = text.trim().toUpperCase()
-    ask(false)
+  onSubmit(section, ask)
+  const field = find<HTMLInputElement>(section, '.key')
+  find(section, 'fieldset').addEventListener('change', () => {
+    if (field.validity.valid) ask(field.value)
+    else panel.stop()
   })
-  find(section, 'fieldset').addEventListener('change', () => ask(false))
 
   // The timer ignores results. If it stopped at a miss or a failure, the server would see that.
   const repeat = find<HTMLInputElement>(section, '.repeat')
-  setInterval(() => repeat.checked && ask(true), REPEAT_MILLISECONDS)
+  setInterval(() => repeat.checked && panel.repeat(), REPEAT_MILLISECONDS)
 }

@@ -10,7 +10,7 @@ for (const screen of SCREENS) {
   test.describe(`${screen.colorScheme}, ${screen.viewport.width} pixels wide`, () => {
     test.use({ ...screen, reducedMotion: 'reduce' })
 
-    test('every state passes axe, and fits', async ({ page, ticker, password }) => {
+    test('every state passes axe, and fits', async ({ page, ticker, password, search }) => {
       async function audit() {
         expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([])
         const clipped = await page
@@ -21,6 +21,9 @@ for (const screen of SCREENS) {
       await audit()
 
       expect([await ticker.ask('BRK.A'), await password.ask('hunter2')]).toEqual(['found', 'found'])
+      await search.ask('south georgia sandwich')
+      await search.results.first().click()
+      await expect(search.outcome.locator('mark').first()).toBeVisible()
       await audit()
 
       expect(await ticker.ask('W'.repeat(200))).toBe('absent')
@@ -28,7 +31,8 @@ for (const screen of SCREENS) {
       expect(await password.ask('hunter2')).toBe('failed')
       await audit()
 
-      await hold(page, '**/lookup')
+      await hold(page, '**/lookup*')
+      await search.submit('vanilla')
       await password.submit('hunter2')
       await expect(password.outcome).toContainText('Waiting for the server')
       await audit()
@@ -56,7 +60,19 @@ test.describe('on a phone', () => {
     }
   })
 
-  test('every control is 44 pixels each way', async ({ page, password }) => {
+  test('typing leaves the page still, and a chapter comes into view', async ({ page, search }) => {
+    await search.button.evaluate((button) => button.scrollIntoView({ block: 'center' }))
+    await search.field.fill('vanilla')
+    const scrolled = () => page.evaluate(() => scrollY)
+    const before = await scrolled()
+    await search.settled()
+    expect(await scrolled()).toBe(before)
+    await search.results.first().tap()
+    await expect(search.outcome.locator('.passage')).toBeInViewport({ ratio: 1 })
+  })
+
+  test('every control is 44 pixels each way', async ({ page, password, search }) => {
+    await search.ask('vanilla')
     await page.context().setOffline(true)
     await password.ask('letmein')
     const sides = await page

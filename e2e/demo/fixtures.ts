@@ -31,6 +31,7 @@ export const test = base.extend({
 
   ticker: ({ page }, use) => use(section(page, 'Look up a stock', 'Ticker')),
   password: ({ page }, use) => use(section(page, 'Check a password', 'Password')),
+  search: ({ page }, use) => use(section(page, 'Search a book', 'Words')),
 })
 
 export function section(page: Page, name: string, label: string) {
@@ -49,7 +50,8 @@ export function section(page: Page, name: string, label: string) {
     outcome,
     serverSide: root.locator('.server-side'),
     /** The requests that the page lists, the newest first. */
-    requests: root.getByRole('listitem'),
+    requests: root.locator('.requests').getByRole('listitem'),
+    results: root.locator('.results').getByRole('button'),
     button: root.locator('[type=submit]'),
     submit,
     settled,
@@ -67,7 +69,7 @@ export async function hold(page: Page, pattern: string) {
 
 /** Spoils one byte of every reply from now on. */
 export const damageReplies = (page: Page) =>
-  page.route('**/lookup', async (route) => {
+  page.route('**/lookup*', async (route) => {
     const response = await route.fetch()
     const body = await response.body()
     body[100] ^= 1

@@ -1,9 +1,10 @@
 import { fileURLToPath } from 'node:url'
 import fastifyStatic from '@fastify/static'
 import type { FastifyInstance } from 'fastify'
+import { factbookChapters } from './factbook.ts'
 import { openMarket } from './market.ts'
 import { breachedPasswords } from './passwords.ts'
-import { PASSWORD_TABLE } from './tables.ts'
+import { FACTBOOK_TABLE, PASSWORD_TABLE } from './tables.ts'
 
 const POLICY = [
   "default-src 'self'",
@@ -24,5 +25,8 @@ export async function addDemo(app: FastifyInstance): Promise<void> {
   await Promise.all([
     openMarket(app),
     passwords.replace(breachedPasswords(), { kind: 'passwords' }),
+    app.blindkv.table(FACTBOOK_TABLE).replace(factbookChapters(), {
+      kind: { name: 'records', search: { columns: ['title', 'body'] }, show: ['title'] },
+    }),
   ])
 }

@@ -14,3 +14,12 @@ export interface Quote {
   /** When the latest price was set, in milliseconds since 1970. */
   readonly time: number
 }
+
+/** Searched by title and body. A result carries the title. */
+export const FACTBOOK_TABLE = 'factbook'
+
+/** The value of one of its rows. */
+export interface Chapter {
+  readonly title: string
+  readonly body: string
+}

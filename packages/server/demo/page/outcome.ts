@@ -31,10 +31,10 @@ export class OutcomeBox {
     this.#show(this.#idle, '')
   }
 
-  /** Also brings the box into view, which on a phone it may not be. */
-  begin(progress: Element): void {
-    this.#show({ state: 'loading', content: [progress] }, 'Looking up')
-    this.#root.scrollIntoView({ block: 'nearest' })
+  /** Unless it is quiet, also brings the box into view, which on a phone it may not be. */
+  begin(progress: Element, isQuiet = false): void {
+    this.#show({ state: 'loading', content: [progress] }, isQuiet ? '' : 'Looking up')
+    if (!isQuiet) this.#root.scrollIntoView({ block: 'nearest' })
   }
 
   end(outcome: Outcome, isAnnounced: boolean): void {

@@ -12,9 +12,13 @@ import { type Exchange, Trace } from './trace.ts'
 
 export interface Question<Answer> {
   readonly table: Table
+  /** Asked by a pause in typing, which neither a scroll nor a voice should interrupt. */
+  readonly isTyped?: boolean
   lookUp(options: LookupOptions): Promise<Answer>
   describe(answer: Answer): Outcome
   onExchange?(exchange: Exchange): void
+  /** Unless it was cancelled. A failure has no answer. */
+  onEnd?(answer?: Answer): void
 }
 
 interface Asking<Answer> {
@@ -27,12 +31,12 @@ interface Asking<Answer> {
   departure?: Promise<void>
 }
 
-export class Panel<Answer> {
+export class Panel {
   readonly #outcome: OutcomeBox
   readonly #serverSide = new ServerSide()
   readonly #timing = new Timing()
   #setup?: Setup
-  #asking?: Asking<Answer>
+  #asking?: Asking<unknown>
 
   constructor(section: HTMLElement) {
     this.#outcome = new OutcomeBox(section)
@@ -40,7 +44,7 @@ export class Panel<Answer> {
   }
 
   /** Cancels the question before, even if it was the same: the server must not learn that. */
-  ask(question: Question<Answer>): void {
+  ask<Answer>(question: Question<Answer>): void {
     this.#asking?.controller.abort()
     this.#asking = { question, controller: new AbortController() }
     void this.#run(this.#asking, false)
@@ -73,13 +77,13 @@ export class Panel<Answer> {
     return this.#setup
   }
 
-  async #run(asking: Asking<Answer>, isRepeat: boolean): Promise<void> {
+  async #run<Answer>(asking: Asking<Answer>, isRepeat: boolean): Promise<void> {
     const { question } = asking
     const { signal } = asking.controller
     const setup = this.#setUp(question.table)
     const isFirst = setup.state === 'running'
     const bar = isFirst ? setup.bar : new ProgressBar()
-    if (!isRepeat) this.#outcome.begin(bar.root)
+    if (!isRepeat) this.#outcome.begin(bar.root, question.isTyped)
 
     const trace = new Trace()
     const departure = Promise.withResolvers<void>()
@@ -100,7 +104,7 @@ export class Panel<Answer> {
       if (isFirst) trace.setupMilliseconds = milliseconds
       return this.#serverSide.log.follow(question.lookUp, { signal, onProgress })
     })
-    await Promise.allSettled([answer])
+    const [result] = await Promise.allSettled([answer])
     release()
     departure.resolve()
 
@@ -109,6 +113,7 @@ export class Panel<Answer> {
     await asking.departure
     const outcome = await answer.then(question.describe).catch(failure)
     if (signal.aborted) return
+    question.onEnd?.(result.status === 'fulfilled' ? result.value : undefined)
     this.#outcome.end(outcome, !isRepeat)
     const exchange = trace.exchange()
     this.#timing.show(exchange)

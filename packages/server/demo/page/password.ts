@@ -22,7 +22,7 @@ function describe(rank: number): Outcome {
 }
 
 export function mountPassword(section: HTMLElement, client: Client): void {
-  const panel = new Panel<number>(section)
+  const panel = new Panel(section)
   const table = client.table(PASSWORD_TABLE)
   onSubmit(section, (password) =>
     panel.ask({ table, lookUp: (options) => checkPassword(table, password, options), describe }),

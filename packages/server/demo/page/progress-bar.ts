@@ -18,6 +18,11 @@ const STEPS: Readonly<Record<Exclude<Stage, 'manifest' | 'wait'>, Step>> = {
   load: { label: 'Loading the cryptography', note: ONCE, span: [0, 0.2] },
   keygen: { label: 'Making evaluation keys', note: ONCE, span: [0.4, 0.5] },
   upload: { label: 'Uploading evaluation keys', note: 'They cannot decrypt.', span: [0.5, 0.85] },
+  dictionary: {
+    label: 'Downloading the word list',
+    note: 'Everyone gets the same.',
+    span: [0.7, 0.85],
+  },
   encrypt: { label: 'Encrypting the query', note: 'Afresh each time.', span: [0.85, 0.87] },
   request: { label: 'Waiting for the server', note: 'It reads every row.', span: [0.87, 0.98] },
   decrypt: { label: 'Decrypting the reply', note: 'Only this browser can.', span: [0.98, 1] },

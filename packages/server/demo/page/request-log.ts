@@ -12,6 +12,7 @@ const MOST_LINES = 5
 /** The stages that are requests. */
 const SUBJECTS: Partial<Record<Stage, string>> = {
   manifest: 'Layout of',
+  dictionary: 'Word list of',
   upload: 'Evaluation keys',
   request: 'Query to',
 }

@@ -31,7 +31,7 @@ function percentDiffering(one: Uint8Array, other: Uint8Array): string {
 }
 
 function compare(query: Uint8Array, previous: Uint8Array | undefined): string {
-  if (previous?.length !== query.length) {
+  if (!previous) {
     return 'Part of a query, a byte to a square. Ask again and it changes.'
   }
   const differing = percentDiffering(query, previous)
@@ -42,7 +42,8 @@ function compare(query: Uint8Array, previous: Uint8Array | undefined): string {
 export class ServerSide {
   readonly root = fromTemplate('server-side')
   readonly log = new RequestLog(find(this.root, '.requests'))
-  #previous?: Uint8Array
+  /** By size, since a search's two queries differ in it. */
+  readonly #previous = new Map<number, Uint8Array>()
 
   showQuery(request: Uint8Array): void {
     const canvas = find<HTMLCanvasElement>(this.root, 'canvas')
@@ -55,7 +56,10 @@ export class ServerSide {
     find(this.root, '.hex').textContent = Array.from(ciphertext.subarray(0, HEX_BYTES), (byte) =>
       byte.toString(16).padStart(2, '0'),
     ).join(' ')
-    find(this.root, '.comparison').textContent = compare(ciphertext, this.#previous)
-    this.#previous = ciphertext
+    find(this.root, '.comparison').textContent = compare(
+      ciphertext,
+      this.#previous.get(ciphertext.length),
+    )
+    this.#previous.set(ciphertext.length, ciphertext)
   }
 }

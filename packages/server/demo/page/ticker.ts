@@ -45,7 +45,7 @@ function absent(ticker: string): Outcome {
 }
 
 export function mountTicker(section: HTMLElement, clients: Record<Engine, Client>): void {
-  const panel = new Panel<Quote | undefined>(section)
+  const panel = new Panel(section)
   const tables: Record<Engine, Table> = {
     bucket: clients.bucket.table(TICKER_TABLES.bucket),
     equality: clients.equality.table(TICKER_TABLES.equality),

@@ -11,28 +11,34 @@ export interface Exchange {
   readonly setupMilliseconds?: number
 }
 
-/** Collects a lookup's progress events. Of a stage that the SDK repeats, the last one counts. */
+type Measure = 'milliseconds' | 'serverMilliseconds' | 'sentBytes' | 'receivedBytes'
+
+/** Collects a call's progress events. A search has two rounds, which are added up. */
 export class Trace {
   setupMilliseconds?: number
-  readonly #ended: Partial<Record<Stage, LookupProgress>> = {}
+  readonly #ended: LookupProgress[] = []
 
   record(progress: LookupProgress): void {
-    if (progress.fraction === 1) this.#ended[progress.stage] = progress
+    if (progress.fraction === 1) this.#ended.push(progress)
+  }
+
+  #total(stage: Stage, measure: Measure = 'milliseconds'): number {
+    const events = this.#ended.filter((event) => event.stage === stage)
+    return events.reduce((sum, event) => sum + (event[measure] ?? 0), 0)
   }
 
   /** Undefined unless a reply arrived. */
   exchange(): Exchange | undefined {
-    const { encrypt, request, decrypt } = this.#ended
-    if (!encrypt || !request) return undefined
-    const server = request.serverMilliseconds ?? 0
+    if (!this.#ended.some(({ stage }) => stage === 'request')) return undefined
+    const server = this.#total('request', 'serverMilliseconds')
     const times = {
-      Encrypt: encrypt.milliseconds,
-      Network: Math.max(0, request.milliseconds - server),
+      Encrypt: this.#total('encrypt'),
+      Network: Math.max(0, this.#total('request') - server),
       Server: server,
-      Decrypt: decrypt?.milliseconds ?? 0,
+      Decrypt: this.#total('decrypt'),
     }
     return {
-      bytes: request.sentBytes + request.receivedBytes,
+      bytes: this.#total('request', 'sentBytes') + this.#total('request', 'receivedBytes'),
       times,
       milliseconds: Object.values(times).reduce((sum, time) => sum + time),
       setupMilliseconds: this.setupMilliseconds,

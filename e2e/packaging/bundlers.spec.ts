@@ -12,23 +12,42 @@ async function expectLookup(page, url: string, server: string) {
   expect(await page.locator('output').textContent()).toBe('red')
 }
 
+/** The app imports both, and the code for searches must wait for the first of them. */
+async function expectLookupThenSearch(page, url: string, server: string, searchServer: string) {
+  const scripts = []
+  page.on(
+    'request',
+    (request) => request.resourceType() === 'script' && scripts.push(request.url()),
+  )
+  async function hasSearchCode() {
+    const texts = await Promise.all(scripts.map(async (script) => (await fetch(script)).text()))
+    return texts.some((text) => text.includes('is no filter of this table'))
+  }
+  await expectLookup(page, url, server)
+  expect(await hasSearchCode()).toBe(false)
+  const marked = await page.evaluate((server) => searchArticles(server, 'volcano'), searchServer)
+  expect([marked, await hasSearchCode()]).toEqual(['Volcanoes', true])
+}
+
 // Apps on Vite 7 depend on the SDK's `development.jsx`, which Vite 8 would not miss.
 for (const vite of ['vite', 'vite7']) {
   const command = ['node', `node_modules/${vite}/bin/vite.js`]
 
-  test(`${vite} dev`, ({ page, apps, server }) =>
+  test(`${vite} dev`, ({ page, apps, server, searchServer }) =>
     whileServing(apps, [...command, '--host', '127.0.0.1', '--port', '0'], (url) =>
-      expectLookup(page, url, server),
+      expectLookupThenSearch(page, url, server, searchServer),
     ))
 
-  test(`${vite} build`, async ({ page, apps, server }) => {
+  test(`${vite} build`, async ({ page, apps, server, searchServer }) => {
     await run(apps, [...command, 'build', '--outDir', `built-by-${vite}`])
-    await whileHosting(join(apps, `built-by-${vite}`), ({ url }) => expectLookup(page, url, server))
+    await whileHosting(join(apps, `built-by-${vite}`), ({ url }) =>
+      expectLookupThenSearch(page, url, server, searchServer),
+    )
   })
 }
 
 for (const mode of ['development', 'production']) {
-  test(`webpack in ${mode}`, async ({ page, apps, server }) => {
+  test(`webpack in ${mode}`, async ({ page, apps, server, searchServer }) => {
     // In development, webpack's own source maps use eval, which the strict policy forbids.
     const configuration = JSON.stringify({ mode, entry: './main.js', devtool: false })
     const build = `require('webpack')(${configuration}, (error, stats) => {
@@ -36,7 +55,9 @@ for (const mode of ['development', 'production']) {
     })`
     await run(apps, ['node', '--input-type=commonjs', '-e', build])
     cpSync(join(apps, 'index.html'), join(apps, 'dist/index.html'))
-    await whileHosting(join(apps, 'dist'), ({ url }) => expectLookup(page, url, server))
+    await whileHosting(join(apps, 'dist'), ({ url }) =>
+      expectLookupThenSearch(page, url, server, searchServer),
+    )
   })
 }
 

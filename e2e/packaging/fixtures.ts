@@ -2,6 +2,7 @@
 import { cpSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test as base } from '@playwright/test'
+import { searchServer } from '../support/articles.ts'
 import { whileServingFruit } from '../support/fruit.ts'
 import { inScratchFolder, install, ROOT, run } from '../support/shell.ts'
 
@@ -15,6 +16,7 @@ interface Installed {
   serverProject: string
   /** That server's URL. It has the table `fruit`. */
   server: string
+  searchServer: string
   /** The apps in ./apps, with their tools and the SDK installed. */
   apps: string
 }
@@ -22,6 +24,8 @@ interface Installed {
 const shared = { scope: 'worker', timeout: 300_000 } as const
 
 export const test = base.extend<object, Installed>({
+  searchServer,
+
   tarballs: [
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads dependencies from the pattern.
     ({}, use) =>

@@ -1,11 +1,14 @@
 import { test as base, type Page } from '@playwright/test'
+import { searchServer } from '../support/articles.ts'
 import { whileServingFruit } from '../support/fruit.ts'
 import { BUILT_CLI, BUILT_SDK, inScratchFolder } from '../support/shell.ts'
 import { type Site, whileHosting } from '../support/site.ts'
 
 export { expect } from '@playwright/test'
 
-export const test = base.extend<{ site: Site }, { server: string }>({
+export const test = base.extend<{ site: Site }, { server: string; searchServer: string }>({
+  searchServer,
+
   /** The URL of a server with the tables `fruit` (bucket) and `slow` (equality). */
   server: [
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads dependencies from the pattern.

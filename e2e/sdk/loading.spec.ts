@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { brotliCompressSync } from 'node:zlib'
 import { BUILT_SDK, ROOT } from '../support/shell.ts'
+import type { Site } from '../support/site.ts'
 import { expect, lookUpApple, test } from './fixtures.ts'
 
 test('a plain module script works under the strict policy, in 400 KB loaded on first use', async ({
@@ -63,7 +64,8 @@ test('a mis-served file is named, and the same client works once it is served we
   expect(await lookUpApple(page, server)).toBe('red')
 })
 
-test("the manual's plain page works under the manual's policy", async ({ page, site, server }) => {
+/** Gives the site the manual's plain page and policy. */
+function followManual(site: Site, server: string) {
   const manual = readFileSync(join(ROOT, 'docs/sdk.md'), 'utf8')
     .replaceAll('https://your-blindkv-server', server)
     .replace("table('stocks').getText('AAPL')", "table('fruit').getText('apple')")
@@ -74,9 +76,43 @@ test("the manual's plain page works under the manual's policy", async ({ page, s
   const [html, script] = blocksUnder('Without a bundler')
   site.files = { '/index.html': html, '/app.js': script }
   site.policy = blocksUnder('Content security policy')[0]
-  for (const name of ['index.js', 'worker.js', 'seal.wasm']) {
+  for (const name of ['index.js', 'worker.js', 'records.js', 'seal.wasm']) {
     site.files[`/blindkv/${name}`] = readFileSync(join(BUILT_SDK, name))
   }
+}
+
+test("the manual's plain page works under the manual's policy", async ({ page, site, server }) => {
+  followManual(site, server)
   await page.goto(site.url)
   await expect(page.locator('output')).toHaveText('red')
+})
+
+test('that page can search, and only then loads records.js', async ({
+  page,
+  site,
+  searchServer,
+}) => {
+  followManual(site, searchServer)
+  site.files['/app.js'] = `
+    import { connect, excerpt } from '/blindkv/index.js'
+    const table = (await connect('${searchServer}')).table('articles')
+    window.search = async (words) => {
+      const [{ key }] = await table.search(words, { where: { year: { lt: 2000 } } })
+      return excerpt((await table.getJson(key)).body, words)
+    }
+    document.querySelector('output').textContent = (await table.getJson('io')).title`
+  await page.goto(site.url)
+  await expect(page.locator('output')).toHaveText('Moons')
+  expect(site.requested).not.toContain('/blindkv/records.js')
+  const search = () => page.evaluate(() => search('VOLCANOES').catch(({ message }) => message))
+  const found = { text: 'Io has a volcano or two.', matches: [{ start: 9, end: 16 }] }
+  expect(await search()).toEqual(found)
+  expect(site.requested).toContain('/blindkv/records.js')
+
+  site.overrides = { '/blindkv/records.js': (response) => response.writeHead(404).end() }
+  await page.reload()
+  await expect(page.locator('output')).toHaveText('Moons')
+  expect(await search()).toMatch(/records\.js did not load/)
+  site.overrides = {}
+  expect(await search()).toEqual(found)
 })

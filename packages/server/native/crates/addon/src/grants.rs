@@ -59,6 +59,12 @@ fn outcome(env: &Env, result: blindkv_access::Result<Outcome>) -> Result<RuleOut
     Ok(RuleOutcome { grants, not_granted, open_groups, error })
 }
 
+/// A group's members, or null if there is no such group. Without a name, the granted keys.
+#[napi(catch_unwind)]
+pub fn list_keys(rules: String, group: Option<String>) -> Result<Option<Vec<String>>> {
+    Ok(read_rules(&rules)?.keys(group.as_deref()))
+}
+
 /// `rules` are base64. `changes` is a list of `RuleChange` as JSON.
 #[napi(catch_unwind)]
 pub fn change_rules(

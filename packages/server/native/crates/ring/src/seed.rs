@@ -86,7 +86,7 @@ impl Stream {
             self.leaves.iter().map(|leaf| HashManyJob::new(leaf, root.as_bytes())).collect();
         hash_many(&mut jobs);
         let mut words = [0; BLOCK_WORDS];
-        for (job, words) in jobs.iter().zip(words.chunks_exact_mut(HASH_BYTES / 8)) {
+        for (job, words) in jobs.iter().zip(words.as_chunks_mut::<{ HASH_BYTES / 8 }>().0) {
             for (word, bytes) in words.iter_mut().zip(job.to_hash().as_array().as_chunks().0) {
                 *word = u64::from_le_bytes(*bytes);
             }

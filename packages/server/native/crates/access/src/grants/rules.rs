@@ -79,6 +79,14 @@ impl Rules {
         }
     }
 
+    /// In order: a group's members, or without a name the keys with a live grant of their own.
+    pub fn keys(&self, group: Option<&str>) -> Option<Vec<String>> {
+        Some(match group {
+            Some(name) => self.groups.get(name)?.keys.iter().cloned().collect(),
+            None => self.rows.keys().cloned().collect(),
+        })
+    }
+
     pub fn encode(&self) -> Result<Vec<u8>> {
         let mut bytes = vec![FORMAT_VERSION];
         postcard::to_extend(self, &mut bytes).map_err(|_| Error::DamagedState)?;

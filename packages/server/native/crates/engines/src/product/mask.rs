@@ -63,7 +63,7 @@ impl Mask {
 
     /// Computes a panel's hint afresh, through the FFT. It is exact.
     pub fn multiply(&self, torus: &Torus, panel: &[Quad], hint: &mut [i32]) {
-        for (column, hint) in hint.chunks_exact_mut(SECRET).enumerate() {
+        for (column, hint) in hint.as_chunks_mut::<SECRET>().0.iter_mut().enumerate() {
             let transform = |quads: &[Quad]| {
                 let mut bytes = [[0; 4]; PAGE / 4];
                 bytes.iter_mut().zip(quads).for_each(|(x, quad)| *x = quad[column].to_le_bytes());
@@ -71,7 +71,8 @@ impl Mask {
             };
             let factors: Vec<_> = panel.chunks(PAGE / 4).map(transform).collect();
             let [sums, _] = torus.dot(&factors, &self.spectra, None);
-            for (number, sum) in hint.iter_mut().rev().zip(torus.inverse(sums).chunks_exact(STRIDE))
+            for (number, sum) in
+                hint.iter_mut().rev().zip(torus.inverse(sums).as_chunks::<STRIDE>().0)
             {
                 // The low bits of a float near 1.5 * 2^52 are the nearest integer.
                 *number = ((sum[0] + (3u64 << 51) as f64).to_bits() as i32) << SPARE_BITS;
@@ -81,7 +82,7 @@ impl Mask {
 
     /// Adds to a panel's hint what these changes to its rows add.
     pub fn add(&self, torus: &Torus, changes: &[(usize, [i16; PANEL])], hint: &mut [i32]) {
-        for (tile, hint) in hint.chunks_exact_mut(TILE.0 * SECRET).enumerate() {
+        for (tile, hint) in hint.as_chunks_mut::<{ TILE.0 * SECRET }>().0.iter_mut().enumerate() {
             let terms = changes.iter().filter_map(|(row, change)| {
                 let factors = change.as_chunks::<{ TILE.0 }>().0[tile].map(i32::from);
                 (factors != [0; TILE.0]).then(|| (self.row(*row).as_chunks().0, factors))

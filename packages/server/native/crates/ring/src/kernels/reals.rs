@@ -13,7 +13,7 @@ impl Rows {
     pub fn new(rows: &[[Spectrum; 2]]) -> Self {
         let size = rows[0][0].0.len() / 2;
         let mut numbers = Limb::zero(4 * size * rows.len());
-        let mut lines = numbers.chunks_exact_mut(LINE);
+        let mut lines = numbers.as_chunks_mut::<LINE>().0.iter_mut();
         for at in (0..size).step_by(LINE) {
             let halves = rows.as_flattened().iter().flat_map(|x| [&x.0[at..], &x.0[at + size..]]);
             halves.zip(&mut lines).for_each(|(half, line)| line.copy_from_slice(&half[..LINE]));

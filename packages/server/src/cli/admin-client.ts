@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http'
 import { Readable } from 'node:stream'
 import { json as readJson } from 'node:stream/consumers'
-import { BlindKvError, isErrorCode } from '@blindkv/shared'
+import { BlindKvError, refusalError } from '@blindkv/shared'
 import { checkTableName } from '../rows/limits.ts'
 import type { ServerFlags } from './options.ts'
 
@@ -70,12 +70,8 @@ export async function adminRequest(
   if (statusCode < 300 && !headers['content-type']?.startsWith('text/html')) {
     return new Response(Readable.toWeb(response) as ReadableStream)
   }
-  const refusal = (await readJson(response).catch(() => null)) as Record<string, string> | null
-  if (isErrorCode(refusal?.code)) throw new BlindKvError(refusal.code, refusal.message)
-  throw new BlindKvError(
-    'UNEXPECTED_RESPONSE',
-    `${target.origin}${target.pathname} answered ${statusCode}, but not as a blindkv server does`,
-  )
+  const refusal = await readJson(response).catch(() => null)
+  throw refusalError(`${target.origin}${target.pathname}`, statusCode, refusal)
 }
 
 export async function adminJson<Result>(...call: Parameters<typeof adminRequest>): Promise<Result> {

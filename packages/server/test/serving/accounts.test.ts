@@ -1,4 +1,6 @@
+import { once } from 'node:events'
 import { writeFile } from 'node:fs/promises'
+import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { afterAll, expect, onTestFinished, test } from 'vitest'
 import { createProgram } from '../../src/cli/program.ts'
@@ -96,4 +98,12 @@ test('every command that takes --url takes --header', () => {
       .map((command) => command.name())
   expect(taking('--url')).toContain('get')
   expect(taking('--header')).toEqual(taking('--url'))
+})
+
+test("an admin command names a gateway's refusal", async () => {
+  const gateway = createServer((_request, response) => response.writeHead(413).end('<html>'))
+  await once(gateway.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => void gateway.close())
+  const url = `http://127.0.0.1:${gateway.address().port}`
+  expect((await run(['put', 't', 'a', 'b', '--url', url])).stderr).toContain('client_max_body_size')
 })

@@ -60,7 +60,7 @@ export const OPEN_OPERATIONS: Record<string, Operation> = {
     summary: 'Look up keys privately',
     query: lookupQuery,
     bytes: 'The manifest identifier, the key identifier, then the queries',
-    result: 'One reply for each query',
+    result: 'The replies to the queries',
   },
   'POST /v1/tables/:table/evaluate': {
     summary: 'Evaluate the oblivious PRF of a known-keys table',

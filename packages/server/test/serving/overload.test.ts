@@ -1,6 +1,6 @@
 import { readdir } from 'node:fs/promises'
 import { join } from 'node:path'
-import { evaluationKeyBytes, LOOKUP_HEADER_BYTES } from '@blindkv/shared'
+import { evaluationKeyBytes, LOOKUP_HEADER_BYTES, replyBytes } from '@blindkv/shared'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { Pool } from '../../src/addon/pool.ts'
 import {
@@ -51,7 +51,7 @@ test('X-Forwarded-For is ignored unless the proxy is trusted', async () => {
 })
 
 test('a full queue refuses, and a client that leaves frees its place', async () => {
-  const { server, wire, ask, waiting } = await setUp({ maxQueue: 2 }, 50_000)
+  const { server, ask, waiting } = await setUp({ maxQueue: 2 }, 50_000)
   expect(await refusal(ask(257))).toEqual([413, 'TOO_MANY_KEYS'])
   const leaving = new AbortController()
   let finished = 0
@@ -69,9 +69,8 @@ test('a full queue refuses, and a client that leaves frees its place', async () 
   await Promise.all(long)
   expect(finished).toBe(0)
   await vi.waitUntil(async () => (await waiting('bucket')) === 0, PATIENCE)
-  expect((await (await ask(17)).arrayBuffer()).byteLength).toBe(
-    17 * wire.last('/lookup').received.length,
-  )
+  const [{ layout }] = await server.app.blindkv.tables()
+  expect((await (await ask(17)).arrayBuffer()).byteLength).toBe(replyBytes(layout, 17))
   const held = () => metric(server.url, 'blindkv_in_flight_bytes{kind="lookups bucket"}')
   await vi.waitUntil(async () => (await held()) === 0, PATIENCE)
 })

@@ -4,7 +4,7 @@ import Fastify, { type FastifyInstance, LogController } from 'fastify'
 import { drainOnClose } from '../http/connections.ts'
 import { LONGEST_KEY } from '../rows/limits.ts'
 import { admitPrograms } from './callers.ts'
-import { Refusal, sendFailure } from './failures.ts'
+import { Refusal, refuseUnparsed, sendFailure } from './failures.ts'
 import { passwordRoutes } from './passwords.ts'
 import type { TableOf, TableRoutes } from './route.ts'
 import { rowRoutes } from './rows.ts'
@@ -22,6 +22,7 @@ export async function createProxy(client: Client): Promise<FastifyInstance> {
     // Fastify's own lines hold the path, and so the key.
     logController: new LogController({ disableRequestLogging: true }),
     return503OnClosing: false,
+    clientErrorHandler: refuseUnparsed,
     frameworkErrors: sendFailure,
   })
   app.setErrorHandler(sendFailure)

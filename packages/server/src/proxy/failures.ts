@@ -1,4 +1,5 @@
 // 404 means "absent" and nothing else, so no status of the server's is ever passed on.
+import type { Socket } from 'node:net'
 import { BlindKvError, type ErrorCode } from '@blindkv/shared'
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify'
 
@@ -47,4 +48,15 @@ export function sendFailure(error: Error, { log }: FastifyRequest, reply: Fastif
   const { status, code, message } = answerTo(error)
   if (status >= 500) log.warn({ code }, message)
   reply.code(status).type('application/json').send({ code, message })
+}
+
+/** For what Node cannot parse. Fastify's own answer has no code, and hides that the connection ends. */
+export function refuseUnparsed(_error: Error, socket: Socket): void {
+  const body = JSON.stringify({
+    code: 'BAD_REQUEST' satisfies ErrorCode,
+    message: 'the request is not plain HTTP, or its head is over 1 MiB. Percent-encode the key',
+  })
+  const head = `connection: close\r\ncontent-type: application/json\r\ncontent-length: ${body.length}`
+  if (socket.writable) socket.write(`HTTP/1.1 400 Bad Request\r\n${head}\r\n\r\n${body}`)
+  socket.destroySoon()
 }

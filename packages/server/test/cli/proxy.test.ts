@@ -85,8 +85,8 @@ test('a key that could be misread is refused, and not quoted', async () => {
   const paths = ['/', '/secret%', '/secret%FF', '/secret?', '/secret#b', '/secreté', '']
   const queries = ['?key=secret%', '?key=secret%FF', '?key=secret&key=b', '?key=secreté', '?k=a']
   for (const path of [...paths, ...queries]) {
-    const { status, bytes } = await proxy.ask(`/tables/odd/rows${path}`)
-    expect(status, path).toBe(400)
+    const { status, code, bytes } = await proxy.ask(`/tables/odd/rows${path}`)
+    expect([status, code], path).toEqual([400, 'BAD_REQUEST'])
     expect(String(bytes)).not.toContain('secret')
   }
 })

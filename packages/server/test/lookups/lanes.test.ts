@@ -8,9 +8,12 @@ beforeEach(() => void vi.useFakeTimers({ toFake: ['setTimeout', 'performance'] }
 afterEach(() => void vi.useRealTimers())
 
 /** A query is one byte, and its reply is the same byte. A job is noted as its clients' initials. */
-function echoTable(millisecondsPerQuery = 10) {
+function echoTable(millisecondsPerQuery = 10, split = 1) {
   const table = {
-    layout: { engine: 'bucket' },
+    layout: {
+      engine: 'bucket',
+      grids: [{ rows: 1, columns: split, depth: 1, plainBits: 12, split }],
+    },
     jobs: [] as string[],
     retained: 0,
     retain: () => ++table.retained > 0,
@@ -59,6 +62,16 @@ test.each([
   expect(new Set(await Promise.all(all))).toEqual(new Set(['answered']))
   expect(new Set(table.jobs.slice(0, -1).map((job) => job.length))).toEqual(new Set([4]))
   expect(table.retained).toBe(0)
+})
+
+test('a request is cut only between the groups of keys that share a reply', async () => {
+  const { ask } = setUp()
+  const table = echoTable(10, 8)
+  const all = [ask('first', 1, table), ask('second', 1, table), ask('long', 30, table)]
+  await vi.runAllTimersAsync()
+  expect(new Set(await Promise.all(all))).toEqual(new Set(['answered']))
+  const slices = table.jobs.map((job) => countOf('l', [job])).filter(Boolean)
+  expect(slices).toEqual([...Array(7).fill(4), 2])
 })
 
 test('clients get equal time, whatever their queries cost and however they cut them', async () => {

@@ -6,7 +6,7 @@ import { afterAll, expect, onTestFinished, test } from 'vitest'
 import { startProcess, stopProcesses } from './support/processes.ts'
 import { removeFolder, temporaryFolder } from './support/server.ts'
 
-const DEMO = [process.execPath, '--import', 'tsx', 'packages/server/demo/main.ts']
+const DEMO = [process.execPath, 'packages/server/demo/main.ts']
 
 afterAll(stopProcesses)
 

@@ -5,7 +5,6 @@ import { parseRequest } from '../errors.ts'
 import { checkRowSize } from '../rows/limits.ts'
 import type { Service } from '../tables/service.ts'
 import { type Epochs, grantsState } from './epochs.ts'
-import { listRules } from './rules.ts'
 import type { GrantsState } from './state.ts'
 
 export function checkGroupName(name: string): void {
@@ -137,11 +136,11 @@ export function tableGrants(service: Service, epochs: Epochs, table: string): Ta
     groups: async () => structuredClone((await state()).groups),
     async groupKeys(name) {
       checkGroupName(name)
-      const keys = listRules((await state()).rules).groups.get(name)
+      const keys = await service.pool.call('listKeys', (await state()).rules, name)
       if (keys) return keys
       throw new BlindKvError('UNKNOWN_GROUP', `"${table}" has no group named ${name}`)
     },
-    grantedKeys: async () => listRules((await state()).rules).keys,
+    grantedKeys: async () => (await service.pool.call('listKeys', (await state()).rules)) ?? [],
     startEpoch: async () => ({ epoch: await epochs.start(table) }),
   }
 }

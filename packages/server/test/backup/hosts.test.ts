@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import { checkPassword, connect } from '@blindkv/client-wasm'
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { listRules } from '../../src/access/rules.ts'
+import { loadAddon } from '../../src/addon/load.ts'
 import { readOnlyTable } from '../../src/backup/tables.ts'
 import { decodeRows } from '../../src/rows/chunk.ts'
 import { run } from '../cli/support.ts'
@@ -120,7 +120,7 @@ test.each(HOSTS)("a %s's backup is of one moment, through writes and epochs", as
     )
     const written = Number(`${rows.get('a')}`)
     expect([rows.size, `${rows.get('z')}`]).toEqual([1502, `${written}`])
-    expect([written - 1, written]).toContain(Number(listRules(state.rules).groups.get('round')))
+    expect([written - 1, written]).toContain(Number(loadAddon().listKeys(state.rules, 'round')))
     seen.add(written)
   })
   expect(seen.size).toBeGreaterThan(1)

@@ -28,7 +28,7 @@ async function runPartitionScenario() {
   const scenario = fileURLToPath(new URL('partition-scenario.ts', import.meta.url))
   const namespaces = ['--map-root-user', '--net', '--pid', '--fork', '--kill-child', '--mount-proc']
   const own = await temporaryFolder()
-  const command = [...namespaces, process.execPath, '--import', 'tsx', scenario, own]
+  const command = [...namespaces, process.execPath, scenario, own]
   const running = promisify(execFile)('unshare', command, {
     timeout: 110_000,
     killSignal: 'SIGKILL',

@@ -161,13 +161,9 @@ describe.each([
     writeFileSync(join(folder, 'job'), serialize(job))
     for (const kernel of kernels) {
       const script = join(import.meta.dirname, 'answer-with-kernel.ts')
-      const output = execFileSync(
-        process.execPath,
-        ['--import', 'tsx', script, join(folder, 'job')],
-        {
-          env: { ...process.env, BLINDKV_KERNEL: kernel },
-        },
-      )
+      const output = execFileSync(process.execPath, [script, join(folder, 'job')], {
+        env: { ...process.env, BLINDKV_KERNEL: kernel },
+      })
       const answer = deserialize(output)
       const [value] = session.decryptReplies(both, [STORED.key], queries, answer.replies)
       expect([answer.kernel, value]).toEqual([kernel, STORED.value])

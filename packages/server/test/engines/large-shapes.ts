@@ -1,4 +1,4 @@
-// `npx tsx packages/server/test/engines/large-shapes.ts` measures the bucket engine's noise at
+// `node packages/server/test/engines/large-shapes.ts` measures the bucket engine's noise at
 // the shapes nearest its limits, for docs/noise.md. It needs several gigabytes.
 import { type BucketLayout, FORMAT } from '@blindkv/shared'
 import { type Dimensions, fillingRows, measure, newClients, widestLayout } from './bucket-noise.ts'

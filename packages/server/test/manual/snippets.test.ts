@@ -20,7 +20,7 @@ const NOT_PROGRAMS = ['', 'text', 'mermaid', 'json', 'jsonl', 'csv', 'yaml', 'co
 const DEPLOYED = ['nginx', 'systemd']
 /** Builds, installs, tests and benchmarks, which this suite is run by or takes minutes beside. */
 const TOOLING =
-  /^(.*&& )?(npm (run|install)|cargo|go install|npx (vitest|playwright|tsx packages))\b/m
+  /^(.*&& )?(npm (run|install)|cargo|go install|npx (vitest|playwright)|node packages)\b/m
 
 const STOCKS = [
   'Symbol,Name,price',
@@ -87,7 +87,7 @@ async function runSnippet(name: string, language: string, code: string) {
   }
   expect(['ts', 'js'], 'a language that this test can run').toContain(language)
   writeFileSync(join(cwd, 'snippet.mts'), code)
-  await runAlone(`${serve}\nnode --import tsx "${here('scene.ts')}"`, cwd)
+  await runAlone(`${serve}\nnode "${here('scene.ts')}"`, cwd)
 }
 
 beforeAll(async () => {

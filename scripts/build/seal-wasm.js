@@ -1,5 +1,5 @@
 // Prints node-seal's WebAssembly with its slow division turned into an import, which the SDK's
-// `crypto/seal-division.ts` supplies. Plain JavaScript, because tsx takes ten seconds over binaryen.
+// `crypto/seal-division.ts` supplies. It is a process of its own, to run beside the bundling.
 import { createHash } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import binaryen from 'binaryen'

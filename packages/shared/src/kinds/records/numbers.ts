@@ -5,6 +5,8 @@ type Decimal = NonNullable<Field['decimal']>
 const INTEGER = /^-?\d{1,15}$/
 const WITH_POINT = /^-?\d{1,15}\.\d+$/
 
+/** As East Asian keyboards type digits and signs. */
+const FULL_WIDTH = /[\uff01-\uff5e\uffe5]/g
 const CODES = 'USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|HKD|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|ZAR'
 const CURRENCY = new RegExp(`[A-Z]{0,2}\\$|[£¥\\u20a0-\\u20c0]|${CODES}|kr\\.?|zł|Kč`)
 const SIGNED = /^(?:\((?<owed>.*)\)|(?<sign>[+-]?)(?<rest>.*?)(?<late>-?))$/
@@ -40,7 +42,8 @@ function chooseDigits(digits: string, decimal?: Decimal): string | undefined {
 /** Undefined if the text is no number. */
 export function readNumber(text: string, decimal?: Decimal): number | undefined {
   if (INTEGER.test(text) || (decimal === '.' && WITH_POINT.test(text))) return Number(text) + 0
-  const plain = text.replace(CURRENCY, '').replace(/\s/g, ' ').replace(/[−–]/g, '-')
+  const narrow = text.replace(FULL_WIDTH, (sign) => sign.normalize('NFKC'))
+  const plain = narrow.replace(CURRENCY, '').replace(/\s/g, ' ').replace(/[−–]/g, '-')
   const { owed, sign, rest, late } = SIGNED.exec(plain.replaceAll('’', "'").trim())?.groups ?? {}
   const { digits, exponent, percent } = SCALED.exec((owed ?? rest).trim())?.groups ?? {}
   const chosen = digits && !(sign && late) && chooseDigits(digits, decimal)

@@ -60,7 +60,7 @@ export const OPEN_OPERATIONS: Record<string, Operation> = {
     summary: 'Look up keys privately',
     query: lookupQuery,
     bytes: 'The manifest identifier, the key identifier, then the queries',
-    result: 'The replies',
+    result: 'The replies to the queries',
   },
   'GET /v1/tables/:table/dictionary/:digest': {
     summary: 'Get the dictionary that a manifest names',

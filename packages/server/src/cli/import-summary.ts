@@ -6,19 +6,19 @@ import type { Staged } from '../import/stage.ts'
 import { quote } from '../import/text.ts'
 import type { Format } from '../import/types.ts'
 import { bufferOf, decodeRows, type Row } from '../rows/chunk.ts'
-import type { TableCost } from '../tables/blueprint.ts'
+import { type Fact, indexFacts } from './index-summary.ts'
 import { counted, formatBytes, formatCount } from './printing.ts'
+import type { Imported } from './targets/target.ts'
 
 const ACCESS: Readonly<Record<AccessMode, string>> = {
   public: 'public: anyone who can guess a key can read its row (see --access)',
   'known-keys': 'known-keys: each guess at a key needs the server, which limits their rate',
   grants: 'grants: a row opens only with a token from `blindkv grant`',
 }
+const INDEXED_ACCESS = 'public: through the index, anyone can list every key and read its row'
 /** A shorter value fits in the smallest reply. */
 const SHORTEST_OUTLIER = 4096
 const OUTLIER_RATIO = 10
-
-type Fact = readonly [label: string, text: string]
 
 interface NotableRows {
   readonly first?: Row
@@ -33,7 +33,7 @@ interface Outcome {
   readonly rows: NotableRows
   /** What `--force` allowed. */
   readonly losses: readonly string[]
-  readonly cost: TableCost
+  readonly cost: Imported
 }
 
 function findRow(snapshot: Snapshot, fits: (row: Row) => boolean): Row | undefined {
@@ -118,8 +118,9 @@ export function importSummary(outcome: Outcome): string {
     ['Keys', info.ignoreCase ? 'letter case is ignored' : 'letter case matters'],
     ['Engine', `${info.engine}, in ${formatBytes(cost.memoryBytes)} of memory`],
     ...costFacts(outcome),
+    ...(info.kind.name === 'records' ? indexFacts(info.kind, cost.manifest) : []),
     ['Set-up', `each client uploads ${formatBytes(evaluationKeyBytes(cost.layout.preset))} once`],
-    ['Access', ACCESS[info.access]],
+    ['Access', info.kind.name === 'records' ? INDEXED_ACCESS : ACCESS[info.access]],
   ]
   return [
     `Stored ${counted(info.rows, 'row')} (${formatBytes(info.valueBytes)} of values) in ${table}.`,

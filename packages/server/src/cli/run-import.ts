@@ -1,8 +1,10 @@
-import { BlindKvError, type TableSettings } from '@blindkv/shared'
+import { BlindKvError, type Kind, type TableSettings } from '@blindkv/shared'
 import { type Snapshot, withSnapshot } from '../disk/snapshot.ts'
+import { type IndexFlags, planIndex } from '../import/index-flags.ts'
 import { columnsOf, lostColumns } from '../import/lost-columns.ts'
 import { openSource, type Source, type SourceOptions } from '../import/source.ts'
 import { stage } from '../import/stage.ts'
+import { Survey } from '../import/survey.ts'
 import type { DuplicateRule } from '../import/types.ts'
 import { checkTableName } from '../rows/limits.ts'
 import { importSummary, notableRows } from './import-summary.ts'
@@ -13,6 +15,7 @@ import type { ListedTable, Target, TargetFlags, Tracker } from './targets/target
 
 export interface ImportFlags
   extends TargetFlags,
+    IndexFlags,
     Partial<TableSettings>,
     Omit<SourceOptions, 'data'> {
   readonly onDuplicate?: DuplicateRule
@@ -32,6 +35,18 @@ function replaceOptions({ format, kind }: Source, flags: ImportFlags): Partial<T
     throw new BlindKvError('BAD_USAGE', 'credentials are only stored with --access known-keys')
   }
   return { engine, ignoreCase, kind, access: 'known-keys' }
+}
+
+/** The kind is provisional if it comes with a survey. `settings` have the old table's, if any. */
+function chooseKind(
+  { format, isSingle }: Source,
+  flags: ImportFlags,
+  settings: TableSettings,
+): { kind: Kind; survey?: Survey } {
+  const plan = planIndex(format, flags, settings)
+  if (!plan) return { kind: settings.kind.name === 'records' ? { name: 'values' } : settings.kind }
+  if (format === 'files') return { kind: plan.kind }
+  return { kind: plan.kind, survey: new Survey(plan, format === 'csv' && isSingle) }
 }
 
 function trackerFor(progress: Progress): Tracker {
@@ -87,12 +102,17 @@ async function replaceTable(
   try {
     const old = tableExists ? (await target.tables()).find(({ name }) => name === table) : undefined
     const losses = allow(old ? lostGrants(old, settings) : [])
-    const staged = await stage(source, location, settings, flags.onDuplicate)
+    const { kind, survey } = chooseKind(source, flags, settings)
+    const staged = await stage(source, location, { ...settings, kind }, flags.onDuplicate, survey)
     const rows = await withSnapshot(location, async (snapshot) => {
       if (old) losses.push(...allow(await lostRows(target, old, snapshot)))
       return notableRows(snapshot)
     })
-    const cost = await replacement.commit(trackerFor(progress))
+    const isIndexAtStake = [kind, settings.kind].some(({ name }) => name === 'records')
+    const cost = await replacement.commit(
+      trackerFor(progress),
+      isIndexAtStake ? staged.info.kind : undefined,
+    )
     return importSummary({ table, format: source.format, staged, rows, losses, cost })
   } finally {
     await replacement.close()

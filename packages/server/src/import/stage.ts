@@ -3,10 +3,12 @@ import { BlindKvError, normalizeKey } from '@blindkv/shared'
 import { createTableWriter } from '../disk/table-writer.ts'
 import type { TableInfo, TableLocation } from '../disk/types.ts'
 import { checkRow } from '../kinds/index.ts'
+import { checkRowSize } from '../rows/limits.ts'
 import { FirstPositions } from './first-positions.ts'
 import { Lists, listItem } from './lists.ts'
 import { type Account, Reading } from './reading.ts'
 import type { Source } from './source.ts'
+import type { Survey } from './survey.ts'
 import { quote } from './text.ts'
 import type { DuplicateRule, RowValue } from './types.ts'
 
@@ -37,8 +39,11 @@ export async function stage(
   location: TableLocation,
   settings: TableSettings,
   onDuplicate?: DuplicateRule,
+  survey?: Survey,
 ): Promise<Staged> {
-  const writer = createTableWriter(location, settings)
+  // The writer reads its settings when it finishes, by which time the survey has settled the kind.
+  const settled = { ...settings }
+  const writer = createTableWriter(location, settled)
   const firstPositions = new FirstPositions()
   const lists = new Lists(writer, settings.engine)
   let keyBytes = 0
@@ -51,7 +56,10 @@ export async function stage(
   const reading: Reading = new Reading(source.isSingle, (written, content, line) => {
     const key = Buffer.from(normalizeKey(written, settings.ignoreCase))
     const value = bytesOf(onDuplicate === 'list' ? `[${listItem(content)}]` : content)
-    checkRow({ key, value }, settings)
+    if (survey) {
+      checkRowSize(key.length, value.length, settings.engine)
+      survey.add({ key, value }, () => reading.placeOf(reading.positionOf(line)))
+    } else checkRow({ key, value }, settings)
     const result = writer.add(key, value)
     if (result === 'added') {
       keyBytes += key.length
@@ -77,6 +85,7 @@ export async function stage(
   try {
     const account = await reading.check(source.read(reading))
     lists.flush()
+    if (survey) settled.kind = survey.settle()
     return { ...account, info: await writer.finish(), keyBytes, placeOf }
   } finally {
     await writer.abandon()

@@ -23,6 +23,9 @@ export function checkRow({ key, value }: Row, { kind, engine, ignoreCase }: Tabl
   checkRowSize(key.length, value?.length ?? 0, engine)
   const rule = value && rulesOf(kind).ruleBrokenBy?.({ key, value }, kind, ignoreCase)
   if (!rule) return
+  if (kind.name === 'records') {
+    throw new BlindKvError('BAD_ROWS', `the row does not fit the table's index: ${rule}`)
+  }
   const advice = 'to store other rows under its name, drop it first'
   throw new BlindKvError('BAD_ROWS', `the table holds ${kind.name}, so ${rule}; ${advice}`)
 }

@@ -4,11 +4,13 @@ import type { TableSettings } from '@blindkv/shared'
 import { withSnapshot } from '../../src/disk/snapshot.ts'
 import { openSource, type SourceOptions } from '../../src/import/source.ts'
 import { stage } from '../../src/import/stage.ts'
+import type { Survey } from '../../src/import/survey.ts'
 import type { DuplicateRule } from '../../src/import/types.ts'
 import { decodeRows } from '../../src/rows/chunk.ts'
 import { removeFolder, temporaryFolder } from '../support/server.ts'
 
-type Options = SourceOptions & Partial<TableSettings> & { onDuplicate?: DuplicateRule }
+type Options = SourceOptions &
+  Partial<TableSettings> & { onDuplicate?: DuplicateRule; survey?: Survey }
 type Files = Record<string, string | Uint8Array>
 
 /** Writes files, imports some paths into a real staged table, and reads its rows back. */
@@ -31,7 +33,7 @@ export async function importedFrom(files: Files, paths: string[], options: Optio
       access: 'public',
       ...options,
     } as const
-    const staged = await stage(source, location, settings, options.onDuplicate)
+    const staged = await stage(source, location, settings, options.onDuplicate, options.survey)
     const chunks = await withSnapshot(location, (snapshot) => [...snapshot.chunks()])
     const rows = chunks.flatMap((chunk) => [...decodeRows(chunk)])
     return {

@@ -1,6 +1,7 @@
 import { ACCESS_MODES, ENGINES } from '@blindkv/shared'
 import { type Command, Option } from 'commander'
 import { DUPLICATE_RULES } from '../../import/types.ts'
+import { addIndexOptions } from '../index-options.ts'
 import { dataOption, headerOption, optionalUrlOption } from '../options.ts'
 import { addReadingOptions } from '../reading-options.ts'
 import type { ImportFlags } from '../run-import.ts'
@@ -28,6 +29,7 @@ export function registerImport(program: Command): void {
       ),
     )
     .option('--force', 'replace a table although it loses most rows, a column or its grants')
+  addIndexOptions(command)
   addReadingOptions(command).action(async (table: string, files: string[], flags: ImportFlags) => {
     const { runImport } = await import('../run-import.ts')
     await runImport(table, files, flags)

@@ -8,19 +8,18 @@ import type { LiveTable } from '../../disk/live-table.ts'
 import type { Store } from '../../disk/store.ts'
 import { findTables, openStore, unknownTable } from '../../disk/store.ts'
 import type { TableLocation } from '../../disk/types.ts'
-import type { TableCost } from '../../tables/blueprint.ts'
 import { costOf, planTable } from '../../tables/blueprint.ts'
 import { copyFromDisk, exportRows, type OpenCopy, restoreCopy } from '../../tables/copy.ts'
 import type { Destination, Predecessor } from '../../tables/destination.ts'
-import { Replacement, storedPredecessor } from '../../tables/replacement.ts'
-import type { Import, ListedTable, Restoration, Target } from './target.ts'
+import { Replacement, settingsFor, storedPredecessor } from '../../tables/replacement.ts'
+import type { Import, Imported, ListedTable, Restoration, Target } from './target.ts'
 
 const onThisThread: Runner = {
   call: async (name, ...args) => Reflect.apply(loadAddon()[name], undefined, args),
   callFor: async (preset, name, args) => Reflect.apply(loadAddon(preset)[name], undefined, args),
 }
 
-function destinationIn(store: Store, previous?: Predecessor): Destination<TableCost> {
+function destinationIn(store: Store, previous?: Predecessor): Destination<Imported> {
   return {
     runner: onThisThread,
     stage: () => store.stage(),
@@ -31,7 +30,7 @@ function destinationIn(store: Store, previous?: Predecessor): Destination<TableC
         onThisThread,
         { ...upload, state },
         { backend: 'simd', shards: 1 },
-        async ({ parts }) => costOf(parts),
+        async ({ parts, manifest }) => ({ ...costOf(parts), manifest }),
       )
       await store.install(upload.name, upload.location, { state: accessRecord(state) })
       return cost
@@ -41,13 +40,16 @@ function destinationIn(store: Store, previous?: Predecessor): Destination<TableC
 
 function beginImport(store: Store, name: string, named: Partial<TableSettings>): Import {
   const previous = storedPredecessor(store, name, named)
-  const replacement = new Replacement(destinationIn(store, previous), name, named, previous)
   const location = store.stage()
   return {
-    settings: replacement.settings,
+    settings: settingsFor(named, previous?.settings),
     tableExists: store.table(name) !== undefined,
     location,
-    commit: (track) => replacement.fromStaged(location, (snapshot) => track('Sealing', snapshot)),
+    commit(track, kind = named.kind) {
+      const destination = destinationIn(store, previous)
+      const replacement = new Replacement(destination, name, { ...named, kind }, previous)
+      return replacement.fromStaged(location, (snapshot) => track('Sealing', snapshot))
+    },
     close: () => remove(location).finally(() => store.close()),
   }
 }

@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import type { TableSettings } from '@blindkv/shared'
+import type { Manifest, TableSettings } from '@blindkv/shared'
 import { readOnlyTable, writeBackup } from '../../backup/tables.ts'
 import { wholeChunks } from '../../rows/chunk.ts'
 import type { OpenCopy, TableCopy } from '../../tables/copy.ts'
@@ -18,6 +18,16 @@ interface Listing {
 const list = (server: ServerFlags, query = ''): Promise<Listing> =>
   adminJson(server, 'GET', `/v1/tables${query}`)
 
+function queryOf(settings: Partial<TableSettings>): URLSearchParams {
+  return new URLSearchParams(
+    Object.entries(settings).flatMap(([setting, value]): [string, string][] =>
+      value === undefined
+        ? []
+        : [[setting, typeof value === 'string' ? value : JSON.stringify(value)]],
+    ),
+  )
+}
+
 /** The file is checked whole on this machine, where its line numbers are known, and then sent. */
 async function beginImport(
   server: ServerFlags,
@@ -29,24 +39,23 @@ async function beginImport(
   const settings = settingsFor(options, previous)
   const location = join(scratchFolder(), 'table')
   // The keys are normalised here, so the case rule that did it goes along with those named.
-  const named = Object.entries({ ...options, ...(previous && { ignoreCase: settings.ignoreCase }) })
-  const query = new URLSearchParams(
-    named.flatMap(([setting, value]): [string, string][] =>
-      value === undefined
-        ? []
-        : [[setting, typeof value === 'string' ? value : JSON.stringify(value)]],
-    ),
-  )
+  const named = { ...options, ...(previous && { ignoreCase: settings.ignoreCase }) }
   return {
     settings,
     tableExists: previous !== undefined,
     location,
-    async commit(track) {
+    async commit(track, kind = options.kind) {
       const { withSnapshot } = await import('../../disk/snapshot.ts')
-      const path = `${tablePath(name)}?${query}`
-      return withSnapshot(location, (snapshot) =>
+      const path = `${tablePath(name)}?${queryOf({ ...named, kind })}`
+      const cost = await withSnapshot(location, (snapshot) =>
         adminJson<TableSummary>(server, 'PUT', path, { body: track('Sending', snapshot) }),
       )
+      if (kind?.name !== 'records') return cost
+      // The table is replaced by now, so a refusal to show it must not read as a failed import.
+      const manifest = await adminJson<Manifest>(server, 'GET', tablePath(name)).catch(
+        () => undefined,
+      )
+      return { ...cost, manifest }
     },
     async close() {},
   }

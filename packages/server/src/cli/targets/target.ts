@@ -1,4 +1,4 @@
-import type { TableSettings } from '@blindkv/shared'
+import type { Kind, Manifest, TableSettings } from '@blindkv/shared'
 import type { Snapshot } from '../../disk/snapshot.ts'
 import type { TableLocation } from '../../disk/types.ts'
 import type { RowChunk } from '../../rows/chunk.ts'
@@ -16,13 +16,19 @@ export type ListedTable = Pick<TableSummary, keyof TableSettings | 'name' | 'row
 /** Passes on a staged table's rows, and shows how far it has come. */
 export type Tracker = (label: string, snapshot: Snapshot) => Iterable<RowChunk>
 
+export interface Imported extends TableCost {
+  /** Of a table with an index, unless the server's app lets this caller write and not read. */
+  readonly manifest?: Manifest
+}
+
 /** A whole-table replacement that changes nothing until `commit`. */
 export interface Import {
   readonly settings: TableSettings
   readonly tableExists: boolean
   /** Where the file's rows are to be staged. */
   readonly location: TableLocation
-  commit(track: Tracker): Promise<TableCost>
+  /** `kind` takes the place of the one in `settings`, since an index is settled by its rows. */
+  commit(track: Tracker, kind?: Kind): Promise<Imported>
   close(): Promise<void>
 }
 

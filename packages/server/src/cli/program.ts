@@ -5,6 +5,7 @@ import { registerGet } from './commands/get.ts'
 import { registerGrants } from './commands/grants.ts'
 import { registerImport } from './commands/import.ts'
 import { registerProxy } from './commands/proxy.ts'
+import { registerSearch } from './commands/search.ts'
 import { registerServe } from './commands/serve.ts'
 import { registerTables } from './commands/tables.ts'
 import { registerWorker } from './commands/worker.ts'
@@ -15,6 +16,7 @@ const COMMANDS = [
   registerImport,
   registerServe,
   registerGet,
+  registerSearch,
   registerProxy,
   registerWrites,
   registerTables,

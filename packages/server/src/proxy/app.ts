@@ -1,4 +1,4 @@
-// Plain HTTP in, private lookups out. Keys and passwords cross loopback only, and reach no log.
+// Plain HTTP in, private lookups out. Keys, passwords and words cross loopback only, and reach no log.
 import type { Client } from '@blindkv/client-wasm'
 import Fastify, { type FastifyInstance, LogController } from 'fastify'
 import { drainOnClose } from '../http/connections.ts'
@@ -6,10 +6,11 @@ import { LONGEST_KEY } from '../rows/limits.ts'
 import { admitPrograms } from './callers.ts'
 import { Refusal, refuseUnparsed, sendFailure } from './failures.ts'
 import { passwordRoutes } from './passwords.ts'
+import { recordRoutes } from './records.ts'
 import type { TableOf, TableRoutes } from './route.ts'
 import { rowRoutes } from './rows.ts'
 
-const ROUTES: readonly TableRoutes[] = [rowRoutes, passwordRoutes]
+const ROUTES: readonly TableRoutes[] = [rowRoutes, passwordRoutes, recordRoutes]
 
 /** Escapes triple a key's length, and decomposed letters may triple it again. */
 const LONGEST_HEAD = 16 * LONGEST_KEY

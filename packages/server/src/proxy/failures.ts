@@ -9,6 +9,8 @@ const BAD_GATEWAY = 502
 const LOOKUP_STATUSES: Partial<Record<ErrorCode, number>> = {
   BAD_KEY: 400,
   BAD_GRANT: 400,
+  BAD_WHERE: 400,
+  BAD_OPTION: 400,
   ACCESS_DENIED: 403,
   TIMEOUT: 504,
 }

@@ -3,7 +3,7 @@ import { isUtf8 } from 'node:buffer'
 import { checkPassword } from '@blindkv/client-wasm'
 import type { FastifyRequest } from 'fastify'
 import { badRequest } from './failures.ts'
-import type { TableRoutes } from './route.ts'
+import { type RawBody, type TableRoutes, takeRawBodies } from './route.ts'
 
 /** Content types, each with what its body looks like when the password is a field in it. */
 const WRAPPINGS: readonly (readonly [type: RegExp, body: RegExp])[] = [
@@ -12,7 +12,7 @@ const WRAPPINGS: readonly (readonly [type: RegExp, body: RegExp])[] = [
   [/multipart/i, /\r\ncontent-disposition:/i],
 ]
 
-function passwordIn({ body, raw }: FastifyRequest<{ Body?: Buffer }>): string {
+function passwordIn({ body, raw }: FastifyRequest<RawBody>): string {
   if (body && !isUtf8(body)) throw badRequest('the password is not UTF-8')
   // `echo` and editors add a line break, which no password field can hold.
   const password = new TextDecoder().decode(body).replace(/\r?\n$/, '')
@@ -25,13 +25,9 @@ function passwordIn({ body, raw }: FastifyRequest<{ Body?: Buffer }>): string {
 }
 
 export const passwordRoutes: TableRoutes = async (app, { tableOf }) => {
-  // Clients label a bare string as they please, and Fastify would parse or refuse it by its label.
-  app.addHook('onRequest', async (request) => {
-    request.headers = { 'content-type': 'application/octet-stream' }
-  })
-  app.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body))
+  takeRawBodies(app)
 
-  app.post<{ Body?: Buffer }>('/check-password', async (request) => {
+  app.post<RawBody>('/check-password', async (request) => {
     const { table, options } = tableOf(request)
     return { count: await checkPassword(table, passwordIn(request), options) }
   })

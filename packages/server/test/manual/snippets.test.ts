@@ -27,6 +27,16 @@ const STOCKS = [
   ...['AAPL', 'MSFT', 'NVDA', 'TSLA', '-5'].map((key) => `${key},${key} Inc,1`),
 ].join('\n')
 const JSON_LINES = '{"key": "a", "value": "1"}\n{"key": "b", "value": "2"}\n'
+const ARTICLES = [
+  {
+    id: 'a1',
+    title: 'Volcanoes',
+    body: 'They give geothermal heat.',
+    year: 2004,
+    topic: 'Geology',
+  },
+  { id: 'a2', title: 'Tides', body: 'The moon pulls the sea.', year: 1998, topic: 'Oceans' },
+]
 const FILES = {
   'stocks.csv': STOCKS,
   'listings.csv': STOCKS,
@@ -42,6 +52,8 @@ const FILES = {
   'nyse.csv.gz': gzipSync('Symbol,Name,price\nIBM,IBM Corp,1\n'),
   'ranges/F3BBB.txt': 'D66A63D4BF1747940578EC3D0103530E21D:17\n',
   'icons/small/logo.png': 'not much of a picture',
+  'articles.jsonl': ARTICLES.map((article) => JSON.stringify(article)).join('\n'),
+  'site/index.html': '<!doctype html><title>Iceland</title><p>A land of <b>volcanoes</b>.</p>',
   'parts/1.jsonl': JSON_LINES,
   'web/rows.jsonl.gz': gzipSync(JSON_LINES),
 }
@@ -49,6 +61,7 @@ const TABLES = `
   blindkv import stocks stocks.csv
   blindkv import files files.csv
   blindkv import prices prices.csv --access grants
+  blindkv import docs articles.jsonl --search title,body --filter year:number,topic --show title
   blindkv import leaks combos.txt --format credentials
   blindkv import passwords pwnedpasswords.txt --format hibp`
 

@@ -55,4 +55,16 @@ export function registerWrites(program: Command): void {
       await (await load()).sendBatch(table, files, flags)
     },
   )
+
+  program
+    .command('refresh')
+    .description('wait until searches on a running server see every write so far')
+    .argument('<table>')
+    .addOption(urlOption())
+    .addOption(headerOption())
+    .action(async (table: string, flags: ServerFlags) => {
+      const { adminRequest, tablePath } = await import('../admin-client.ts')
+      await adminRequest(flags, 'POST', tablePath(table, 'refresh'))
+      console.log(`${table} is up to date.`)
+    })
 }

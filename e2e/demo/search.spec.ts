@@ -29,9 +29,10 @@ test('newer typing cancels older, and only a pause sends', async ({ page, search
   await search.field.fill('glacier')
   await page.clock.runFor(1000)
   await expect.poll(() => held.length).toBe(1)
-  await search.field.clear()
+  await search.field.fill('k')
   await expect(search.requests.first()).toContainText('cancelled')
-  await search.field.pressSequentially('kangaroo island')
+  await expect(search.outcome).toHaveAttribute('data-state', 'loading')
+  await search.field.pressSequentially('angaroo island')
   await page.clock.resume()
   for (const round of [1, 2]) {
     await expect.poll(() => held.length).toBe(round + 1)

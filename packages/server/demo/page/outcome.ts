@@ -27,6 +27,10 @@ export class OutcomeBox {
     this.#root.after(this.#announcer)
   }
 
+  get isLoading(): boolean {
+    return this.#root.dataset.state === 'loading'
+  }
+
   clear(): void {
     this.#show(this.#idle, '')
   }

@@ -62,6 +62,12 @@ export class Panel {
     this.#outcome.clear()
   }
 
+  /** The same, when another question is about to come: progress stays, or it would blink. */
+  interrupt(): void {
+    if (this.#outcome.isLoading) this.#asking?.controller.abort()
+    else this.clear()
+  }
+
   /** Also ends an upload of keys. */
   stop(): void {
     this.clear()

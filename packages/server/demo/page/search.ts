@@ -115,8 +115,12 @@ export function mountSearch(section: HTMLElement, client: Client): void {
   field.addEventListener('input', () => {
     clearTimeout(pause)
     list.inert = true
-    panel.clear()
-    if (field.value === '') list.replaceChildren()
-    else pause = setTimeout(search, PAUSE_MILLISECONDS, field.value, true)
+    if (field.value === '') {
+      panel.clear()
+      list.replaceChildren()
+    } else {
+      panel.interrupt()
+      pause = setTimeout(search, PAUSE_MILLISECONDS, field.value, true)
+    }
   })
 }

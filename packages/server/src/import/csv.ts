@@ -53,7 +53,7 @@ function rowHandler(
   const { names, key, value } = chooseColumns(options.columns ?? written ?? [], line, options)
   const separator = SEPARATORS[dialect.separator] ?? quote(dialect.separator)
   sink.note(`the columns are ${listNames(names)}${names[1] ? `, split at ${separator}` : ''}`)
-  sink.keyColumn(line, names[key])
+  if (!options.numberRows) sink.keyColumn(line, names[key])
   // In a single column, a separator at the end of a line may as well be part of the key.
   const mostCells = names.length > 1 ? Number.POSITIVE_INFINITY : (header?.cells.length ?? 1)
   let rows = 0
@@ -83,7 +83,7 @@ function rowHandler(
       sink.problem(line, counts + advice)
     } else {
       rows++
-      sink.row(line, cells[key] ?? '', value(cells))
+      sink.row(line, options.numberRows ? undefined : (cells[key] ?? ''), value(cells))
     }
   }
 }

@@ -21,6 +21,7 @@ export const FORMATS_WITH_COLUMNS: readonly Format[] = ['csv', 'json', 'jsonl', 
 
 const TAKEN_BY: Readonly<Record<keyof ReadOptions, readonly Format[]>> = {
   key: FORMATS_WITH_COLUMNS,
+  numberRows: ['csv', 'json', 'jsonl'],
   value: FORMATS_WITH_COLUMNS,
   separator: ['csv', 'credentials'],
   columns: ['csv'],

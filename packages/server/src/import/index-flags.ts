@@ -3,7 +3,7 @@ import type { Field, Kind, Language, RecordsKind, TableSettings } from '@blindkv
 import { BlindKvError, kindSchema, MOST_COLUMNS } from '@blindkv/shared'
 import { parseRequest } from '../errors.ts'
 import { findColumn, matchingColumns } from './columns.ts'
-import { FILTER_TYPES } from './filter-types.ts'
+import { FILTER_TYPES, TYPE_NAMES } from './filter-types.ts'
 import { FORMATS_WITH_COLUMNS } from './formats.ts'
 import { quote } from './text.ts'
 import type { DuplicateRule, Format, ReadOptions } from './types.ts'
@@ -25,9 +25,7 @@ export interface IndexPlan {
   /** Its filters have a `decimal` or an `order` only if a flag gave one. */
   readonly kind: RecordsKind
   /** The old table's, whose spellings hold where the input settles none. */
-  readonly oldFilters: readonly Field[]
-  /** What to add to a complaint about the index. */
-  readonly advice: string
+  readonly old?: RecordsKind
 }
 
 type Flags = IndexFlags & ReadOptions & { readonly onDuplicate?: DuplicateRule }
@@ -80,10 +78,18 @@ export function withNames(kind: RecordsKind, rename: (column: string) => string)
   }
 }
 
-function columnOfFiles(wanted: string, advice: string): string {
-  const found = findColumn(COLUMNS_OF_FILES, wanted)
-  if (typeof found === 'string') throw badUsage(found + advice)
-  return COLUMNS_OF_FILES[found]
+export function columnsIn({ search, filters, show }: RecordsKind): string[] {
+  return [...(search?.columns ?? []), ...filters.map(({ column }) => column), ...show]
+}
+
+/** The input's own spelling of a name. */
+export function nameAmong(names: readonly string[], wanted: string, old?: RecordsKind): string {
+  const found = findColumn(names, wanted)
+  if (typeof found === 'number') return names[found]
+  if (old && columnsIn(old).includes(wanted)) {
+    throw badUsage(`${found}. The table's index has it: name its columns anew${TO_REMOVE}`)
+  }
+  throw badUsage(wanted.includes(':') ? `${found}. The types of a filter are ${TYPE_NAMES}` : found)
 }
 
 /** Undefined if the table is to have none. Throws whatever can be known without reading a row. */
@@ -125,6 +131,7 @@ export function planIndex(
     show: (flags.show ?? usualShow) || [],
   }
   const checked: Kind = parseRequest(kindSchema, { name: 'records', ...given }, 'the index')
-  const rename = (name: string): string => (values === 'files' ? columnOfFiles(name, advice) : name)
-  return { kind: withNames(checked as RecordsKind, rename), oldFilters, advice }
+  const rename = (name: string): string =>
+    values === 'files' ? nameAmong(COLUMNS_OF_FILES, name, old) : name
+  return { kind: withNames(checked as RecordsKind, rename), old }
 }

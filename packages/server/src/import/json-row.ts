@@ -51,22 +51,28 @@ export function jsonRowHandler(
   options: ReadOptions,
   sink: RowSink,
 ): (line: number, read: () => Item) => void {
-  const isNamed = namedColumns(options).length > 0
+  const isNamed = namedColumns(options).length > 0 || options.numberRows
   let keyName = options.key
-  const rowOf = (line: number, { name, tokens }: Item): [key: string, value: RowValue] => {
+  const rowOf = (
+    line: number,
+    { name, tokens }: Item,
+  ): [key: string | undefined, value: RowValue] => {
     if (name !== undefined && !isNamed) return [name, rowValue(tokens)]
     if (tokens[0].name !== 'startObject') {
       if (!isNamed && tokens.length === 1) return [keyText(tokens), '']
       throw new RowProblem(`${quote(jsonOf(tokens))} is not an object`)
     }
     const members = membersOf(tokens)
+    const value = (): RowValue =>
+      options.value ? chosenValue(members, options.value) : rowValue(tokens)
+    if (options.numberRows) return [undefined, value()]
     if (name === undefined && keyName === undefined) {
       if (members.length === 0) throw new RowProblem('the object is empty')
       keyName = members[0].name
       sink.keyColumn(line, keyName)
     }
     const key = keyName === undefined ? (name as string) : keyText(member(members, keyName).tokens)
-    return [key, options.value ? chosenValue(members, options.value) : rowValue(tokens)]
+    return [key, value()]
   }
   return (line, read) => {
     try {

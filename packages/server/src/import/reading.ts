@@ -14,6 +14,8 @@ const ROW_FAULTS: readonly ErrorCode[] = [
   'VALUE_TOO_LONG',
   'DUPLICATE_KEY',
 ]
+/** Numbers of one length sort as the input does. */
+const NUMBER_DIGITS = 8
 /** A position is one number for a file and a line in it. */
 const LINES_PER_FILE = 2 ** 32
 
@@ -68,10 +70,10 @@ export class Reading implements RowSink {
     return this.#isSingle ? `line ${line}` : `${file}, line ${line}`
   }
 
-  row(line: number, key: string, value: RowValue): void {
+  row(line: number, key: string | undefined, value: RowValue): void {
     this.account.rows++
     try {
-      this.#take(key, value, line)
+      this.#take(key ?? `${this.account.rows}`.padStart(NUMBER_DIGITS, '0'), value, line)
     } catch (error) {
       if (!(error instanceof BlindKvError && ROW_FAULTS.includes(error.code))) throw error
       this.problem(line, error.message, error.code)

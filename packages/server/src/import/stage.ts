@@ -24,12 +24,13 @@ export function bytesOf(value: RowValue): Uint8Array {
   return 'json' in value ? Buffer.from(value.json) : value
 }
 
-function conflict(key: string, place = 'an earlier line'): BlindKvError {
+function conflict(key: string, isIndexed: boolean, place = 'an earlier line'): BlindKvError {
+  const flags = isIndexed ? '--key, --number-rows and --on-duplicate' : '--on-duplicate'
   return new BlindKvError(
     'DUPLICATE_KEY',
     key === ''
       ? `two rows have no key, this one and ${place}: name the key's column with --key`
-      : `the key ${quote(key)} has another value on ${place}; see --on-duplicate`,
+      : `the key ${quote(key)} has another value on ${place}; see ${flags}`,
   )
 }
 
@@ -78,7 +79,7 @@ export async function stage(
       writer.update(key, () => value)
       reading.skipped(line, 'earlier values of a key that came again', written)
     } else {
-      throw conflict(written, placeOf(key))
+      throw conflict(written, survey !== undefined, placeOf(key))
     }
   })
 

@@ -3,8 +3,7 @@ import { BlindKvError, type RecordsKind } from '@blindkv/shared'
 import { type Columns, checkShown, columnsOf } from '../kinds/records/record.ts'
 import type { Row } from '../rows/chunk.ts'
 import { findColumn, matchingColumns } from './columns.ts'
-import { TYPE_NAMES } from './filter-types.ts'
-import { fieldNamed, type IndexPlan, withNames } from './index-flags.ts'
+import { columnsIn, fieldNamed, type IndexPlan, nameAmong, withNames } from './index-flags.ts'
 import { Spelling } from './spelling.ts'
 import { quote } from './text.ts'
 
@@ -24,11 +23,10 @@ export class Survey {
 
   /** `isEven` says that all rows have the first one's columns. */
   constructor(plan: IndexPlan, isEven: boolean) {
-    const { search, filters, show } = plan.kind
     this.#plan = plan
     this.#isEven = isEven
-    this.#spellings = filters.map((field) => new Spelling(field))
-    this.#wanted = new Set([...(search?.columns ?? []), ...filters.map((x) => x.column), ...show])
+    this.#spellings = plan.kind.filters.map((field) => new Spelling(field))
+    this.#wanted = new Set(columnsIn(plan.kind))
   }
 
   /** Throws the fault of this row, if it has one. */
@@ -51,7 +49,7 @@ export class Survey {
   settle(): RecordsKind {
     const kind = withNames(this.#plan.kind, (wanted) => this.#nameOf(wanted))
     const filters = kind.filters.map(({ column }, at) =>
-      this.#spellings[at].settle(column, fieldNamed(this.#plan.oldFilters, column)),
+      this.#spellings[at].settle(column, fieldNamed(this.#plan.old?.filters ?? [], column)),
     )
     return { ...kind, filters }
   }
@@ -77,10 +75,7 @@ export class Survey {
   }
 
   #nameOf(wanted: string): string {
-    const name = this.#found.get(wanted)
-    if (name !== undefined || this.#seen.size === 0) return name ?? wanted
-    const types = wanted.includes(':') ? `. The types of a filter are ${TYPE_NAMES}` : ''
-    const reason = findColumn([...this.#seen], wanted)
-    throw new BlindKvError('BAD_USAGE', `${reason}${types}${this.#plan.advice}`)
+    if (this.#rows === 0) return wanted
+    return this.#found.get(wanted) ?? nameAmong([...this.#seen], wanted, this.#plan.old)
   }
 }

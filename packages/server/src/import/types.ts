@@ -21,6 +21,8 @@ export const NO_SEPARATOR = '\0\0\0\0'
 export interface ReadOptions {
   /** The column that holds the key. By default the first. */
   readonly key?: string
+  /** The key is the row's number in the whole input. */
+  readonly numberRows?: boolean
   /** One column is stored bare, and several as a JSON object. By default the whole row is. */
   readonly value?: readonly string[]
   readonly separator?: string
@@ -37,7 +39,8 @@ export type RowValue = string | Uint8Array | { readonly json: string }
 
 /** Where a reader sends what it finds. Lines count from 1. */
 export interface RowSink {
-  row(line: number, key: string, value: RowValue): void
+  /** A row that is given no key gets its number. */
+  row(line: number, key: string | undefined, value: RowValue): void
   /** A broken row. Reading goes on, to report several at once. */
   problem(line: number, message: string): void
   /** Counts something left out on purpose, under a plural such as "comments". */

@@ -87,10 +87,24 @@ describe('names', () => {
     ),
   )
 
+  test("a column of the old table's index that the input lacks is named as such", async () => {
+    const old = planOf({ filter: ['gone'] }).kind
+    await expect(indexOf(column([1]), { search: true }, old)).rejects.toThrow(/"gone".*--no-filter/)
+  })
+
   test('a row must be an object, and an empty table takes any name', async () => {
     await expect(indexOf({ 'a.json': '["a"]' }, { search: true })).rejects.toThrow('JSON object')
     expect((await indexOf({ 'a.json': '[]' }, { search: ['a'] })).search.columns).toEqual(['a'])
   })
+})
+
+test.each([
+  [{ 'a.csv': 'x,y\na,1\n\na,1\n', 'b.csv': 'y,x\n2,b\n' }, '{"y":"2","x":"b"}'],
+  [{ 'a.jsonl': '{"x":null}\n{}\n', 'b.jsonl': '{"x":[]}\n' }, '{"x":[]}'],
+])('rows with no key are numbered, across files', async (files, last) => {
+  const { table } = await importedFrom(files, Object.keys(files), { numberRows: true })
+  expect(Object.keys(table)).toEqual(['00000001', '00000002', '00000003'])
+  expect(table['00000003']).toBe(last)
 })
 
 describe('flags', () => {

@@ -28,6 +28,9 @@ export function registerImport(program: Command): void {
         DUPLICATE_RULES,
       ),
     )
+    .addOption(
+      new Option('--number-rows', 'for rows with no key: 00000001 and so on').conflicts('key'),
+    )
     .option('--force', 'replace a table although it loses most rows, a column or its grants')
   addIndexOptions(command)
   addReadingOptions(command).action(async (table: string, files: string[], flags: ImportFlags) => {

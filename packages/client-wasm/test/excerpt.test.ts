@@ -12,6 +12,13 @@ test('cuts the stretch with the most distinct words, at the edges of words', asy
   expect(cut.text).toMatch(/^…(and |so |on )+Geothermal heat feeds VOLCANOES,( and| so| on)+…$/)
 })
 
+test('does not begin after an apostrophe', async () => {
+  const { text } = await excerpt(`${filler(9)}El Salvador's capital ${filler(9)}`, 'capital', {
+    length: 24,
+  })
+  expect(text).toMatch(/^…capital and/)
+})
+
 test('keeps markup as text, and begins at the start if nothing matches', async () => {
   const text = '<b onclick="x()">Café</b> & co'
   expect(await excerpt(text, 'cafe')).toEqual({ text, matches: [{ start: 17, end: 21 }] })

@@ -2,6 +2,7 @@ import { kindSchema } from '@blindkv/shared'
 import * as v from 'valibot'
 import { describe, expect, test } from 'vitest'
 import { deriveParts } from '../../src/kinds/records/derive.ts'
+import { documentOf } from '../../src/kinds/records/document.ts'
 import { columnsOf, ruleBrokenBy } from '../../src/kinds/records/record.ts'
 import { ChunkWriter } from '../../src/rows/chunk.ts'
 
@@ -76,6 +77,12 @@ describe('files', () => {
   test('other text is taken as it is, and binary data not at all', () => {
     expect(read('a/notes.txt', '<b>1</b>\n2')).toEqual({ title: 'notes.txt', body: '<b>1</b> 2' })
     expect(read('a.png', Buffer.from('89504e470d0a1a0a0000', 'hex'))).toEqual({})
+  })
+
+  test("a site's styles, scripts and drawings have no words", () => {
+    for (const path of ['site.css', 'app.min.js', 'logo.SVG']) {
+      expect(documentOf(path, Buffer.from('color'))).toEqual({})
+    }
   })
 
   test('a byte-order mark or a meta tag names the encoding', () => {

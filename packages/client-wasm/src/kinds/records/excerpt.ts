@@ -39,7 +39,10 @@ function densest(matches: readonly Match[], room: number): Place | undefined {
 function widen(text: string, words: readonly Place[], run: Place, room: number): Place {
   const lead = Math.floor(Math.max(0, room - (run.end - run.start)) * LEAD)
   const from = Math.max(0, Math.min(run.start - lead, text.length - room))
-  const start = from === 0 ? 0 : (words.find((word) => word.start >= from)?.start ?? from)
+  // After a space if one comes in time, so that "Salvador's" does not leave its "s".
+  const isStart = ({ start }: Place): boolean =>
+    start >= from && (text[start - 1] === ' ' || start >= run.start)
+  const start = from === 0 ? 0 : (words.find(isStart)?.start ?? from)
   if (start + room >= text.length) return { start, end: text.length }
   const end = words.findLast((word) => word.end <= start + room)?.end ?? 0
   return { start, end: end > start ? end : start + room }

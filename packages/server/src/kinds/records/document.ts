@@ -8,6 +8,8 @@ import { textOfMarkdown } from './markdown.ts'
 
 const HTML = /\.(?:html?|xhtml)$/i
 const MARKDOWN = /\.(?:md|markdown|mdown|mkd|mdx)$/i
+/** What a site keeps beside its pages, and no visitor reads. */
+const ASSET = /\.(?:css|[cm]?js|map|svg)$/i
 /** Every reply has room for the longest. */
 const LONGEST_TITLE = 256
 /** The WHATWG's "binary data bytes". */
@@ -22,8 +24,9 @@ function textOf(path: string, text: string): PageText {
   return MARKDOWN.test(path) ? textOfMarkdown(text) : { title: '', body: text }
 }
 
-/** A file that is not text has no columns. One that names no title has its own name for one. */
+/** An asset, or a file that is not text, has no columns. One that names no title has its own name for one. */
 export function documentOf(path: string, bytes: Uint8Array): Partial<PageText> {
+  if (ASSET.test(path)) return {}
   const encoding = HTML.test(path) ? sniffEncoding(bytes, { defaultEncoding: 'UTF-8' }) : 'utf-8'
   const text = legacyHookDecode(bytes, encoding)
   if (BINARY.test(text.slice(0, SNIFFED_LENGTH)) || text.startsWith('%PDF-')) return {}

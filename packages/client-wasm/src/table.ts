@@ -105,10 +105,15 @@ export function openTable(connection: Connection, name: string): Table {
 
     getJson: async (key, options) => convert(await table.getText(key, options), 'JSON', JSON.parse),
 
-    search: async (words, options = {}) =>
-      (await loadRecords()).search(connection, name, words, options),
+    search: (words, options = {}) =>
+      connection.call(name, options, async (caller) =>
+        (await loadRecords(caller.signal)).search(connection, caller, words, options),
+      ),
 
-    find: async (options = {}) => (await loadRecords()).find(connection, name, options),
+    find: (options = {}) =>
+      connection.call(name, options, async (caller) =>
+        (await loadRecords(caller.signal)).find(connection, caller, options),
+      ),
 
     prepare: (options = {}) =>
       connection.call(name, options, (caller) => warmUp(connection, caller, 'rows')),

@@ -1,5 +1,6 @@
 import { packingFor } from '@blindkv/shared/records'
 import type { Connection } from '../../connection.ts'
+import type { Caller } from '../../progress.ts'
 import { checkCount, inTwoRounds, limitOf, type Question } from './rounds.ts'
 import type { FindOptions, Found } from './types.ts'
 import { parseWhere, weighCells } from './where.ts'
@@ -11,7 +12,7 @@ interface Page {
 
 export async function find<Fields>(
   connection: Connection,
-  table: string,
+  caller: Caller,
   options: FindOptions,
 ): Promise<Found<Fields>> {
   const [conditions, limit] = [parseWhere(options.where), limitOf(options.limit)]
@@ -36,6 +37,6 @@ export async function find<Fields>(
     }
   }
   const question = { part: 'matches', limit, weigh } as const
-  const [{ count }, rows] = await inTwoRounds<Page, Fields>(connection, table, question, options)
+  const [{ count }, rows] = await inTwoRounds<Page, Fields>(connection, caller, question)
   return { count, rows }
 }

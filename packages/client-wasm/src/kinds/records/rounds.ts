@@ -14,7 +14,6 @@ import type { Connection } from '../../connection.ts'
 import type { Values } from '../../engines/index.ts'
 import { ask } from '../../lookup.ts'
 import type { NamedManifest } from '../../manifest-cache.ts'
-import type { LookupOptions } from '../../options.ts'
 import { type Caller, duringStage } from '../../progress.ts'
 import { withManifest } from '../../recovery.ts'
 import { dictionaryOf } from './dictionary.ts'
@@ -93,16 +92,12 @@ async function indexOf(
   throw new BlindKvError('BAD_REPLY', "the table's dictionary does not fit its manifest")
 }
 
-export function inTwoRounds<Choice extends { readonly records: readonly number[] }, Fields>(
+export async function inTwoRounds<Choice extends { readonly records: readonly number[] }, Fields>(
   connection: Connection,
-  table: string,
+  caller: Caller,
   { part, limit, weigh }: Question<Choice>,
-  options: LookupOptions,
 ): Promise<[Choice, Summary<Fields>[]]> {
-  async function attemptWith(
-    caller: Caller,
-    named: NamedManifest,
-  ): Promise<() => [Choice, Summary<Fields>[]]> {
+  async function attemptWith(named: NamedManifest): Promise<() => [Choice, Summary<Fields>[]]> {
     const { kind, dictionary, rows } = await indexOf(connection, caller, named, part)
     const { attempt, rethrow } = deferring()
     const round = async (part: string, keys: Uint8Array[]): Promise<Values | undefined> => {
@@ -126,7 +121,5 @@ export function inTwoRounds<Choice extends { readonly records: readonly number[]
     }
   }
   // An error thrown inside `withManifest` could start the call again, which the server would see.
-  return connection.call(table, options, async (caller) =>
-    (await withManifest(connection, caller, part, (named) => attemptWith(caller, named)))(),
-  )
+  return (await withManifest(connection, caller, part, attemptWith))()
 }

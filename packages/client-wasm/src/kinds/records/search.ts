@@ -4,6 +4,7 @@
 import { SCORE_TOLERANCE } from '@blindkv/shared'
 import { BM25, RARITY_UNIT } from '@blindkv/shared/records'
 import type { Connection } from '../../connection.ts'
+import type { Caller } from '../../progress.ts'
 import { inTwoRounds, limitOf, type Question } from './rounds.ts'
 import { countTerms, parseWords } from './terms.ts'
 import type { Hit, SearchOptions } from './types.ts'
@@ -34,7 +35,7 @@ function bestOf(results: Float32Array, count: number, floor: number, limit: numb
 
 export async function search<Fields>(
   connection: Connection,
-  table: string,
+  caller: Caller,
   text: string,
   options: SearchOptions,
 ): Promise<Hit<Fields>[]> {
@@ -55,6 +56,6 @@ export async function search<Fields>(
     }
   }
   const question = { part: 'ranks', limit, weigh } as const
-  const [{ scores }, found] = await inTwoRounds<Best, Fields>(connection, table, question, options)
+  const [{ scores }, found] = await inTwoRounds<Best, Fields>(connection, caller, question)
   return found.map(({ key, fields }, at) => ({ key, score: scores[at], fields }))
 }

@@ -12,7 +12,7 @@ vi.mock('../../../server/src/kinds/credentials/index.ts', () => ({
         const rows = [...decodeRows(chunk)]
         chunks.push(encodeRows(rows.map(({ key, value }) => ({ key: value, value: key }))))
       }
-      return { 'value&key': { engine: 'bucket', chunks } }
+      return { parts: { 'value&key': { engine: 'bucket', chunks } } }
     },
   },
 }))

@@ -70,10 +70,14 @@ export async function eavesdropper(url: string, table: string, preset: PresetNam
       repeats: async () => Buffer.from(reply).equals(await send()),
       /** How many bytes into its bucket the row lies, in a grid one polynomial deep. */
       offset() {
-        const range = 2 ** seen.parts.rows.grids[0].plainBits
+        const { plainBits, split } = seen.parts.rows.grids[0]
+        const range = 2 ** plainBits
         const round = (x: number) => Math.round((x * range) / PRESETS.bucket.plainModulus) % range
+        const lanesOf = (plain: Float64Array) =>
+          Array.from({ length: split }, (_, lane) => plain.filter((_, at) => at % split === lane))
         const offsets = decryptedDuring('decryptCoefficients', () => find(locator))
-          .map((plain) => Buffer.from(pack(plain.map(round), seen.parts.rows.grids[0].plainBits)))
+          .flatMap(lanesOf)
+          .map((plain) => Buffer.from(pack(plain.map(round), plainBits)))
           .map((bucket) => bucket.indexOf(hashKey(seen.parts.rows.salt, locator).tag))
         return Math.max(...offsets)
       },

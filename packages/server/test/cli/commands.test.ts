@@ -18,7 +18,7 @@ beforeAll(async () => {
     ['import', 'stocks', '-', ...local],
     'Symbol,Name\nNA,Nano\n007,Bond\n',
   )
-  expect(stdout).toMatch(/^Stored 2 rows.*Lookup .* kB up.*anyone who can guess a key/s)
+  expect(stdout).toMatch(/^Stored 2 rows.*Lookup .*B up.*anyone who can guess a key/s)
   await run(
     ['import', 'sealed', '-', '--value', 'value', '--access', 'known-keys', ...local],
     csvOf(1, 'old'),

@@ -32,7 +32,7 @@ test('the routes that ask for the token are those described as asking', async ()
 test('queries and manifests are described from their schemas', () => {
   const { get, put } = paths['/v1/tables/{table}']
   const query = ({ parameters }, name) => parameters.find((each) => each.name === name).schema
-  expect(query(get, 'hold')).toEqual({ type: 'number', minimum: 0, maximum: 8 })
+  expect(query(get, 'hold')).toEqual({ type: 'number', minimum: 0, maximum: 24 })
   expect(query(put, 'ignoreCase')).toEqual({ type: 'boolean' })
   expect(query(paths['/v1/tables/{table}/lookup'].post, 'part').default).toBe('rows')
   const { kind, parts } = get.responses[200].content['application/json'].schema.properties

@@ -22,7 +22,7 @@ test("a row's place in its bucket does not follow its key's rank", async () => {
   const server = await startServer({ epochSeconds: 0 })
   onTestFinished(() => server.close())
   const table = server.table('t')
-  await table.replace([{ key: 'a', value: 'first' }, ...numberedRows(500)], { access: 'grants' })
+  await table.replace([{ key: 'a', value: 'first' }, ...numberedRows(5000)], { access: 'grants' })
   const [grant] = (await table.grant({ keys: ['a'] })).grants
   const spy = await eavesdropper(server.url, 't', 'bucket')
   onTestFinished(spy.close)

@@ -19,7 +19,10 @@ function report(name: string, layout: BucketLayout, rows: Rows, count: number, l
 
 function reportFull(name: string, shape: Partial<Dimensions>, count: number, lookups: number) {
   const layout = widestLayout({ rows: 1, columns: 1, depth: 1, shards: 1, ...shape })
-  report(name, layout, fillingRows(layout), count, lookups)
+  const rows = fillingRows(layout)
+  // In a very long row, the last few would need more moves than a build allows.
+  const fitting = layout.grids[0].columns > 1000 ? rows.slice(0, 0.9 * rows.length) : rows
+  report(name, layout, fitting, count, lookups)
 }
 
 const value = new Uint8Array(256)

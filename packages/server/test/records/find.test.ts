@@ -98,3 +98,14 @@ test.each([
   const refusing = () => expect(client.table('any').find(options)).rejects.toThrow(message)
   expect(await wire.during(refusing)).toEqual([])
 })
+
+test('refuses values that no client would take as a dictionary', async () => {
+  const records = Array.from({ length: 140 }, (_, at) => ({
+    id: `${at}`,
+    x: `${at}`.padEnd(1e6, 'x'),
+  }))
+  const kind = { name: 'records', filters: [{ column: 'x' }] }
+  await expect(server.table('wide').replace(rowsOf(records), { kind })).rejects.toThrow(
+    'at most 134,217,728 bytes of distinct words and values',
+  )
+})

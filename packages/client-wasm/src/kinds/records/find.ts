@@ -19,8 +19,8 @@ export async function find<Fields>(
   const offset = checkCount('offset', options.offset ?? 0)
   const weigh: Question<Page>['weigh'] = (weights, { filters }, { cells, records: all }) => {
     const { base, places, levels } = packingFor(filters.length)
-    weighCells(weights, 1 / levels, conditions, filters, cells)
-    return (results) => {
+    const errors = weighCells(weights, 1 / levels, conditions, filters, cells)
+    const choose = (results: Float32Array): Page => {
       const records: number[] = []
       let count = 0
       let digits = 0
@@ -35,6 +35,7 @@ export async function find<Fields>(
       }
       return { count, records }
     }
+    return { errors, choose }
   }
   const question = { part: 'matches', limit, weigh } as const
   const [{ count }, rows] = await inTwoRounds<Page, Fields>(connection, caller, question)

@@ -24,11 +24,16 @@ const FLAGS = { ranks: '--search', matches: '--filter' }
 export interface Question<Choice extends { readonly records: readonly number[] }> {
   readonly part: keyof typeof FLAGS
   readonly limit: number
-  /** Sets a weight for each row, and returns what chooses at most `limit` records by the results. */
-  weigh(weights: Float64Array, kind: RecordsKind, dictionary: Dictionary): Chooser<Choice>
+  /** Sets a weight for each row. */
+  weigh(weights: Float64Array, kind: RecordsKind, dictionary: Dictionary): Weighed<Choice>
 }
 
-export type Chooser<Choice> = (results: Float32Array) => Choice
+interface Weighed<Choice> {
+  /** What is wrong with the question. */
+  readonly errors: unknown[]
+  /** At most `limit` records. */
+  choose(results: Float32Array): Choice
+}
 
 export function checkCount(name: string, value: number, most = Number.MAX_SAFE_INTEGER): number {
   if (Number.isInteger(value) && value >= 0 && value <= most) return value
@@ -36,20 +41,6 @@ export function checkCount(name: string, value: number, most = Number.MAX_SAFE_I
 }
 
 export const limitOf = (limit = 10): number => checkCount('limit', limit, MAX_KEYS_PER_LOOKUP)
-
-/** A failed step gives undefined, and `rethrow` throws the first failure. */
-function deferring(): {
-  attempt<T>(step: () => T | Promise<T>): Promise<T | undefined>
-  rethrow(): void
-} {
-  const failures: unknown[] = []
-  return {
-    attempt: (step) => Promise.try(step).catch((error) => void failures.push(error)),
-    rethrow() {
-      if (failures.length > 0) throw failures[0]
-    },
-  }
-}
 
 function summaryOf<Fields>(value: Uint8Array | undefined): Summary<Fields> {
   try {
@@ -99,25 +90,23 @@ export async function inTwoRounds<Choice extends { readonly records: readonly nu
 ): Promise<[Choice, Summary<Fields>[]]> {
   async function attemptWith(named: NamedManifest): Promise<() => [Choice, Summary<Fields>[]]> {
     const { kind, dictionary, rows } = await indexOf(connection, caller, named, part)
-    const { attempt, rethrow } = deferring()
+    const weights = new Float64Array(rows)
+    const { errors, choose } = weigh(weights, kind, dictionary)
     const round = async (part: string, keys: Uint8Array[]): Promise<Values | undefined> => {
       const read = await ask(connection, caller, named, { part, keysFor: async () => keys }, {})
-      return attempt(() => duringStage('decrypt', [caller], read))
+      return duringStage('decrypt', [caller], read).catch((error) => void errors.push(error))
     }
-    const weights = new Float64Array(rows)
-    const choose = await attempt(() => weigh(weights, kind, dictionary))
     const [results] = (await round(part, [new Uint8Array(weights.buffer)])) ?? []
     // The second round comes as late after a bad reply as after a good one.
     const zeros = new Float32Array(dictionary.records)
-    const choice = choose?.(results ? new Float32Array(results.buffer) : zeros)
+    const choice = choose(results ? new Float32Array(results.buffer) : zeros)
     const numbers = Array.from({ length: limit }, (_, at) =>
-      utf8ToBytes(`${choice?.records[at] ?? 0}`),
+      utf8ToBytes(`${choice.records[at] ?? 0}`),
     )
     const values = limit > 0 ? await round('summaries', numbers) : []
     return () => {
-      rethrow()
-      const chosen = choice as Choice
-      return [chosen, chosen.records.map((_, at) => summaryOf<Fields>(values?.[at]))]
+      if (errors.length > 0) throw errors[0]
+      return [choice, choice.records.map((_, at) => summaryOf<Fields>(values?.[at]))]
     }
   }
   // An error thrown inside `withManifest` could start the call again, which the server would see.

@@ -48,12 +48,13 @@ export async function search<Fields>(
     const highest = [...counts].reduce((sum, [row, count]) => sum + count * rarities[row], 0)
     const scale = (band - 2 * SCORE_TOLERANCE) / Math.max(highest, 1)
     for (const [row, count] of counts) weights[row] = (count * rarities[row] * scale) / fullWeight
-    weighCells(weights.subarray(terms.length), band, conditions, filters, cells)
+    const errors = weighCells(weights.subarray(terms.length), band, conditions, filters, cells)
     const unit = ((BM25.k1 + 1) * RARITY_UNIT) / scale
-    return (results) => {
+    const choose = (results: Float32Array): Best => {
       const { records, scores } = bestOf(results, dictionary.records, 1 - band, limit)
       return { records, scores: scores.map((score) => score * unit) }
     }
+    return { errors, choose }
   }
   const question = { part: 'ranks', limit, weigh } as const
   const [{ scores }, found] = await inTwoRounds<Best, Fields>(connection, caller, question)

@@ -75,24 +75,33 @@ function testFor(field: Field, condition: Condition): (cell: Cell | null) => boo
     (cell === null ? tests.length === 0 : tests.every((x) => x(cell)))
 }
 
-/** Gives this weight to the row of each cell that meets its column's condition. */
+/**
+ * Gives this weight to the row of each cell that meets its column's condition. Returns what is wrong
+ * with the conditions, and does the same work then.
+ */
 export function weighCells(
   weights: Float64Array,
   weight: number,
   conditions: Conditions,
   filters: readonly Field[],
   cells: readonly (readonly Cell[])[],
-): void {
+): unknown[] {
   const known = filters.map(({ column }) => column)
-  const unknown = [...conditions.keys()].find((column) => !known.includes(column))
+  const problem = `is no filter of this table, which has ${known.join(', ') || 'none'}`
+  const unknown = [...conditions.keys()].filter((column) => !known.includes(column))
+  const errors: unknown[] = unknown.map((column) => badWhere(column, problem))
   let row = 0
   // Every cell is tested, so that the time taken says little of which columns were named.
   for (const [filter, field] of filters.entries()) {
     const condition = known.indexOf(field.column) === filter && conditions.get(field.column)
-    const meets = testFor(field, condition || { in: [] })
+    let meets = testFor(field, { in: [] })
+    try {
+      if (condition) meets = testFor(field, condition)
+    } catch (error) {
+      errors.push(error)
+    }
     weights[row++] = weight * Number(meets(null))
     for (const cell of cells[filter]) weights[row++] = weight * Number(meets(cell))
   }
-  if (unknown === undefined) return
-  throw badWhere(unknown, `is no filter of this table, which has ${known.join(', ') || 'none'}`)
+  return errors
 }

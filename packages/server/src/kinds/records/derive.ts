@@ -81,12 +81,14 @@ export function deriveParts(chunks: readonly RowChunk[], kind: RecordsKind): Der
     fullWeight: ranking?.fullWeight ?? 1,
     cells: filters.cells,
   }
+  const json = Buffer.from(JSON.stringify(dictionary))
+  checkCount('bytes of distinct words and values', json.length)
   return {
     parts: {
       ...(ranking && { ranks: ranksPart(records, ranking, filters) }),
       ...(kind.filters.length > 0 && { matches: matchesPart(records, filters) }),
       summaries: { engine: 'bucket', chunks: summaries.finish() },
     },
-    dictionary: gzipSync(JSON.stringify(dictionary)),
+    dictionary: gzipSync(json),
   }
 }

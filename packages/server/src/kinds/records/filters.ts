@@ -18,6 +18,7 @@ export class CellCounter {
   readonly #numbers: Map<Cell | null, number>[]
   readonly #records: number[][]
   #distinct: number
+  #length = 0
 
   constructor(fields: readonly Field[]) {
     this.#fields = fields
@@ -29,7 +30,9 @@ export class CellCounter {
   add(columns: Columns): void {
     for (const [filter, field] of this.#fields.entries()) {
       const numbers = this.#numbers[filter]
-      const number = numbers.getOrInsertComputed(readCell(columns[field.column], field), () => {
+      const number = numbers.getOrInsertComputed(readCell(columns[field.column], field), (cell) => {
+        this.#length += `${cell}`.length
+        checkCount('bytes of distinct words and values', this.#length)
         checkCount('distinct values in its filters', ++this.#distinct)
         return numbers.size
       })

@@ -1,7 +1,5 @@
 //! Changes to the bytes, and what they do to the hint.
 
-use std::sync::Arc;
-
 use blindkv_ring::torus::{PANEL, Quad, Torus};
 use rayon::prelude::*;
 
@@ -19,17 +17,17 @@ pub(crate) struct Patch {
     pub rows: Vec<(usize, Vec<u8>)>,
 }
 
-/// A patch, with the plaintexts that its page has after it.
+/// A patch, with its page as that is afterwards.
 pub(crate) struct Change {
     /// Among all pages.
     pub page: usize,
     patch: Patch,
-    plaintexts: Plaintexts,
+    after: Page,
 }
 
 impl Matrix {
-    /// Does the slow part of a write, while products go on. The change must be committed before
-    /// the next one to its page is prepared.
+    /// Does the slow part of a write, while products go on. No other change to its page may be
+    /// committed before this one.
     pub fn prepare(&self, torus: &Torus, patch: Patch) -> std::io::Result<Change> {
         let (page, mask) = (self.number(&patch), &self.parts[patch.matrix].1);
         let is_small = patch.rows.len() * DENSE <= self.size.rows;
@@ -43,12 +41,12 @@ impl Matrix {
             }),
         };
         let plaintexts = Plaintexts::new(torus, hint.as_chunks().0, self.size.lanes)?;
-        *self.pages[page].exact.lock() = is_small.then_some(hint);
-        Ok(Change { page, patch, plaintexts })
+        let after = Page { plaintexts: plaintexts.into(), exact: is_small.then_some(hint).into() };
+        Ok(Change { page, patch, after })
     }
 
-    pub fn commit(&mut self, torus: &Torus, Change { page, patch, plaintexts }: Change) {
-        self.pages[page].plaintexts = Arc::new(plaintexts);
+    pub fn commit(&mut self, torus: &Torus, Change { page, patch, after }: Change) {
+        self.pages[page] = after;
         self.apply(torus, &patch);
     }
 

@@ -26,13 +26,14 @@ test("a row's place in its bucket does not follow its key's rank", async () => {
   const [grant] = (await table.grant({ keys: ['a'] })).grants
   const spy = await eavesdropper(server.url, 't', 'bucket')
   onTestFinished(spy.close)
-  const offsets = new Set<number>()
-  for (let epoch = 0; epoch < 16; epoch += 1) {
+  const offsets: number[] = []
+  for (let epoch = 0; epoch < 32; epoch += 1) {
     await table.startEpoch()
-    offsets.add((await spy.record('a', grant)).offset())
+    offsets.push((await spy.record('a', grant)).offset())
   }
   expect(offsets).not.toContain(-1)
-  expect(offsets.size).toBeGreaterThan(3)
+  // A bucket holds three or four. By rank, the lowest key would nearly always be the first.
+  expect(offsets.filter((offset) => offset === Math.min(...offsets)).length).toBeLessThan(26)
 })
 
 test.each(ENGINES)('$engine: the order of the rows changes no byte of a reply', ({ preset }) => {
